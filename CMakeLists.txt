@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.25)
+project(cushrink VERSION 0.1.0 DESCRIPTION "Shrinks a CUDA compiler failure to a small repro" LANGUAGES C CXX)
+
+option(CUSHRINK_TESTS "Build the tests" ON)
+option(CUSHRINK_WERROR "Treat warnings as errors" OFF)
+option(CUSHRINK_FUZZERS "Build the libFuzzer programs (needs Clang)" OFF)
+set(CUSHRINK_SANITIZERS "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Settings.cmake)
+
+# Preloaded into compilers, and embedded in the program by crash_stack.cpp.
+add_library(crash_handler MODULE src/process/crash_handler.cpp)
+target_compile_options(crash_handler PRIVATE -fno-exceptions ${CUSHRINK_WARNINGS})
+target_link_options(crash_handler PRIVATE -static-libgcc -static-libstdc++ -s)
+target_link_libraries(crash_handler PRIVATE ${CMAKE_DL_LIBS})
+set_source_files_properties(src/process/crash_stack.cpp PROPERTIES
+  COMPILE_DEFINITIONS "CUSHRINK_CRASH_HANDLER=\"$<TARGET_FILE:crash_handler>\""
+  OBJECT_DEPENDS crash_handler)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB_RECURSE clang_sources CONFIGURE_DEPENDS src/clang/*.cpp)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+list(REMOVE_ITEM library_sources ${clang_sources} ${cli_sources} ${PROJECT_SOURCE_DIR}/src/process/crash_handler.cpp)
+
+# Only this target sees Clang's headers.
+add_library(cushrink_clang OBJECT ${clang_sources})
+target_link_libraries(cushrink_clang PRIVATE cushrink_settings)
+target_precompile_headers(cushrink_clang PRIVATE <clang/AST/AST.h> <clang/AST/DynamicRecursiveASTVisitor.h>
+  <clang/AST/ExprConcepts.h> <clang/AST/TypeLoc.h> <filesystem> <map> <set>)
+
+add_library(cushrink_library STATIC ${library_sources} $<TARGET_OBJECTS:cushrink_clang>)
+target_link_libraries(cushrink_library PUBLIC cushrink_settings PRIVATE spdlog::spdlog_header_only ${CUSHRINK_LLVM_LIBRARIES})
+target_precompile_headers(cushrink_library PRIVATE <nlohmann/json.hpp> <llvm/ADT/StringExtras.h>
+  <llvm/ADT/StringMap.h> <llvm/Support/FormatVariadic.h> <filesystem> <future> <map> <mutex> <set> <stop_token>)
+set_source_files_properties(src/system/log.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(src/process/crash_stack.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
+add_executable(cushrink ${cli_sources})
+target_link_libraries(cushrink PRIVATE cushrink_library CLI11::CLI11)
+
+include(cmake/Packaging.cmake OPTIONAL)
+
+if(CUSHRINK_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

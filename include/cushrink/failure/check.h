@@ -1,0 +1,34 @@
+#pragma once
+
+#include "cushrink/failure/classify.h"
+#include "cushrink/process/reaper.h"
+
+namespace cushrink {
+
+/// How compiles are run and what counts as a failure.
+struct Conditions {
+  Limits limits;
+  /// With a pattern, a matching line is the failure, whatever else happens.
+  std::optional<Pattern> match;
+  /// Address randomisation off: a crash that depends on addresses then happens always or never.
+  bool steady = true;
+};
+
+/// One run of a whole command.
+struct Compile {
+  Observation observation;
+  /// The steps that were started.
+  std::vector<Step> steps;
+  /// Which of them failed.
+  std::optional<std::size_t> failingStep;
+  /// Holds the intermediate files and, as `output`, the result.
+  ScratchFolder kept;
+};
+
+/// Runs the command once, writing nothing outside scratch space.
+Compile compile(const Command &command, const Conditions &conditions, const std::stop_token &cancel = {});
+
+/// As `compile`, but a command that compiles quickly gets a few more chances, since some crashes are flaky.
+Compile findFailure(const Command &command, const Conditions &conditions);
+
+} // namespace cushrink

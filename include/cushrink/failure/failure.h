@@ -1,0 +1,78 @@
+#pragma once
+
+#include "cushrink/nvcc/steps.h"
+
+namespace cushrink {
+
+enum class Kind : std::uint8_t {
+  Crash,
+  InternalError,
+  Verifier,
+  Hang,
+  OutOfMemory,
+  BadPtx,
+  BadHostCode,
+  LinkError,
+  Diagnostic,
+  WrongCode,
+  /// Whatever the user's own test script looks for.
+  UserTest,
+};
+
+StringRef nameOf(Kind kind);
+
+struct Failure {
+  Stage stage = Stage::Unknown;
+  Kind kind = Kind::Crash;
+  /// The line of the output that says the most.
+  std::string message;
+  /// What stays the same for one bug across toolkits: the message without names, places and numbers.
+  std::string reason;
+  /// What stays the same for one bug within one toolkit, however the input is reduced.
+  std::string signature;
+  /// Whether unrelated bugs are known to share this signature.
+  bool weak = false;
+  /// For a weak signature: more of the output, which two inputs share only if they share the failing code.
+  std::string detail;
+  std::string architecture;
+  /// The optimisation pass and the (mangled) function at fault, where known.
+  std::string pass;
+  std::string function;
+  /// The place that the message names, if any.
+  std::string file;
+  unsigned line = 0;
+
+  /// "cicc crashes", "ptxas reports an internal error".
+  std::string phrase() const;
+};
+
+/// Whether two failures look like one bug, for toolkits whose signatures cannot be compared.
+bool looksAlike(const Failure &a, const Failure &b);
+
+enum class Result : std::uint8_t {
+  Compiles,
+  Fails,
+  OrdinaryError,
+  /// The toolkit does not know a flag, the architecture or the host compiler.
+  Unsupported,
+  /// Killed from outside or out of disk space: says nothing about the input.
+  NoAnswer,
+};
+
+StringRef nameOf(Result result);
+
+/// What one compile did.
+struct Observation {
+  Result result = Result::Compiles;
+  std::optional<Failure> failure;
+  /// For `Unsupported` and `NoAnswer`, the cause in words.
+  std::string cause;
+  std::string output;
+  double seconds = 0;
+  std::uint64_t peakBytes = 0;
+};
+
+void to_json(Json &json, const Failure &failure);
+void from_json(const Json &json, Failure &failure);
+
+} // namespace cushrink

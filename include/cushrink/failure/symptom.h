@@ -1,0 +1,38 @@
+#pragma once
+
+#include "cushrink/failure/failure.h"
+
+namespace cushrink {
+
+/// What one line of output says about the compile. Where lines differ, the earlier value here wins.
+enum class Sign : std::uint8_t {
+  DiskFull,
+  Killed,
+  OutOfMemory,
+  Verifier,
+  InternalError,
+  /// A verifier failure whose reason stands on an earlier line, or nowhere.
+  BrokenModule,
+  Crash,
+  Unsupported,
+  Error,
+};
+
+struct Symptom {
+  Sign sign;
+  /// The line, and its part that is the same for every input.
+  StringRef line;
+  std::string reason;
+  /// The stage, where the line names it.
+  Stage stage = Stage::Unknown;
+};
+
+std::optional<Symptom> symptomIn(StringRef line);
+
+/// The message with its quoted names and its numbers taken out.
+std::string withoutParticulars(StringRef message);
+
+/// The line that a shell prints when this signal ends a program; empty if it is none that does.
+std::string announcementOf(int signal);
+
+} // namespace cushrink

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "cushrink/system/files.h"
+
+#include <sys/types.h>
+
+/// The reaper is a small process that outlives this one. However this one ends, SIGKILL included, the reaper
+/// kills the process groups still running and removes the scratch space.
+namespace cushrink {
+
+/// Starts the reaper on first use, which must come before the first thread, and returns the scratch space.
+const fs::path &scratchRoot();
+
+void watchGroup(pid_t group);
+void forgetGroup(pid_t group);
+
+/// A new, empty folder that is removed with this object. All have paths of the same length, which keeps a
+/// compiler's memory layout, and so its crashes, the same in each.
+class ScratchFolder {
+public:
+  ScratchFolder();
+  ScratchFolder(ScratchFolder &&other) noexcept : path_(std::exchange(other.path_, {})) {}
+  ScratchFolder &operator=(ScratchFolder &&other) noexcept {
+    std::swap(path_, other.path_);
+    return *this;
+  }
+  ~ScratchFolder();
+  const fs::path &path() const { return path_; }
+  fs::path operator/(const fs::path &name) const { return path_ / name; }
+
+private:
+  fs::path path_;
+};
+
+} // namespace cushrink

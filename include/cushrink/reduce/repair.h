@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cushrink/system/text.h"
+
+namespace cushrink {
+
+/// What a rejected text may lack, by the compiler's errors.
+struct Lacks {
+  /// The names that the errors complain of.
+  Words named;
+  /// Every name on the lines that they point to.
+  Words nearby;
+};
+
+Lacks lacksOf(StringRef text, StringRef output);
+
+} // namespace cushrink

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "cushrink/reduce/reading.h"
+#include "cushrink/reduce/search.h"
+
+namespace cushrink {
+
+
+
+struct PassTally {
+  std::size_t tests = 0;
+  std::int64_t tokensRemoved = 0;
+  double seconds = 0;
+};
+
+/// Told of the reduction's progress, from one thread at a time.
+struct Observer {
+  std::function<void(std::size_t tokens, std::size_t tests)> tested = [](std::size_t, std::size_t) {};
+  /// A text that is smaller than any before, and that the oracle has accepted.
+  std::function<void(const Source &)> improved = [](const Source &) {};
+};
+
+/// Runs the passes to a fixed point, spending tests where they pay: at first only on edits that stand to remove
+/// a good part of the text, and on ever smaller ones as those run out.
+class Schedule {
+public:
+  struct Settings {
+    Dialect dialect;
+    Clues clues;
+    bool wrongCode = false;
+    unsigned jobs = 1;
+    Observer observer;
+  };
+
+  /// `answer` is the oracle's to `source`.
+  Schedule(Source source, const Answer &answer, Oracle &oracle, Settings settings);
+  
+
+  void shrink();
+  /// Runs the final passes on the best text.
+  void polish();
+
+  /// Also after an exception.
+  const Source &best() const { return best_; }
+  std::size_t tests() const { return search_.tests(); }
+  const std::map<std::string, PassTally> &tallies() const { return tallies_; }
+
+private:
+  struct Round {
+    std::size_t threshold = 1;
+    /// Whether edits take their dead code with them.
+    bool coupled = false;
+    bool lastResorts = false;
+  };
+  
+
+  void runRound(const Round &round);
+  bool applies(const Pass &pass, const Round &round) const;
+  /// Runs the first of the passes; the others are those that come next.
+  void runPass(llvm::ArrayRef<const Pass *> passes, const Round &round);
+  void moveTo(Source source, const Answer &answer);
+
+  Oracle &oracle_;
+  Settings settings_;
+  Search search_;
+  std::unique_ptr<Reading> current_;
+  /// The oracle's answer to the current text, and whether it has adopted that text.
+  Answer answer_;
+  bool adopted_ = false;
+  bool polishing_ = false;
+  Source best_;
+  Answer bestAnswer_;
+  std::size_t bestTokens_ = SIZE_MAX;
+  /// Edits that failed, each with the text around it.
+  std::set<std::string> refused_;
+  std::map<std::string, PassTally> tallies_;
+};
+
+} // namespace cushrink

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cushrink/syntax/dependencies.h"
+#include "cushrink/syntax/origins.h"
+
+/// Passes that let go of the declarations which keep code alive, leaving it to the slicer to say what dies.
+namespace cushrink::passes {
+
+/// Everything that the user's own source file does not lead to, in one candidate.
+Candidates sliceFromSource(const Slicer &slicer, const Source &source);
+/// Every declaration that is not compiled unless used, and is not used, in one candidate.
+Candidates sliceUnused(const Slicer &slicer, const Source &source);
+/// Each root by itself.
+Candidates releaseRoots(const Slicer &slicer, const Source &source);
+
+} // namespace cushrink::passes

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "cushrink/reduce/oracle.h"
+#include "cushrink/reduce/reading.h"
+
+#include <mutex>
+
+namespace cushrink {
+
+/// The flaws that nvcc's own front end reports in an output: errors, uninitialised reads and missing returns.
+Review flawsReportedIn(StringRef output);
+
+/// Refuses, on top of another oracle, any text with more flaws of some kind than the best so far has.
+class ValidityOracle : public Oracle {
+public:
+  /// With `slow`, the other oracle costs so much that the text is reviewed first.
+  ValidityOracle(std::unique_ptr<Oracle> inner, Dialect dialect, bool slow)
+      : inner_(std::move(inner)), dialect_(std::move(dialect)), slow_(slow) {}
+
+  Answer test(const std::string &text, const std::stop_token &cancel) override;
+  void adopt(const std::string &text, const Answer &answer) override;
+
+private:
+  std::optional<Review> review(const std::string &text, const std::stop_token &cancel);
+  bool passesReview(const std::string &text, const std::stop_token &cancel);
+
+  std::unique_ptr<Oracle> inner_;
+  Dialect dialect_;
+  bool slow_;
+  std::optional<Review> reportedAllowed_;
+  std::optional<Review> reviewedAllowed_;
+  std::mutex mutex_;
+  /// By the digest of the text.
+  std::map<std::string, std::optional<Review>> reviews_;
+};
+
+/// Whether no count exceeds its allowance.
+bool isWithin(const Review &review, const Review &allowed);
+
+} // namespace cushrink

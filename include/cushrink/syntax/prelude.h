@@ -1,0 +1,37 @@
+#pragma once
+
+#include "cushrink/syntax/edit.h"
+
+#include <llvm/ADT/StringMap.h>
+
+namespace cushrink {
+
+/// A declaration at namespace scope, or a namespace.
+struct Declared {
+  Span span;
+  /// For a namespace: what lies between its braces.
+  Span inside;
+  /// The index of the namespace around it, or -1.
+  int parent = -1;
+  /// The names through which code can come to need it. With none it is always needed.
+  Words names;
+};
+
+/// The text that stands before the user's: what nvcc includes by itself. A compile spends nine tenths of its time
+/// there, so each test is given only the declarations that its names lead to.
+class Prelude {
+public:
+  Prelude() = default;
+  Prelude(std::string text, std::vector<Declared> outline);
+
+  const std::string &whole() const { return text_; }
+  bool declares(StringRef name) const { return byName_.contains(name); }
+  std::string sliceFor(StringRef code) const;
+
+private:
+  std::string text_;
+  std::vector<Declared> outline_;
+  llvm::StringMap<std::vector<int>> byName_;
+};
+
+} // namespace cushrink

@@ -1,0 +1,317 @@
+#include "graph.h"
+
+#include <clang/AST/DeclFriend.h>
+
+namespace cushrink {
+namespace {
+
+using namespace clang;
+using PartKind = DependencyGraph::PartKind;
+
+PartKind kindOf(const Unit &unit, const Ast &ast) {
+  if (unit.isNamespace())
+    return PartKind::Namespace;
+  if (unit.declarations.empty())
+    return ast.textOf(unit.span).starts_with("template") ? PartKind::Active : PartKind::Inert;
+  const Decl *declaration = unwrapped(unit.declarations.back());
+  if (declaration->isTemplated())
+    return PartKind::Inert;
+  if (const auto *function = dyn_cast<FunctionDecl>(declaration); function != nullptr && ast.bodyOf(function))
+    return ast.isMarked(function, "__global__") ? PartKind::Kernel : PartKind::Active;
+  const auto *variable = dyn_cast<VarDecl>(declaration);
+  const bool defined = variable != nullptr && variable->isThisDeclarationADefinition() != VarDecl::DeclarationOnly &&
+                       !variable->isStaticDataMember();
+  return defined || isGenerated(declaration) ? PartKind::Active : PartKind::Inert;
+}
+
+/// Whether a class is another class without this member, even if nothing refers to it.
+bool shapesClass(const Decl *member) {
+  if (const auto *inherited = dyn_cast<NamedDecl>(member); isa<UsingDecl, UnresolvedUsingValueDecl>(member))
+    return inherited->getIdentifier() == nullptr;
+  const auto *record = dyn_cast<RecordDecl>(member);
+  const auto *function = dyn_cast<FunctionDecl>(unwrapped(member));
+  return isa<FieldDecl, CXXDestructorDecl>(member) || (record != nullptr && record->isAnonymousStructOrUnion()) ||
+         (function != nullptr && function->isDeletedAsWritten());
+}
+
+} // namespace
+
+GraphBuilder::GraphBuilder(Ast &ast) : ast_(ast) { addParts(); }
+
+Node GraphBuilder::newNode() {
+  graph_.thresholds.push_back(1);
+  return graph_.thresholds.size() - 1;
+}
+
+void GraphBuilder::addEdge(Node from, Node to, Offset at) {
+  if (from == noNode || to == noNode || from == to)
+    return;
+  if (const auto *last = graph_.edges.empty() ? nullptr : &graph_.edges.back();
+      last == nullptr || last->from != from || last->to != to || last->at != at)
+    graph_.edges.push_back({from, to, at});
+}
+
+void GraphBuilder::addRule(llvm::ArrayRef<Node> premises, Node head) {
+  auto distinct = llvm::to_vector(premises);
+  llvm::erase(distinct, noNode);
+  llvm::sort(distinct);
+  distinct.erase(llvm::unique(distinct), distinct.end());
+  const Node all = distinct.size() == 1 ? head : newNode();
+  if (all != head && !distinct.empty())
+    graph_.thresholds[all] = distinct.size();
+  for (const Node premise : distinct)
+    addEdge(premise, all);
+  addEdge(all, head);
+}
+
+void GraphBuilder::addParts() {
+  std::vector<Node> partOf;
+  std::vector<Node> holderOf;
+  const auto addPart = [&](Span span, Node parent, PartKind kind) {
+    graph_.parts.push_back({span, parent, kind});
+    addEdge(newNode(), parent);
+    return static_cast<Node>(graph_.parts.size() - 1);
+  };
+  for (const Unit &unit : ast_.units()) {
+    const Node part = addPart(unit.span, unit.parent >= 0 ? holderOf[unit.parent] : noNode, kindOf(unit, ast_));
+    partOf.push_back(part);
+    holderOf.push_back(part);
+    const Decl *first = unit.declarations.empty() ? nullptr : unwrapped(unit.declarations.front());
+    // A member cannot be declared again outside its class, so there the whole definition is its body.
+    if (const auto *function = dyn_cast_or_null<FunctionDecl>(first); function != nullptr && !function->getQualifierLoc()) {
+      if (const auto body = ast_.bodyOf(function))
+        addPart(*body, part, PartKind::FunctionBody);
+    } else if (const auto *record = dyn_cast_or_null<CXXRecordDecl>(first); record != nullptr && record->getDescribedClassTemplate() != nullptr && !record->getQualifierLoc()) {
+      if (const auto body = ast_.bodyOf(record))
+        holderOf.back() = addPart(*body, part, PartKind::ClassBody);
+    }
+  }
+  for (const auto &[unit, part] : llvm::zip(ast_.units(), partOf)) {
+    const Node holder = graph_.parts[part].parent;
+    for (const Decl *declaration : unit.declarations) {
+      addEdge(part, nodeOf(declaration));
+      if (unit.parent >= 0 && !ast_.units()[unit.parent].isNamespace() && shapesClass(declaration))
+        addEdge(holder, part);
+      // A friend matters, for access and for lookup, once both the class and the friend are there.
+      if (const auto *friendship = dyn_cast<FriendDecl>(declaration)) {
+        const NamedDecl *target = friendship->getFriendDecl();
+        const TypeSourceInfo *type = friendship->getFriendType();
+        target = target == nullptr && type != nullptr ? type->getType()->getAsTagDecl() : target;
+        const bool needsName = target != nullptr && target->getIdentifier() != nullptr;
+        if (target == nullptr || !isa<FunctionDecl>(unwrapped(target)) || needsName)
+          addRule({holder, needsName ? nameNode(mentions_, target->getName()) : noNode}, part);
+      }
+    }
+    if (const auto *function = unit.declarations.empty() ? nullptr : dyn_cast<FunctionDecl>(unwrapped(unit.declarations.front()));
+        function != nullptr && function->getQualifierLoc() && !function->isTemplated())
+      addEdge(part, bodyNodeOf(function));
+  }
+}
+
+Node GraphBuilder::partAt(Offset offset) const {
+  const auto &parts = graph_.parts;
+  Node part = llvm::partition_point(parts, [&](const auto &each) { return each.span.begin <= offset; }) - parts.begin() - 1;
+  while (part != noNode && !parts[part].span.contains(offset))
+    part = parts[part].parent;
+  return part;
+}
+
+Node GraphBuilder::nameNode(llvm::StringMap<Node> &nodes, StringRef name) {
+  const auto [entry, added] = nodes.try_emplace(name, noNode);
+  if (added)
+    entry->second = newNode();
+  return entry->second;
+}
+
+Node GraphBuilder::nodeOf(const Decl *declaration) {
+  if (declaration == nullptr || isa<TranslationUnitDecl, ParmVarDecl>(declaration) || declaration->isTemplateParameter())
+    return noNode;
+  declaration = declaration->getCanonicalDecl();
+  if (const auto found = nodes_.find(declaration); found != nodes_.end())
+    return found->second;
+  if (const DeclContext *owner = declaration->getParentFunctionOrMethod()) {
+    // A local class can be used from outside, as a template argument or through `auto`.
+    const bool escapes = isa<TagDecl>(declaration) || declaration->getDeclContext()->isRecord();
+    return escapes && isa<FunctionDecl>(owner) ? bodyNodeOf(cast<FunctionDecl>(owner)) : noNode;
+  }
+  const Node node = nodes_[declaration] = newNode();
+  addNeeds(declaration, node);
+  return node;
+}
+
+Node GraphBuilder::bodyNodeOf(const FunctionDecl *function) {
+  if (function->getParentFunctionOrMethod() != nullptr)
+    return nodeOf(function);
+  function = function->getCanonicalDecl();
+  if (const auto found = bodyNodes_.find(function); found != bodyNodes_.end())
+    return found->second;
+  const Node body = bodyNodes_[function] = newNode();
+  addEdge(body, nodeOf(function));
+  const FunctionDecl *definition = function->getDefinition();
+  if (definition != nullptr && !definition->isImplicit()) {
+    const Stmt *statements = definition->isDefaulted() ? nullptr : definition->getBody();
+    addEdge(body, partAt(ast_.offsetOf(statements != nullptr ? statements->getBeginLoc() : definition->getLocation())));
+  }
+  return body;
+}
+
+void GraphBuilder::addNodesOf(llvm::ArrayRef<const NamedDecl *> tags, llvm::SmallVectorImpl<Node> &nodes) {
+  for (const NamedDecl *tag : tags)
+    nodes.push_back(nodeOf(tag));
+}
+
+void GraphBuilder::addNeeds(const Decl *declaration, Node node) {
+  const auto *function = dyn_cast<FunctionDecl>(unwrapped(declaration));
+  for (const Decl *each : declaration->redecls()) {
+    // The first opening of a namespace is enough, and a later friend or out-of-class definition is not needed.
+    const auto *asFunction = dyn_cast<FunctionDecl>(unwrapped(each));
+    const bool optional = isa<NamespaceDecl>(each) || each->getFriendObjectKind() != Decl::FOK_None ||
+                          (asFunction != nullptr && asFunction->getQualifierLoc());
+    if (each == declaration || !optional)
+      addEdge(node, partAt(ast_.offsetOf(each->getLocation())));
+  }
+  if (const DeclContext *scope = declaration->getDeclContext(); isa<TagDecl>(scope))
+    addEdge(node, nodeOf(cast<Decl>(scope)));
+  if (const auto *shadow = dyn_cast<UsingShadowDecl>(declaration))
+    addEdge(node, nodeOf(shadow->getTargetDecl()));
+  if (const auto *record = dyn_cast<CXXRecordDecl>(declaration))
+    addClassNeeds(record, node);
+  if (const auto *variable = dyn_cast<VarDecl>(declaration); variable != nullptr && variable->getTemplateInstantiationPattern() != nullptr)
+    addEdge(node, nodeOf(variable->getTemplateInstantiationPattern()));
+  if (function == nullptr || function != declaration)
+    return;
+  // Instantiating a body moves a function's location to the definition, away from its first declaration.
+  addEdge(node, nodeOf(function->getPrimaryTemplate()));
+  addEdge(node, nodeOf(function->getInstantiatedFromMemberFunction()));
+  const bool deduced = function->getDeclaredReturnType()->getContainedAutoType() != nullptr;
+  if (!function->isTemplated() && (function->isConstexpr() || deduced || function->isDefaulted() || isa<CXXDestructorDecl>(function)))
+    addEdge(node, bodyNodeOf(function));
+}
+
+void GraphBuilder::addClassNeeds(const CXXRecordDecl *record, Node node) {
+  if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(record)) {
+    llvm::SmallVector<const NamedDecl *> tags = {instance->getSpecializedTemplate()};
+    collectTags(instance->getTemplateArgs().asArray(), tags);
+    for (const NamedDecl *tag : tags)
+      addEdge(node, nodeOf(tag));
+  }
+  const CXXRecordDecl *definition = record->getDefinition();
+  if (definition == nullptr || definition->isDependentContext())
+    return;
+  if (const CXXRecordDecl *pattern = definition->getTemplateInstantiationPattern())
+    addEdge(node, partAt(ast_.offsetOf(pattern->getBraceRange().getBegin())));
+  for (const Decl *member : definition->decls())
+    if (shapesClass(member))
+      addEdge(node, nodeOf(member));
+}
+
+void GraphBuilder::addFunctionUses(const FunctionDecl *function, llvm::SmallVectorImpl<Node> &premises) {
+  const Node node = nodeOf(function);
+  // A probe can make a root of any body, used or not.
+  if (function->isDefined())
+    bodyNodeOf(function);
+  if (const auto *method = dyn_cast<CXXMethodDecl>(function))
+    for (const CXXMethodDecl *overridden : method->overridden_methods())
+      addRule({nodeOf(method->getParent()), nodeOf(overridden)}, bodyNodeOf(function));
+  if (const auto *guide = dyn_cast<CXXDeductionGuideDecl>(function); guide != nullptr && !guide->isImplicit())
+    addEdge(nodeOf(guide->getDeducedTemplate()), node);
+  if (function->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDefinition) {
+    const Offset at = ast_.offsetOf(function->getPointOfInstantiation());
+    addEdge(partAt(at), bodyNodeOf(function), at);
+  }
+  if (function->getIdentifier() != nullptr && function->isDefined() && function->isUsed())
+    addRule({node, nameNode(graph_.demands, function->getName())}, bodyNodeOf(function));
+  llvm::SmallVector<const NamedDecl *> tags;
+  collectTags(function->getType(), tags);
+  if (const TemplateArgumentList *arguments = function->getTemplateSpecializationArgs())
+    collectTags(arguments->asArray(), tags);
+  addNodesOf(tags, premises);
+}
+
+// Clang keeps no trace of what was looked up while it tested a constraint or a SFINAE condition, or chose a partial
+// specialisation; it only marks what it found as referenced. Such a declaration stays as long as it could still be
+// found: while its class, its template arguments and some mention of its name are there. That keeps too much, but
+// the excess is no longer referenced in the next parse.
+void GraphBuilder::addHiddenUses(const Decl *declaration) {
+  const auto *named = dyn_cast<NamedDecl>(declaration);
+  if (named == nullptr || isa<NamespaceDecl, UsingShadowDecl>(named) || named->isLocalExternDecl() ||
+      named->getParentFunctionOrMethod() != nullptr || nodeOf(named) == noNode)
+    return;
+  const Node node = nodeOf(named);
+  const DeclContext *scope = named->getDeclContext()->getRedeclContext();
+  const Node around = nodeOf(cast<Decl>(scope));
+  const bool isMember = scope->isRecord();
+  llvm::SmallVector<Node> premises;
+  llvm::SmallVector<const NamedDecl *> tags;
+  if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(named); instance != nullptr && !instance->isDependentContext()) {
+    if (isGenerated(instance) ? !instance->hasDefinition() : instance->hasDefinition() && !instance->isCompleteDefinitionRequired())
+      return;
+    tags.push_back(instance->getSpecializedTemplate());
+    collectTags(instance->getTemplateArgs().asArray(), tags);
+  } else if (const auto *value = dyn_cast<VarTemplateSpecializationDecl>(named); value != nullptr && value->isReferenced()) {
+    tags.push_back(value->getSpecializedTemplate());
+    collectTags(value->getTemplateArgs().asArray(), tags);
+  }
+  if (!tags.empty()) {
+    addNodesOf(tags, premises);
+    addRule(premises, node);
+    return;
+  }
+  if (const auto *directive = dyn_cast<UsingDirectiveDecl>(named)) {
+    const Node nominated = nodeOf(directive->getNominatedNamespace());
+    addRule({around, nominated}, node);
+    return;
+  }
+  if (named->getIdentifier() != nullptr && !isGenerated(named) && !isa<ClassTemplateSpecializationDecl>(named))
+    addRule({nameNode(graph_.demands, named->getName()), isMember ? around : noNode}, node);
+  const auto *function = dyn_cast<FunctionDecl>(named);
+  if (function != nullptr && !function->isTemplated())
+    addFunctionUses(function, premises);
+  if (const auto *introducer = dyn_cast<UsingDecl>(named); introducer != nullptr && named->getIdentifier() != nullptr)
+    for (const UsingShadowDecl *shadow : introducer->shadows())
+      addRule({around, nodeOf(shadow->getTargetDecl()), nameNode(mentions_, named->getName())}, node);
+
+  const bool unmarked = isa<TagDecl, UsingDecl, UnresolvedUsingValueDecl, EnumConstantDecl>(named) ||
+                        (isa<TemplateDecl>(named) && !isa<FunctionTemplateDecl>(named));
+  if (scope->isDependentContext() || (!isMember && function == nullptr) || !(named->isReferenced() || unmarked))
+    return;
+  if (named->getIdentifier() != nullptr)
+    premises.push_back(nameNode(mentions_, named->getName()));
+  if (isMember)
+    premises.push_back(around);
+  addRule(premises, node);
+}
+
+void GraphBuilder::addNameEdges() {
+  const Tokens &tokens = ast_.tokens;
+  const auto link = [&](TokenRange range, const llvm::StringMap<Node> &nodes) {
+    for (int at = range.first; at <= range.last; ++at)
+      if (const auto found = tokens.is(at, TokenKind::Word) ? nodes.find(tokens[at]) : nodes.end(); found != nodes.end())
+        addEdge(partAt(tokens.span(at).begin), found->second, tokens.span(at).begin);
+  };
+  link({0, tokens.size() - 1}, mentions_);
+  for (const auto &demand : graph_.demands)
+    if (const auto mention = mentions_.find(demand.first()); mention != mentions_.end())
+      addEdge(demand.second, mention->second);
+
+  // Where Clang saw nothing, or nothing that it understood, only the names are left to go by.
+  std::vector<Span> unseen = ast_.hidden;
+  for (const Unit &unit : ast_.units())
+    if (unit.declarations.empty())
+      unseen.push_back(unit.span);
+  const StringRef text = tokens.text();
+  for (const auto &[flaw, at] : ast_.flaws)
+    unseen.push_back({static_cast<Offset>(text.find_last_of(";{}", at) + 1), static_cast<Offset>(std::min(text.find(';', at), text.size()))});
+  for (const Span span : unseen)
+    link(tokens.within(span), graph_.demands);
+}
+
+DependencyGraph GraphBuilder::finish() {
+  addReferences(ast_, *this);
+  addNameEdges();
+  return graph_;
+}
+
+DependencyGraph dependenciesOf(Ast &ast) { return ast.graph().finish(); }
+
+} // namespace cushrink

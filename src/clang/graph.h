@@ -1,0 +1,48 @@
+#pragma once
+
+#include "ast.h"
+
+namespace cushrink {
+
+/// Turns declarations into the nodes of a dependency graph, and says what each needs by its nature.
+/// What each needs by its text is added by `addReferences`.
+class GraphBuilder {
+public:
+  explicit GraphBuilder(Ast &ast);
+
+  /// Live when the declaration must be there; `noNode` for a local one.
+  Node nodeOf(const clang::Decl *declaration);
+  /// Live when the function's body must be there too.
+  Node bodyNodeOf(const clang::FunctionDecl *function);
+  /// The innermost part around an offset; `noNode` if there is none.
+  Node partAt(Offset offset) const;
+
+  void addEdge(Node from, Node to, Offset at = noOffset);
+  /// Adds the ways in which a declaration can be needed although the AST shows no reference to it.
+  void addHiddenUses(const clang::Decl *declaration);
+
+  DependencyGraph finish();
+
+private:
+  Node newNode();
+  void addParts();
+  void addRule(llvm::ArrayRef<Node> premises, Node head);
+  void addNeeds(const clang::Decl *declaration, Node node);
+  void addClassNeeds(const clang::CXXRecordDecl *record, Node node);
+  void addFunctionUses(const clang::FunctionDecl *function, llvm::SmallVectorImpl<Node> &premises);
+  void addNodesOf(llvm::ArrayRef<const clang::NamedDecl *> tags, llvm::SmallVectorImpl<Node> &nodes);
+  void addNameEdges();
+  Node nameNode(llvm::StringMap<Node> &nodes, StringRef name);
+
+  Ast &ast_;
+  DependencyGraph graph_;
+  llvm::DenseMap<const clang::Decl *, Node> nodes_;
+  llvm::DenseMap<const clang::Decl *, Node> bodyNodes_;
+  /// Live when live text has the name, whatever it means there.
+  llvm::StringMap<Node> mentions_;
+};
+
+/// Walks the whole AST, instantiations included, and adds an edge for each reference.
+void addReferences(Ast &ast, GraphBuilder &builder);
+
+} // namespace cushrink

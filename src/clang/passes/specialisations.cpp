@@ -1,0 +1,49 @@
+// Before:  template <class T, bool B> struct A { x };    template <class U> struct A<U, true> { y };
+// After:   template <class T, bool B> struct A;          template <class U, bool> struct A { y };
+
+#include "../rewrite.h"
+
+namespace cushrink::passes {
+namespace {
+
+using namespace clang;
+
+/// The primary template's parameters, under the names that the specialisation gives them.
+std::string headingFor(const Ast &ast, const ClassTemplateSpecializationDecl *special, llvm::ArrayRef<TokenRange> arguments) {
+  const auto *partial = dyn_cast<ClassTemplatePartialSpecializationDecl>(special);
+  Words parameters;
+  for (const auto [position, parameter] : llvm::enumerate(*special->getSpecializedTemplate()->getTemplateParameters())) {
+    const auto *value = dyn_cast<NonTypeTemplateParmDecl>(parameter);
+    std::string text = value != nullptr ? spell(ast, value->getType()) : "class";
+    text += parameter->isParameterPack() ? "..." : "";
+    const StringRef given = position < arguments.size() ? ast.tokens[arguments[position].first] : "";
+    if (partial != nullptr && llvm::any_of(*partial->getTemplateParameters(), [&](const NamedDecl *own) { return own->getName() == given; }))
+      text += " " + given.str();
+    parameters.push_back(text);
+  }
+  return formatted("template <{}> ", llvm::join(parameters, ", "));
+}
+
+} // namespace
+
+Candidates promoteSpecialisations(Ast &ast) {
+  const Tokens &tokens = ast.tokens;
+  Candidates candidates;
+  for (const Decl *declaration : ast.index().declarations) {
+    const auto *special = dyn_cast<ClassTemplateSpecializationDecl>(declaration);
+    const Unit *unit = special != nullptr && special->isThisDeclarationADefinition() ? ast.unitOf(special) : nullptr;
+    const int name = unit != nullptr ? ast.tokenAt(special->getLocation()) : -1;
+    const int close = tokens.angleEnd(name + 1);
+    if (close < 0 || ast.unitOf(special->getSpecializedTemplate()) == nullptr)
+      continue;
+    Edits edits = {erase(tokens.span(name + 1, close)),
+                   {{unit->span.begin, tokens.span(name - 1).begin}, headingFor(ast, special, tokens.items(name + 1, close))}};
+    const CXXRecordDecl *primary = special->getSpecializedTemplate()->getTemplatedDecl()->getDefinition();
+    if (const auto body = primary != nullptr ? ast.bodyOf(primary) : std::nullopt)
+      edits.push_back(erase(*body));
+    candidates.push_back({edits});
+  }
+  return candidates;
+}
+
+} // namespace cushrink::passes

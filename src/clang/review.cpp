@@ -1,0 +1,75 @@
+#include "index.h"
+
+namespace cushrink {
+namespace {
+
+using namespace clang;
+
+/// Whether the use of a variable at this site only reads it: it is neither assigned, nor is its address kept.
+bool onlyReads(const Index &index, const Site *site) {
+  const auto parentSite = [&] { return site->parent < 0 ? nullptr : &index.sites[site->parent]; };
+  while (parentSite() != nullptr && isa<MemberExpr, ArraySubscriptExpr, ParenExpr>(parentSite()->node))
+    site = parentSite();
+  const auto *value = cast<Expr>(site->node);
+  const Stmt *parent = index.parentOf(*site);
+  if (value->getType()->isArrayType() || value->hasPlaceholderType() || parent == nullptr)
+    return false;
+  if (const auto *binary = dyn_cast<BinaryOperator>(parent))
+    return binary->getOpcode() != BO_Assign || binary->getLHS()->IgnoreParens() != value;
+  if (const auto *assignment = dyn_cast<CXXOperatorCallExpr>(parent))
+    return assignment->getOperator() == OO_Equal && assignment->getArg(1)->IgnoreImplicit() == value;
+  return isa<IfStmt, SwitchStmt, WhileStmt, ConditionalOperator, CastExpr>(parent) && value->getType()->isScalarType();
+}
+
+/// Clang's own warning covers scalars only; this covers arrays, plain structs and `__shared__` variables.
+unsigned countNeverWritten(const Index &index) {
+  llvm::DenseMap<const VarDecl *, bool> written;
+  for (const Site &site : index.sites) {
+    const auto *use = dyn_cast<DeclRefExpr>(site.node);
+    const auto *variable = use != nullptr && use->isNonOdrUse() == NOUR_None ? dyn_cast<VarDecl>(use->getDecl()) : nullptr;
+    if (variable == nullptr || !variable->isLocalVarDecl() || !variable->hasLocalStorage() || variable->isCXXForRangeDecl())
+      continue;
+    const auto *construction = dyn_cast_or_null<CXXConstructExpr>(variable->getInit());
+    const bool trivial = construction != nullptr && construction->getNumArgs() == 0 && construction->getConstructor()->isTrivial() &&
+                         !construction->requiresZeroInitialization() && !construction->getConstructor()->getParent()->isEmpty();
+    if (!variable->hasInit() || trivial)
+      written[variable] |= !onlyReads(index, &site);
+  }
+  return llvm::count(llvm::make_second_range(written), false);
+}
+
+/// ptxas refuses a call to a device function that is only declared.
+unsigned countUndefinedDeviceFunctions(Ast &ast) {
+  return llvm::count_if(ast.index().functions, [&](const FunctionDecl *function) {
+    return !function->isDefined() && !function->isPureVirtual() && ast.isMarked(function, "__device__") &&
+           !ast.index().callsOf(function).empty() && !function->getNameAsString().starts_with("__nv");
+  });
+}
+
+/// A loop that cannot end and does nothing is undefined.
+unsigned countEndlessLoops(const Index &index) {
+  const auto isEmpty = [](const Stmt *body) {
+    return isa<NullStmt>(body) || (isa<CompoundStmt>(body) && cast<CompoundStmt>(body)->body_empty());
+  };
+  return llvm::count_if(index.sites, [&](const Site &site) {
+    const auto *loop = dyn_cast<ForStmt>(site.node);
+    const auto *label = dyn_cast<LabelStmt>(site.node);
+    return (loop != nullptr && loop->getCond() == nullptr && isEmpty(loop->getBody())) ||
+           (label != nullptr && isa<GotoStmt>(label->getSubStmt()) && cast<GotoStmt>(label->getSubStmt())->getLabel() == label->getDecl());
+  });
+}
+
+} // namespace
+
+Review reviewOf(Ast &ast) {
+  Review review = {};
+  const auto count = [&](Flaw flaw) -> unsigned & { return review.at(static_cast<std::size_t>(flaw)); };
+  for (const Flaw flaw : llvm::make_first_range(ast.flaws))
+    ++count(flaw);
+  count(Flaw::UninitialisedRead) += countNeverWritten(ast.index());
+  count(Flaw::UndefinedBehaviour) += countEndlessLoops(ast.index());
+  count(Flaw::UndefinedDeviceFunction) += countUndefinedDeviceFunctions(ast);
+  return review;
+}
+
+} // namespace cushrink

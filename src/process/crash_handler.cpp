@@ -1,0 +1,135 @@
+// Preloaded into compilers: prints the call stack of a fatal signal, then lets the signal take its course.
+// It runs inside a broken process, so it allocates nothing and uses no C++ library.
+
+#include <cerrno>
+#include <csignal>
+#include <cstdint>
+#include <cstring>
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+#include <unwind.h>
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+namespace {
+
+/// Enough to see the cycle in an endless recursion.
+constexpr int maximumFrames = 200;
+
+using Sigaction = int (*)(int, const struct sigaction *, struct sigaction *);
+struct sigaction programHandlers[NSIG];
+char handlerStack[1 << 16];
+char line[maximumFrames * 36 + 256];
+std::size_t lineLength;
+int frames;
+std::uintptr_t loadBias, codeBegin, codeEnd;
+
+bool isFatal(int signal) {
+  return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGABRT ||
+         signal == SIGTRAP;
+}
+
+int realSigaction(int signal, const struct sigaction *action, struct sigaction *old) {
+  static Sigaction real;
+  if (real == nullptr)
+    real = reinterpret_cast<Sigaction>(dlsym(RTLD_NEXT, "sigaction"));
+  return real(signal, action, old);
+}
+
+void append(const char *text) {
+  while (*text != '\0' && lineLength < sizeof line)
+    line[lineLength++] = *text++;
+}
+
+void appendNumber(const char *prefix, std::uintptr_t value) {
+  char digits[17] = {};
+  char *first = digits + 16;
+  do {
+    *--first = "0123456789abcdef"[value % 16];
+    value /= 16;
+  } while (value != 0);
+  append(prefix);
+  append(first);
+}
+
+_Unwind_Reason_Code appendFrame(_Unwind_Context *frame, void * /*unused*/) {
+  if (const std::uintptr_t address = _Unwind_GetIP(frame); address >= codeBegin && address < codeEnd) {
+    appendNumber(" ", address - loadBias);
+    appendNumber("/", _Unwind_GetRegionStart(frame) - loadBias);
+  }
+  return ++frames < maximumFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+void printStack(int signal) {
+  append("\n@cushrink-crash ");
+  append(program_invocation_short_name);
+  appendNumber("\t", signal);
+  _Unwind_Backtrace(appendFrame, nullptr);
+  append("\n");
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line, lineLength);
+}
+
+void onFatalSignal(int signal, siginfo_t *info, void *context) {
+  if (lineLength == 0)
+    printStack(signal);
+  // A core pattern that pipes to a crash reporter ignores the core size limit.
+  prctl(PR_SET_DUMPABLE, 0);
+  const struct sigaction &own = programHandlers[signal];
+  realSigaction(signal, &own, nullptr);
+  if (own.sa_handler == SIG_DFL || own.sa_handler == SIG_IGN)
+    raise(signal);
+  else if ((own.sa_flags & SA_SIGINFO) != 0)
+    own.sa_sigaction(signal, info, context);
+  else
+    own.sa_handler(signal);
+}
+
+int findProgramCode(dl_phdr_info *program, std::size_t /*size*/, void * /*unused*/) {
+  loadBias = program->dlpi_addr;
+  for (int index = 0; index < program->dlpi_phnum; ++index) {
+    const auto &segment = program->dlpi_phdr[index];
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0)
+      continue;
+    codeBegin = codeBegin != 0 ? codeBegin : loadBias + segment.p_vaddr;
+    codeEnd = loadBias + segment.p_vaddr + segment.p_memsz;
+  }
+  return 1;
+}
+
+__attribute__((constructor)) void install() {
+  dl_iterate_phdr(findProgramCode, nullptr);
+  const stack_t stack = {handlerStack, 0, sizeof handlerStack};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action = {};
+  action.sa_sigaction = onFatalSignal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  for (int signal = 1; signal < NSIG; ++signal)
+    if (isFatal(signal))
+      realSigaction(signal, &action, nullptr);
+}
+
+} // namespace
+// NOLINTEND(modernize-avoid-c-arrays)
+
+// A compiler may install handlers of its own. They are kept here, and run after ours.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+extern "C" int sigaction(int signal, const struct sigaction *action, struct sigaction *old) noexcept {
+  if (!isFatal(signal) || lineLength != 0)
+    return realSigaction(signal, action, old);
+  const struct sigaction previous = programHandlers[signal];
+  if (action != nullptr)
+    programHandlers[signal] = *action;
+  if (old != nullptr)
+    *old = previous;
+  return 0;
+}
+
+extern "C" sighandler_t signal(int number, sighandler_t handler) noexcept {
+  struct sigaction action = {};
+  struct sigaction old = {};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  return sigaction(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

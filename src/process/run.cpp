@@ -1,0 +1,206 @@
+#include "cushrink/process/run.h"
+
+#include "cushrink/process/reaper.h"
+#include "cushrink/process/stop.h"
+#include "cushrink/process/tree.h"
+#include "cushrink/system/error.h"
+#include "cushrink/system/stopwatch.h"
+
+#include <llvm/ADT/ScopeExit.h>
+
+#include <array>
+#include <csignal>
+#include <fcntl.h>
+#include <map>
+#include <mutex>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/personality.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace cushrink {
+namespace {
+
+/// A runaway compiler takes about 0.5 GB a second, so it overshoots its limit by some 25 MB.
+constexpr double sampleSeconds = 0.05;
+constexpr std::size_t keptHeadBytes = 4 << 20;
+constexpr std::size_t keptTailBytes = 1 << 20;
+
+std::mutex spendingMutex;
+std::array<Spending, 2> spending;
+
+double cpuSecondsOf(const rusage &usage) {
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+Words environmentFor(const Invocation &invocation) {
+  std::map<StringRef, StringRef> variables;
+  for (char **entry = environ; *entry != nullptr; ++entry)
+    variables[StringRef(*entry).split('=').first] = *entry;
+  for (const StringRef change : invocation.environment)
+    variables[change.split('=').first] = change;
+  const std::string preload =
+      invocation.tracesCrash ? withCrashHandler(variables["LD_PRELOAD"].split('=').second) : "";
+  if (!preload.empty())
+    variables["LD_PRELOAD"] = preload;
+  Words result;
+  for (const StringRef setting : llvm::make_second_range(variables))
+    if (setting.contains('='))
+      result.push_back(setting.str());
+  return result;
+}
+
+std::vector<char *> pointersTo(Words &words) {
+  std::vector<char *> pointers;
+  for (std::string &word : words)
+    pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+pid_t spawn(const Invocation &invocation, int output) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+  if (!invocation.folder.empty())
+    posix_spawn_file_actions_addchdir_np(&actions, invocation.folder.c_str());
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+
+  Words words = invocation.words;
+  Words environment = environmentFor(invocation);
+  // The personality belongs to this thread and passes to the child. A container may refuse it.
+  const int usual = personality(0xffffffff);
+  const bool steadied = invocation.steady && usual >= 0 && personality(usual | ADDR_NO_RANDOMIZE) >= 0;
+  pid_t child = 0;
+  const int failure = posix_spawnp(&child, words.front().c_str(), &actions, &attributes,
+                                   pointersTo(words).data(), pointersTo(environment).data());
+  if (steadied)
+    personality(usual);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0)
+    throw Error("cannot run {}: {}", words.front(), std::generic_category().message(failure));
+  return child;
+}
+
+/// Reads what is there. Returns false at the end of the output.
+bool collect(int from, std::string &output) {
+  std::array<char, 1 << 16> buffer; // NOLINT(cppcoreguidelines-pro-type-member-init)
+  const ssize_t size = read(from, buffer.data(), buffer.size());
+  if (size > 0)
+    output.append(buffer.data(), size);
+  if (output.size() > keptHeadBytes + 2 * keptTailBytes)
+    output.replace(keptHeadBytes, output.size() - keptHeadBytes - keptTailBytes, "\n[output cut]\n");
+  return size > 0;
+}
+
+bool hasEnded(pid_t child) {
+  siginfo_t info = {};
+  return waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+/// Collects output until the child ends or passes a limit; `outcome.ending` then names the limit.
+void supervise(pid_t child, int output, const Limits &limits, Outcome &outcome) {
+  const Descriptor ended(static_cast<int>(syscall(SYS_pidfd_open, child, 0)));
+  std::array<pollfd, 2> waits = {{{output, POLLIN, 0}, {ended.get(), POLLIN, 0}}};
+  Stopwatch sinceSample;
+  double asleep = 0;
+  double lastCpuSeconds = 0;
+  while (!hasEnded(child)) {
+    // Without a pidfd (before Linux 5.3) nothing wakes us once the output is closed.
+    poll(waits.data(), waits.size(), !ended && waits[0].fd < 0 ? 1 : static_cast<int>(sampleSeconds * 1000));
+    if (waits[0].revents != 0 && !collect(output, outcome.output))
+      waits[0].fd = -1;
+    throwIfStopped();
+    if (sinceSample.seconds() < sampleSeconds)
+      continue;
+    const TreeUsage usage = measureTree(child);
+    if (!usage.active && usage.cpuSeconds == std::exchange(lastCpuSeconds, usage.cpuSeconds))
+      asleep += std::min(sinceSample.seconds(), 2 * sampleSeconds);
+    sinceSample = {};
+    outcome.peakBytes = std::max(outcome.peakBytes, usage.residentBytes);
+    if (usage.residentBytes > limits.bytes)
+      outcome.ending = Ending::OutOfMemory;
+    else if (std::max(usage.cpuSeconds, asleep) > limits.seconds)
+      outcome.ending = Ending::OutOfTime;
+    else
+      continue;
+    return;
+  }
+}
+
+/// Kills what is left of the tree, descendants that have left the group included, and returns the wait status.
+int finish(pid_t child, Account account, Outcome &outcome) {
+  const TreeUsage left = hasEnded(child) ? TreeUsage() : measureTree(child);
+  kill(-child, SIGKILL);
+  for (const pid_t process : left.processes)
+    kill(process, SIGKILL);
+  forgetGroup(child);
+  int status = 0;
+  rusage usage = {};
+  wait4(child, &status, 0, &usage);
+  // A child starts with our own peak as its peak, so only a higher figure says anything about it.
+  if (const std::uint64_t peak = usage.ru_maxrss * 1024ULL; peak > spentByThisProcess().peakBytes)
+    outcome.peakBytes = std::max(outcome.peakBytes, peak);
+  const std::scoped_lock lock(spendingMutex);
+  Spending &total = spending.at(static_cast<std::size_t>(account));
+  total.cpuSeconds += std::max(cpuSecondsOf(usage), left.cpuSeconds);
+  total.peakBytes = std::max(total.peakBytes, outcome.peakBytes);
+  return status;
+}
+
+} // namespace
+
+Outcome run(const Invocation &invocation, const std::stop_token &cancel) {
+  throwIfStopped();
+  if (cancel.stop_requested())
+    return {.ending = Ending::Cancelled};
+  scratchRoot();
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw Error("cannot make a pipe: {}", std::generic_category().message(errno));
+  const Descriptor output(ends[0]);
+  const Stopwatch stopwatch;
+  const pid_t child = spawn(invocation, Descriptor(ends[1]).get());
+  watchGroup(child);
+  Outcome outcome;
+  int status = 0;
+  {
+    const llvm::scope_exit cleanUp([&] { status = finish(child, invocation.account, outcome); });
+    const std::stop_callback onCancel(cancel, [&] { kill(-child, SIGKILL); });
+    supervise(child, output.get(), invocation.limits, outcome);
+  }
+  fcntl(output.get(), F_SETFL, O_NONBLOCK);
+  // A pipe holds at most 1 MB; a writer that escaped the kill could go on for ever.
+  for (int reads = 0; reads < 32 && collect(output.get(), outcome.output);)
+    ++reads;
+  outcome.seconds = stopwatch.seconds();
+  outcome.crash = takeCrashStack(outcome.output);
+  outcome.status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+  if (cancel.stop_requested())
+    outcome.ending = Ending::Cancelled;
+  else if (outcome.ending == Ending::Exited && WIFSIGNALED(status))
+    outcome.ending = Ending::Signalled;
+  return outcome;
+}
+
+Spending spentBy(Account account) {
+  const std::scoped_lock lock(spendingMutex);
+  return spending.at(static_cast<std::size_t>(account));
+}
+
+Spending spentByThisProcess() {
+  rusage usage = {};
+  getrusage(RUSAGE_SELF, &usage);
+  return {cpuSecondsOf(usage), usage.ru_maxrss * 1024ULL};
+}
+
+} // namespace cushrink

@@ -1,0 +1,68 @@
+#include "cushrink/process/tree.h"
+
+#include "cushrink/system/files.h"
+
+#include <unistd.h>
+
+namespace cushrink {
+namespace {
+
+/// The fields of a `stat` file in /proc, numbered as in proc(5).
+class Status {
+public:
+  explicit Status(const fs::path &folder) : text_(tryReadFile(folder / "stat").value_or("")) {
+    StringRef(text_).rsplit(") ").second.split(fields_, ' ');
+  }
+  StringRef text(std::size_t field) const { return field - 3 < fields_.size() ? fields_[field - 3] : ""; }
+  std::uint64_t number(std::size_t field) const {
+    std::uint64_t value = 0;
+    return text(field).getAsInteger(10, value) ? 0 : value;
+  }
+
+private:
+  std::string text_;
+  llvm::SmallVector<StringRef, 52> fields_;
+};
+
+constexpr std::size_t state = 3, parent = 4, userTicks = 14, systemTicks = 15, residentPages = 24;
+
+void addChildren(pid_t process, const std::vector<fs::path> &threads, std::vector<pid_t> &found) {
+  static const bool kernelListsChildren = fs::exists("/proc/thread-self/children");
+  pid_t child = 0;
+  if (!kernelListsChildren) {
+    for (const fs::path &entry : entriesOf("/proc"))
+      if (llvm::to_integer(entry.filename().string(), child) && std::cmp_equal(Status(entry).number(parent), process))
+        found.push_back(child);
+    return;
+  }
+  for (const fs::path &thread : threads) {
+    const std::string listed = tryReadFile(thread / "children").value_or("");
+    for (const StringRef word : llvm::split(listed, ' '))
+      if (llvm::to_integer(word, child))
+        found.push_back(child);
+  }
+}
+
+} // namespace
+
+TreeUsage measureTree(pid_t root) {
+  static const auto ticksPerSecond = static_cast<double>(sysconf(_SC_CLK_TCK));
+  TreeUsage usage{.processes = {root}};
+  for (std::size_t next = 0; next < usage.processes.size(); ++next) {
+    const pid_t process = usage.processes[next];
+    const fs::path folder = formatted("/proc/{}", process);
+    const Status status(folder);
+    const auto ticks = static_cast<double>(status.number(userTicks) + status.number(systemTicks));
+    usage.cpuSeconds = std::max(usage.cpuSeconds, ticks / ticksPerSecond);
+    usage.residentBytes += status.number(residentPages) * sysconf(_SC_PAGESIZE);
+    const std::vector<fs::path> threads = entriesOf(folder / "task");
+    // A stopped thread (T) is paused from outside, which is no hang either.
+    usage.active = usage.active || llvm::any_of(threads, [](const fs::path &thread) {
+                     return isOneOf(Status(thread).text(state), {"R", "D", "T"});
+                   });
+    addChildren(process, threads, usage.processes);
+  }
+  return usage;
+}
+
+} // namespace cushrink

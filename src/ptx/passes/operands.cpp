@@ -1,0 +1,58 @@
+// Before:  add.s32 %r2, %r1, 4;  @%p1 st.u32 [%rd1+8], %r2;
+// After:   st.u32 [%rd1], %r1;      or      st.u32 [%rd1], 1;
+// An instruction goes, and its users read one of its operands, an earlier register or a constant instead.
+
+#include "cushrink/ptx/passes.h"
+#include "cushrink/ptx/statements.h"
+
+namespace cushrink::passes {
+namespace {
+
+using ptx::Statement;
+
+StringRef stemOf(StringRef name) { return name.rtrim("0123456789"); }
+
+void addOperandEdits(const Tokens &tokens, const Statement &statement, Candidates &candidates) {
+  if (statement.guard.size() > 0)
+    candidates.push_back({{erase(tokens.span(statement.guard))}});
+  for (const TokenRange operand : statement.operands)
+    if (tokens[operand.last] == "]" && tokens[operand.last - 2] == "+")
+      candidates.push_back({{erase(tokens.span(operand.last - 2, operand.last - 1))}});
+}
+
+} // namespace
+
+Candidates bypassPtxInstructions(const Tokens &tokens) {
+  const std::vector<Statement> statements = ptx::parse(tokens);
+  std::map<std::pair<int, StringRef>, std::vector<TokenRange>> mentions;
+  for (const Statement &statement : statements)
+    if (statement.kind == ptx::StatementKind::Instruction)
+      for (const TokenRange name : ptx::registersIn(tokens, statement.range))
+        mentions[{statement.function, tokens[name.last]}].push_back(name);
+
+  Candidates candidates;
+  std::map<std::pair<int, StringRef>, std::string> firstWritten;
+  for (const Statement &statement : statements) {
+    addOperandEdits(tokens, statement, candidates);
+    if (!statement.writes || statement.operands.front().size() != 2)
+      continue;
+    const StringRef result = tokens[statement.operands.front().last];
+    Words values;
+    for (const TokenRange source : ptx::registersIn(tokens, {statement.operands.front().last + 1, statement.range.last}))
+      if (stemOf(tokens[source.last]) == stemOf(result))
+        values.push_back(tokens.textOf(tokens.span(source)).str());
+    if (const auto [first, added] = firstWritten.try_emplace({statement.function, stemOf(result)}, "%" + result.str()); !added)
+      values.push_back(first->second);
+    values.emplace_back(stemOf(result).starts_with("f") ? "1.0" : "1");
+    for (const std::string &value : values) {
+      Edits edits = {erase(tokens.span(statement.range))};
+      for (const TokenRange mention : mentions[{statement.function, result}])
+        if (mention.first > statement.range.last)
+          edits.push_back({tokens.span(mention), value});
+      candidates.push_back({edits});
+    }
+  }
+  return candidates;
+}
+
+} // namespace cushrink::passes

@@ -1,0 +1,147 @@
+#include "cushrink/syntax/dependencies.h"
+
+#include <llvm/ADT/BitVector.h>
+
+#include <numeric>
+
+namespace cushrink {
+
+using PartKind = DependencyGraph::PartKind;
+
+/// Liveness spreading from roots.
+struct Slicer::Flood {
+  struct Arrival {
+    Node node;
+    Node from;
+    Offset at;
+  };
+
+  explicit Flood(const Slicer &slicer) : slicer(slicer), missing(slicer.graph_.thresholds), cut(slicer.textSize_ + 1) {}
+  bool isLive(Node node) const { return missing[node] == 0; }
+  void forbid(Node node) { missing[node] = forbidden; }
+
+  void spreadFrom(Node root, Offset at = noOffset) {
+    if (isLive(root) || missing[root] == forbidden)
+      return;
+    missing[root] = 0;
+    std::size_t next = arrivals.size();
+    for (arrivals.push_back({root, noNode, at}); next < arrivals.size(); ++next) {
+      const Node node = arrivals[next].node;
+      for (std::uint32_t index = slicer.firstEdge_[node]; index < slicer.firstEdge_[node + 1]; ++index) {
+        const DependencyGraph::Edge &edge = slicer.graph_.edges[index];
+        std::uint16_t &left = missing[edge.to];
+        if (left != 0 && left != forbidden && (edge.at == noOffset || !cut[edge.at]) && --left == 0)
+          arrivals.push_back({edge.to, node, edge.at});
+      }
+    }
+  }
+
+  static constexpr std::uint16_t forbidden = UINT16_MAX;
+  const Slicer &slicer;
+  std::vector<std::uint16_t> missing;
+  llvm::BitVector cut;
+  std::vector<Arrival> arrivals;
+};
+
+Slicer::Slicer(DependencyGraph graph, const Tokens &tokens)
+    : graph_(std::move(graph)), textSize_(tokens.text().size()), firstEdge_(graph_.thresholds.size() + 2) {
+  for (const DependencyGraph::Edge &edge : graph_.edges)
+    ++firstEdge_[edge.from + 2];
+  std::partial_sum(firstEdge_.begin(), firstEdge_.end(), firstEdge_.begin());
+  std::vector<DependencyGraph::Edge> ordered(graph_.edges.size());
+  for (const DependencyGraph::Edge &edge : graph_.edges)
+    ordered[firstEdge_[edge.from + 1]++] = edge;
+  graph_.edges = std::move(ordered);
+  chooseRoots(tokens);
+}
+
+void Slicer::chooseRoots(const Tokens &tokens) {
+  const std::vector<DependencyGraph::Part> &parts = graph_.parts;
+  Flood flood(*this);
+  // Code uses what stands above it, so going upwards finds few roots that each reach much.
+  for (const PartKind kind : {PartKind::Kernel, PartKind::Active, PartKind::Inert, PartKind::ClassBody,
+                              PartKind::FunctionBody, PartKind::Namespace}) {
+    for (Node part = parts.size(); part-- > 0;) {
+      if (parts[part].kind != kind || (flood.isLive(part) && kind != PartKind::Kernel))
+        continue;
+      roots_.push_back(part);
+      flood.spreadFrom(part, parts[part].span.begin);
+      // A function that is compiled brings its body, which is the next part.
+      if (kind <= PartKind::Active && part + 1 < parts.size() && parts[part + 1].parent == part &&
+          parts[part + 1].kind == PartKind::FunctionBody) {
+        roots_.push_back(part + 1);
+        flood.spreadFrom(part + 1, parts[part].span.begin);
+      }
+    }
+  }
+  llvm::sort(roots_);
+  roots_.erase(llvm::unique(roots_), roots_.end());
+
+  std::vector<std::int64_t> weight(graph_.thresholds.size());
+  for (Node part = 0; part < parts.size(); ++part) {
+    const int size = tokens.within(parts[part].span).size();
+    weight[part] += size;
+    if (parts[part].parent != noNode)
+      weight[parts[part].parent] -= size;
+  }
+  for (const Flood::Arrival &arrival : llvm::reverse(flood.arrivals)) {
+    if (arrival.from != noNode)
+      weight[arrival.from] += weight[arrival.node];
+    if (arrival.at != noOffset)
+      weightUpTo_.emplace_back(arrival.at, weight[arrival.node]);
+  }
+  llvm::sort(weightUpTo_);
+  for (std::size_t at = 1; at < weightUpTo_.size(); ++at)
+    weightUpTo_[at].second += weightUpTo_[at - 1].second;
+}
+
+std::vector<DependencyGraph::Part> Slicer::roots() const {
+  std::vector<DependencyGraph::Part> found;
+  for (const Node root : roots_)
+    found.push_back(graph_.parts[root]);
+  return found;
+}
+
+std::size_t Slicer::tokensBehind(const Edit &edit) const {
+  const auto totalBefore = [&](Offset offset) {
+    const auto next = llvm::partition_point(weightUpTo_, [&](const auto &entry) { return entry.first < offset; });
+    return next == weightUpTo_.begin() ? 0 : next[-1].second;
+  };
+  return totalBefore(edit.span.end) - totalBefore(edit.span.begin);
+}
+
+EditSet Slicer::withDeadCode(const Selection &selection) const {
+  const std::vector<DependencyGraph::Part> &parts = graph_.parts;
+  Flood flood(*this);
+  EditSet result;
+  std::vector<StringRef> names(selection.demanded.begin(), selection.demanded.end());
+  for (const Edit &edit : llvm::make_second_range(selection.edits.edits())) {
+    if (edit.kind == EditKind::Release)
+      continue;
+    result.impose(edit);
+    // What a copy refers to is still referred to.
+    if (edit.copiedFrom == noOffset)
+      flood.cut.set(edit.span.begin, edit.span.end);
+    if (selection.roots.empty() && edit.copiedFrom == noOffset)
+      llvm::append_range(names, wordsIn(edit.text));
+  }
+  for (const Edit &edit : llvm::make_second_range(result.edits()))
+    if (edit.copiedFrom != noOffset)
+      flood.cut.reset(edit.copiedFrom, std::min<std::size_t>(edit.copiedFrom + edit.text.size(), textSize_));
+  const bool copies = llvm::any_of(result.edits(), [](const auto &entry) { return entry.second.copiedFrom != noOffset; });
+  for (Node part = 0; part < parts.size() && !copies; ++part)
+    if (result.covers(parts[part].span))
+      flood.forbid(part);
+  for (const Node root : selection.roots.empty() ? roots_ : selection.roots)
+    if (!selection.roots.empty() || !selection.edits.covers(parts[root].span))
+      flood.spreadFrom(root);
+  for (const StringRef name : names)
+    if (const auto demand = graph_.demands.find(name); demand != graph_.demands.end())
+      flood.spreadFrom(demand->second);
+  for (Node part = 0; part < parts.size(); ++part)
+    if (!flood.isLive(part) && !result.covers(parts[part].span))
+      result.impose({parts[part].span, parts[part].kind == PartKind::FunctionBody ? ";" : ""});
+  return result;
+}
+
+} // namespace cushrink
