@@ -11,7 +11,8 @@ using namespace clang;
 
 Ast::Ast(ASTContext &context, const Tokens &tokens, Offset base, Clues clues, std::vector<Span> hidden,
          std::vector<std::pair<Flaw, Offset>> flaws)
-    : context(context), tokens(tokens), clues(std::move(clues)), hidden(std::move(hidden)), flaws(std::move(flaws)) {
+    : context(context), tokens(tokens), clues(std::move(clues)), hidden(std::move(hidden)),
+      flaws(std::move(flaws)) {
   const SourceManager &sources = context.getSourceManager();
   base_ = sources.getLocForStartOfFile(sources.getMainFileID()).getRawEncoding() + base;
 }
@@ -32,7 +33,8 @@ int Ast::tokenAt(SourceLocation location) const {
 
 std::optional<Span> Ast::spanOf(SourceRange range) const {
   const SourceManager &sources = context.getSourceManager();
-  const bool inOneArgument = sources.isMacroArgExpansion(range.getBegin()) && sources.isMacroArgExpansion(range.getEnd());
+  const bool inOneArgument =
+      sources.isMacroArgExpansion(range.getBegin()) && sources.isMacroArgExpansion(range.getEnd());
   if (!inOneArgument && (range.getBegin().isMacroID() || range.getEnd().isMacroID()))
     range = sources.getExpansionRange(range).getAsRange();
   const int first = tokenAt(range.getBegin());
@@ -48,7 +50,8 @@ const std::vector<Unit> &Ast::units() {
 
 const Unit *Ast::unitAt(Offset offset) {
   const std::vector<Unit> &all = units();
-  auto index = llvm::partition_point(all, [&](const Unit &unit) { return unit.span.begin <= offset; }) - all.begin() - 1;
+  auto index = llvm::partition_point(all, [&](const Unit &unit) { return unit.span.begin <= offset; }) -
+               all.begin() - 1;
   while (index >= 0 && !all[index].span.contains(offset))
     index = all[index].parent;
   return index >= 0 ? &all[index] : nullptr;
@@ -76,7 +79,8 @@ std::optional<Span> Ast::bodyOf(const FunctionDecl *function) const {
 }
 
 std::optional<Span> Ast::bodyOf(const CXXRecordDecl *record) const {
-  std::optional<Span> body = record->isThisDeclarationADefinition() ? spanOf(record->getBraceRange()) : std::nullopt;
+  std::optional<Span> body =
+      record->isThisDeclarationADefinition() ? spanOf(record->getBraceRange()) : std::nullopt;
   if (body) {
     int at = tokenAt(record->getLocation());
     const int brace = tokens.indexAt(body->begin);
@@ -107,9 +111,11 @@ GraphBuilder &Ast::graph() {
 }
 
 const Decl *unwrapped(const Decl *declaration) {
-  if (const auto *friendship = dyn_cast<FriendDecl>(declaration); friendship != nullptr && friendship->getFriendDecl() != nullptr)
+  if (const auto *friendship = dyn_cast<FriendDecl>(declaration);
+      friendship != nullptr && friendship->getFriendDecl() != nullptr)
     declaration = friendship->getFriendDecl();
-  if (const auto *generic = dyn_cast<TemplateDecl>(declaration); generic != nullptr && generic->getTemplatedDecl() != nullptr)
+  if (const auto *generic = dyn_cast<TemplateDecl>(declaration);
+      generic != nullptr && generic->getTemplatedDecl() != nullptr)
     declaration = generic->getTemplatedDecl();
   return declaration;
 }
@@ -141,7 +147,8 @@ void collectTags(QualType type, llvm::SmallVectorImpl<const NamedDecl *> &found)
   }
 }
 
-void collectTags(llvm::ArrayRef<TemplateArgument> arguments, llvm::SmallVectorImpl<const NamedDecl *> &found) {
+void collectTags(llvm::ArrayRef<TemplateArgument> arguments,
+                 llvm::SmallVectorImpl<const NamedDecl *> &found) {
   for (const TemplateArgument &argument : arguments) {
     if (argument.getKind() == TemplateArgument::Type)
       collectTags(argument.getAsType(), found);
@@ -151,7 +158,8 @@ void collectTags(llvm::ArrayRef<TemplateArgument> arguments, llvm::SmallVectorIm
       collectTags(argument.getIntegralType(), found);
     else if (argument.getKind() == TemplateArgument::Declaration)
       found.push_back(argument.getAsDecl());
-    else if (argument.getKind() == TemplateArgument::Template && argument.getAsTemplate().getAsTemplateDecl() != nullptr)
+    else if (argument.getKind() == TemplateArgument::Template &&
+             argument.getAsTemplate().getAsTemplateDecl() != nullptr)
       found.push_back(argument.getAsTemplate().getAsTemplateDecl());
   }
 }

@@ -13,8 +13,8 @@ struct Unit {
   /// For a namespace or a class: what lies between its braces.
   Span inside;
   int parent = -1;
-  /// Several where they share text, as in `struct {} a, b;`. None where Clang keeps no node, as for an explicit
-  /// instantiation of a function or for what it could not parse.
+  /// Several where they share text, as in `struct {} a, b;`. None where Clang keeps no node, as for an
+  /// explicit instantiation of a function or for what it could not parse.
   llvm::SmallVector<const clang::Decl *, 1> declarations;
 
   bool isNamespace() const;
@@ -79,6 +79,7 @@ bool isGenerated(const clang::Decl *declaration);
 
 /// The classes and enumerations that a type or a template argument is built from.
 void collectTags(clang::QualType type, llvm::SmallVectorImpl<const clang::NamedDecl *> &found);
-void collectTags(llvm::ArrayRef<clang::TemplateArgument> arguments, llvm::SmallVectorImpl<const clang::NamedDecl *> &found);
+void collectTags(llvm::ArrayRef<clang::TemplateArgument> arguments,
+                 llvm::SmallVectorImpl<const clang::NamedDecl *> &found);
 
 } // namespace cushrink

@@ -28,7 +28,8 @@ std::string withoutLayout(const Tokens &tokens) {
 
 std::string reformatted(const std::string &text, const clang::format::FormatStyle &style) {
   const clang::tooling::Range all(0, text.size());
-  return llvm::expectedToOptional(clang::tooling::applyAllReplacements(text, clang::format::reformat(style, text, all)))
+  return llvm::expectedToOptional(
+             clang::tooling::applyAllReplacements(text, clang::format::reformat(style, text, all)))
       .value_or(text);
 }
 
@@ -40,8 +41,9 @@ std::string formatSource(const std::string &text) {
   style.FixNamespaceComments = false;
   style.BreakStringLiterals = false;
   style.ReflowComments = clang::format::FormatStyle::RCS_Never;
-  style.AttributeMacros = {"__global__", "__device__", "__host__", "__shared__", "__constant__", "__noinline__",
-                           "__forceinline__", "__grid_constant__", "__cluster_dims__", "__launch_bounds__"};
+  style.AttributeMacros = {"__global__",       "__device__",       "__host__",        "__shared__",
+                           "__constant__",     "__noinline__",     "__forceinline__", "__grid_constant__",
+                           "__cluster_dims__", "__launch_bounds__"};
   const std::string laidOut = reformatted(withoutLayout(Tokens(text)), style);
   style.SeparateDefinitionBlocks = clang::format::FormatStyle::SDS_Always;
   return StringRef(reformatted(laidOut, style)).trim().str() + '\n';

@@ -19,7 +19,8 @@ PartKind kindOf(const Unit &unit, const Ast &ast) {
   if (const auto *function = dyn_cast<FunctionDecl>(declaration); function != nullptr && ast.bodyOf(function))
     return ast.isMarked(function, "__global__") ? PartKind::Kernel : PartKind::Active;
   const auto *variable = dyn_cast<VarDecl>(declaration);
-  const bool defined = variable != nullptr && variable->isThisDeclarationADefinition() != VarDecl::DeclarationOnly &&
+  const bool defined = variable != nullptr &&
+                       variable->isThisDeclarationADefinition() != VarDecl::DeclarationOnly &&
                        !variable->isStaticDataMember();
   return defined || isGenerated(declaration) ? PartKind::Active : PartKind::Inert;
 }
@@ -30,7 +31,8 @@ bool shapesClass(const Decl *member) {
     return inherited->getIdentifier() == nullptr;
   const auto *record = dyn_cast<RecordDecl>(member);
   const auto *function = dyn_cast<FunctionDecl>(unwrapped(member));
-  return isa<FieldDecl, CXXDestructorDecl>(member) || (record != nullptr && record->isAnonymousStructOrUnion()) ||
+  return isa<FieldDecl, CXXDestructorDecl>(member) ||
+         (record != nullptr && record->isAnonymousStructOrUnion()) ||
          (function != nullptr && function->isDeletedAsWritten());
 }
 
@@ -73,15 +75,19 @@ void GraphBuilder::addParts() {
     return static_cast<Node>(graph_.parts.size() - 1);
   };
   for (const Unit &unit : ast_.units()) {
-    const Node part = addPart(unit.span, unit.parent >= 0 ? holderOf[unit.parent] : noNode, kindOf(unit, ast_));
+    const Node part =
+        addPart(unit.span, unit.parent >= 0 ? holderOf[unit.parent] : noNode, kindOf(unit, ast_));
     partOf.push_back(part);
     holderOf.push_back(part);
     const Decl *first = unit.declarations.empty() ? nullptr : unwrapped(unit.declarations.front());
     // A member cannot be declared again outside its class, so there the whole definition is its body.
-    if (const auto *function = dyn_cast_or_null<FunctionDecl>(first); function != nullptr && !function->getQualifierLoc()) {
+    if (const auto *function = dyn_cast_or_null<FunctionDecl>(first);
+        function != nullptr && !function->getQualifierLoc()) {
       if (const auto body = ast_.bodyOf(function))
         addPart(*body, part, PartKind::FunctionBody);
-    } else if (const auto *record = dyn_cast_or_null<CXXRecordDecl>(first); record != nullptr && record->getDescribedClassTemplate() != nullptr && !record->getQualifierLoc()) {
+    } else if (const auto *record = dyn_cast_or_null<CXXRecordDecl>(first);
+               record != nullptr && record->getDescribedClassTemplate() != nullptr &&
+               !record->getQualifierLoc()) {
       if (const auto body = ast_.bodyOf(record))
         holderOf.back() = addPart(*body, part, PartKind::ClassBody);
     }
@@ -102,7 +108,9 @@ void GraphBuilder::addParts() {
           addRule({holder, needsName ? nameNode(mentions_, target->getName()) : noNode}, part);
       }
     }
-    if (const auto *function = unit.declarations.empty() ? nullptr : dyn_cast<FunctionDecl>(unwrapped(unit.declarations.front()));
+    if (const auto *function = unit.declarations.empty()
+                                   ? nullptr
+                                   : dyn_cast<FunctionDecl>(unwrapped(unit.declarations.front()));
         function != nullptr && function->getQualifierLoc() && !function->isTemplated())
       addEdge(part, bodyNodeOf(function));
   }
@@ -110,7 +118,8 @@ void GraphBuilder::addParts() {
 
 Node GraphBuilder::partAt(Offset offset) const {
   const auto &parts = graph_.parts;
-  Node part = llvm::partition_point(parts, [&](const auto &each) { return each.span.begin <= offset; }) - parts.begin() - 1;
+  Node part = llvm::partition_point(parts, [&](const auto &each) { return each.span.begin <= offset; }) -
+              parts.begin() - 1;
   while (part != noNode && !parts[part].span.contains(offset))
     part = parts[part].parent;
   return part;
@@ -124,7 +133,8 @@ Node GraphBuilder::nameNode(llvm::StringMap<Node> &nodes, StringRef name) {
 }
 
 Node GraphBuilder::nodeOf(const Decl *declaration) {
-  if (declaration == nullptr || isa<TranslationUnitDecl, ParmVarDecl>(declaration) || declaration->isTemplateParameter())
+  if (declaration == nullptr || isa<TranslationUnitDecl, ParmVarDecl>(declaration) ||
+      declaration->isTemplateParameter())
     return noNode;
   declaration = declaration->getCanonicalDecl();
   if (const auto found = nodes_.find(declaration); found != nodes_.end())
@@ -150,7 +160,8 @@ Node GraphBuilder::bodyNodeOf(const FunctionDecl *function) {
   const FunctionDecl *definition = function->getDefinition();
   if (definition != nullptr && !definition->isImplicit()) {
     const Stmt *statements = definition->isDefaulted() ? nullptr : definition->getBody();
-    addEdge(body, partAt(ast_.offsetOf(statements != nullptr ? statements->getBeginLoc() : definition->getLocation())));
+    addEdge(body, partAt(ast_.offsetOf(statements != nullptr ? statements->getBeginLoc()
+                                                             : definition->getLocation())));
   }
   return body;
 }
@@ -163,7 +174,8 @@ void GraphBuilder::addNodesOf(llvm::ArrayRef<const NamedDecl *> tags, llvm::Smal
 void GraphBuilder::addNeeds(const Decl *declaration, Node node) {
   const auto *function = dyn_cast<FunctionDecl>(unwrapped(declaration));
   for (const Decl *each : declaration->redecls()) {
-    // The first opening of a namespace is enough, and a later friend or out-of-class definition is not needed.
+    // The first opening of a namespace is enough, and a later friend or out-of-class definition is not
+    // needed.
     const auto *asFunction = dyn_cast<FunctionDecl>(unwrapped(each));
     const bool optional = isa<NamespaceDecl>(each) || each->getFriendObjectKind() != Decl::FOK_None ||
                           (asFunction != nullptr && asFunction->getQualifierLoc());
@@ -176,15 +188,19 @@ void GraphBuilder::addNeeds(const Decl *declaration, Node node) {
     addEdge(node, nodeOf(shadow->getTargetDecl()));
   if (const auto *record = dyn_cast<CXXRecordDecl>(declaration))
     addClassNeeds(record, node);
-  if (const auto *variable = dyn_cast<VarDecl>(declaration); variable != nullptr && variable->getTemplateInstantiationPattern() != nullptr)
+  if (const auto *variable = dyn_cast<VarDecl>(declaration);
+      variable != nullptr && variable->getTemplateInstantiationPattern() != nullptr)
     addEdge(node, nodeOf(variable->getTemplateInstantiationPattern()));
+  if (const auto *variable = dyn_cast<VarTemplateSpecializationDecl>(declaration))
+    addEdge(node, nodeOf(variable->getSpecializedTemplate()));
   if (function == nullptr || function != declaration)
     return;
   // Instantiating a body moves a function's location to the definition, away from its first declaration.
   addEdge(node, nodeOf(function->getPrimaryTemplate()));
   addEdge(node, nodeOf(function->getInstantiatedFromMemberFunction()));
   const bool deduced = function->getDeclaredReturnType()->getContainedAutoType() != nullptr;
-  if (!function->isTemplated() && (function->isConstexpr() || deduced || function->isDefaulted() || isa<CXXDestructorDecl>(function)))
+  if (!function->isTemplated() &&
+      (function->isConstexpr() || deduced || function->isDefaulted() || isa<CXXDestructorDecl>(function)))
     addEdge(node, bodyNodeOf(function));
 }
 
@@ -228,10 +244,10 @@ void GraphBuilder::addFunctionUses(const FunctionDecl *function, llvm::SmallVect
   addNodesOf(tags, premises);
 }
 
-// Clang keeps no trace of what was looked up while it tested a constraint or a SFINAE condition, or chose a partial
-// specialisation; it only marks what it found as referenced. Such a declaration stays as long as it could still be
-// found: while its class, its template arguments and some mention of its name are there. That keeps too much, but
-// the excess is no longer referenced in the next parse.
+// Clang keeps no trace of what was looked up while it tested a constraint or a SFINAE condition, or chose a
+// partial specialisation; it only marks what it found as referenced. Such a declaration stays as long as it
+// could still be found: while its class, its template arguments and some mention of its name are there. That
+// keeps too much, but the excess is no longer referenced in the next parse.
 void GraphBuilder::addHiddenUses(const Decl *declaration) {
   const auto *named = dyn_cast<NamedDecl>(declaration);
   if (named == nullptr || isa<NamespaceDecl, UsingShadowDecl>(named) || named->isLocalExternDecl() ||
@@ -243,12 +259,15 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
   const bool isMember = scope->isRecord();
   llvm::SmallVector<Node> premises;
   llvm::SmallVector<const NamedDecl *> tags;
-  if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(named); instance != nullptr && !instance->isDependentContext()) {
-    if (isGenerated(instance) ? !instance->hasDefinition() : instance->hasDefinition() && !instance->isCompleteDefinitionRequired())
+  if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(named);
+      instance != nullptr && !instance->isDependentContext()) {
+    if (isGenerated(instance) ? !instance->hasDefinition()
+                              : instance->hasDefinition() && !instance->isCompleteDefinitionRequired())
       return;
     tags.push_back(instance->getSpecializedTemplate());
     collectTags(instance->getTemplateArgs().asArray(), tags);
-  } else if (const auto *value = dyn_cast<VarTemplateSpecializationDecl>(named); value != nullptr && value->isReferenced()) {
+  } else if (const auto *value = dyn_cast<VarTemplateSpecializationDecl>(named);
+             value != nullptr && value->isReferenced()) {
     tags.push_back(value->getSpecializedTemplate());
     collectTags(value->getTemplateArgs().asArray(), tags);
   }
@@ -262,18 +281,21 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
     addRule({around, nominated}, node);
     return;
   }
-  if (named->getIdentifier() != nullptr && !isGenerated(named) && !isa<ClassTemplateSpecializationDecl>(named))
+  if (named->getIdentifier() != nullptr && !isGenerated(named) &&
+      !isa<ClassTemplateSpecializationDecl>(named))
     addRule({nameNode(graph_.demands, named->getName()), isMember ? around : noNode}, node);
   const auto *function = dyn_cast<FunctionDecl>(named);
   if (function != nullptr && !function->isTemplated())
     addFunctionUses(function, premises);
-  if (const auto *introducer = dyn_cast<UsingDecl>(named); introducer != nullptr && named->getIdentifier() != nullptr)
+  if (const auto *introducer = dyn_cast<UsingDecl>(named);
+      introducer != nullptr && named->getIdentifier() != nullptr)
     for (const UsingShadowDecl *shadow : introducer->shadows())
       addRule({around, nodeOf(shadow->getTargetDecl()), nameNode(mentions_, named->getName())}, node);
 
   const bool unmarked = isa<TagDecl, UsingDecl, UnresolvedUsingValueDecl, EnumConstantDecl>(named) ||
                         (isa<TemplateDecl>(named) && !isa<FunctionTemplateDecl>(named));
-  if (scope->isDependentContext() || (!isMember && function == nullptr) || !(named->isReferenced() || unmarked))
+  if (scope->isDependentContext() || (!isMember && function == nullptr) ||
+      !(named->isReferenced() || unmarked))
     return;
   if (named->getIdentifier() != nullptr)
     premises.push_back(nameNode(mentions_, named->getName()));
@@ -286,7 +308,8 @@ void GraphBuilder::addNameEdges() {
   const Tokens &tokens = ast_.tokens;
   const auto link = [&](TokenRange range, const llvm::StringMap<Node> &nodes) {
     for (int at = range.first; at <= range.last; ++at)
-      if (const auto found = tokens.is(at, TokenKind::Word) ? nodes.find(tokens[at]) : nodes.end(); found != nodes.end())
+      if (const auto found = tokens.is(at, TokenKind::Word) ? nodes.find(tokens[at]) : nodes.end();
+          found != nodes.end())
         addEdge(partAt(tokens.span(at).begin), found->second, tokens.span(at).begin);
   };
   link({0, tokens.size() - 1}, mentions_);
@@ -301,7 +324,8 @@ void GraphBuilder::addNameEdges() {
       unseen.push_back(unit.span);
   const StringRef text = tokens.text();
   for (const auto &[flaw, at] : ast_.flaws)
-    unseen.push_back({static_cast<Offset>(text.find_last_of(";{}", at) + 1), static_cast<Offset>(std::min(text.find(';', at), text.size()))});
+    unseen.push_back({static_cast<Offset>(text.find_last_of(";{}", at) + 1),
+                      static_cast<Offset>(std::min(text.find(';', at), text.size()))});
   for (const Span span : unseen)
     link(tokens.within(span), graph_.demands);
 }

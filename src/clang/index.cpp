@@ -9,7 +9,8 @@ using namespace clang;
 
 namespace {
 
-template <class Key, class Value> llvm::ArrayRef<Value> lookUp(const std::map<Key, std::vector<Value>> &map, Key key) {
+template <class Key, class Value>
+llvm::ArrayRef<Value> lookUp(const std::map<Key, std::vector<Value>> &map, Key key) {
   const auto found = map.find(key);
   return found == map.end() ? llvm::ArrayRef<Value>() : llvm::ArrayRef(found->second);
 }
@@ -60,12 +61,15 @@ public:
   bool TraverseStmt(Stmt *statement) override {
     const auto span = statement != nullptr ? ast_.spanOf(statement->getSourceRange()) : std::nullopt;
     const auto *expression = dyn_cast_or_null<Expr>(statement);
-    if (span && expression != nullptr && !expression->isInstantiationDependent() && !expression->containsErrors() &&
+    if (span && expression != nullptr && !expression->isInstantiationDependent() &&
+        !expression->containsErrors() &&
         (expression->IgnoreImplicit() == expression || isa<SubstNonTypeTemplateParmExpr>(expression)))
       index_.expressions_[*span].push_back(expression);
     // Implicit conversions and temporaries have the text of what they wrap, and the one site serves for both.
-    const bool wrapper = expression != nullptr && (expression->IgnoreUnlessSpelledInSource() != expression && !isa<ParenExpr>(expression) &&
-                                                   ast_.spanOf(expression->IgnoreUnlessSpelledInSource()->getSourceRange()) == span);
+    const bool wrapper =
+        expression != nullptr &&
+        (expression->IgnoreUnlessSpelledInSource() != expression && !isa<ParenExpr>(expression) &&
+         ast_.spanOf(expression->IgnoreUnlessSpelledInSource()->getSourceRange()) == span);
     const auto *self = dyn_cast_or_null<CXXThisExpr>(statement);
     const bool written = span && !generated_ && !wrapper && !(self != nullptr && self->isImplicit());
     const int outer = parent_;
@@ -91,26 +95,36 @@ public:
     return true;
   }
 
-  bool VisitTypedefTypeLoc(TypedefTypeLoc type) override { return use(type.getDecl(), type.getNameLoc(), type.getSourceRange()); }
-  bool VisitTagTypeLoc(TagTypeLoc type) override { return use(type.getDecl(), type.getNameLoc(), type.getSourceRange()); }
-  bool VisitTemplateSpecializationTypeLoc(TemplateSpecializationTypeLoc type) override {
-    return use(type.getTypePtr()->getTemplateName().getAsTemplateDecl(), type.getTemplateNameLoc(), type.getSourceRange());
+  bool VisitTypedefTypeLoc(TypedefTypeLoc type) override {
+    return use(type.getDecl(), type.getNameLoc(), type.getSourceRange());
   }
-  bool VisitDeclRefExpr(DeclRefExpr *name) override { return use(name->getDecl(), name->getLocation(), name->getSourceRange(), name); }
+  bool VisitTagTypeLoc(TagTypeLoc type) override {
+    return use(type.getDecl(), type.getNameLoc(), type.getSourceRange());
+  }
+  bool VisitTemplateSpecializationTypeLoc(TemplateSpecializationTypeLoc type) override {
+    return use(type.getTypePtr()->getTemplateName().getAsTemplateDecl(), type.getTemplateNameLoc(),
+               type.getSourceRange());
+  }
+  bool VisitDeclRefExpr(DeclRefExpr *name) override {
+    return use(name->getDecl(), name->getLocation(), name->getSourceRange(), name);
+  }
   bool VisitMemberExpr(MemberExpr *name) override {
     return use(name->getMemberDecl(), name->getMemberLoc(), name->getSourceRange(), name);
   }
   bool VisitOverloadExpr(OverloadExpr *name) override {
-    return name->getNumDecls() != 1 || use((*name->decls_begin())->getUnderlyingDecl(), name->getNameLoc(), name->getSourceRange(), name);
+    return name->getNumDecls() != 1 ||
+           use((*name->decls_begin())->getUnderlyingDecl(), name->getNameLoc(), name->getSourceRange(), name);
   }
 
   bool VisitCallExpr(CallExpr *call) override {
     const FunctionDecl *callee = call->getDirectCallee();
-    if (const auto *name = dyn_cast<OverloadExpr>(call->getCallee()->IgnoreParens()); name != nullptr && name->getNumDecls() == 1)
+    if (const auto *name = dyn_cast<OverloadExpr>(call->getCallee()->IgnoreParens());
+        name != nullptr && name->getNumDecls() == 1)
       callee = (*name->decls_begin())->getUnderlyingDecl()->getAsFunction();
     llvm::ArrayRef<const Expr *> arguments(call->getArgs(), call->getNumArgs());
     const Expr *object = nullptr;
-    if (const auto *member = dyn_cast<MemberExpr>(call->getCallee()->IgnoreParenImpCasts()); member != nullptr && !member->isImplicitAccess())
+    if (const auto *member = dyn_cast<MemberExpr>(call->getCallee()->IgnoreParenImpCasts());
+        member != nullptr && !member->isImplicitAccess())
       object = member->getBase();
     if (isa<CXXOperatorCallExpr>(call) && isa_and_nonnull<CXXMethodDecl>(callee))
       object = arguments.consume_front();
@@ -129,14 +143,16 @@ private:
     return true;
   }
 
-  bool addCall(const Expr *expression, const FunctionDecl *callee, const Expr *object, llvm::ArrayRef<const Expr *> arguments) {
+  bool addCall(const Expr *expression, const FunctionDecl *callee, const Expr *object,
+               llvm::ArrayRef<const Expr *> arguments) {
     const Offset key = callee != nullptr && !callee->isImplicit() ? index_.keyOf(callee) : noOffset;
     const auto span = ast_.spanOf(expression->getSourceRange());
     if (key == noOffset || !span)
       return true;
     Call call{expression, callee, *span, object, {}};
     for (const Expr *argument : arguments)
-      if (const auto written = ast_.spanOf(argument->getSourceRange()); written && !isa<CXXDefaultArgExpr>(argument))
+      if (const auto written = ast_.spanOf(argument->getSourceRange());
+          written && !isa<CXXDefaultArgExpr>(argument))
         call.arguments.push_back(*written);
     std::vector<Call> &calls = index_.calls_[key];
     const auto [known, added] = seenCalls_.try_emplace({key, *span}, calls.size());
@@ -167,21 +183,27 @@ llvm::ArrayRef<int> Index::tokensSpelling(StringRef word) const { return lookUp(
 
 Offset Index::keyOf(const Decl *declaration) const {
   declaration = unwrapped(declaration);
-  if (const auto *function = dyn_cast<FunctionDecl>(declaration); function != nullptr && isGenerated(function)) {
+  if (const auto *function = dyn_cast<FunctionDecl>(declaration);
+      function != nullptr && isGenerated(function)) {
     if (const FunctionDecl *pattern = function->getTemplateInstantiationPattern(/*ForDefinition=*/false))
       declaration = pattern;
   } else if (const auto *record = dyn_cast<CXXRecordDecl>(declaration)) {
     if (const CXXRecordDecl *pattern = record->getTemplateInstantiationPattern())
       declaration = pattern;
-  } else if (const auto *variable = dyn_cast<VarDecl>(declaration); variable != nullptr && variable->getTemplateInstantiationPattern() != nullptr) {
+  } else if (const auto *variable = dyn_cast<VarDecl>(declaration);
+             variable != nullptr && variable->getTemplateInstantiationPattern() != nullptr) {
     declaration = variable->getTemplateInstantiationPattern();
   }
   return ast_.offsetOf(declaration->getCanonicalDecl()->getLocation());
 }
 
 llvm::ArrayRef<Use> Index::usesOf(const Decl *declaration) const { return lookUp(uses_, keyOf(declaration)); }
-llvm::ArrayRef<Call> Index::callsOf(const FunctionDecl *function) const { return lookUp(calls_, keyOf(function)); }
-llvm::ArrayRef<const Decl *> Index::instancesOf(const Decl *declaration) const { return lookUp(instances_, keyOf(declaration)); }
+llvm::ArrayRef<Call> Index::callsOf(const FunctionDecl *function) const {
+  return lookUp(calls_, keyOf(function));
+}
+llvm::ArrayRef<const Decl *> Index::instancesOf(const Decl *declaration) const {
+  return lookUp(instances_, keyOf(declaration));
+}
 llvm::ArrayRef<const Expr *> Index::expressionsAt(Span span) const { return lookUp(expressions_, span); }
 llvm::ArrayRef<QualType> Index::typesAt(Span span) const { return lookUp(resolvedTypes_, span); }
 

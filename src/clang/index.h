@@ -43,8 +43,8 @@ struct Call {
   std::vector<Span> arguments;
 };
 
-/// What the passes look things up in. An instantiation lies at the same offsets as its template, so that each piece
-/// of a template's text leads to everything that it has come to mean.
+/// What the passes look things up in. An instantiation lies at the same offsets as its template, so that each
+/// piece of a template's text leads to everything that it has come to mean.
 struct Index {
   explicit Index(Ast &ast);
 
@@ -70,7 +70,9 @@ struct Index {
   /// The innermost statement around an offset that stands directly in a block; null if there is none.
   const Site *statementAround(Offset offset) const;
   bool standsInBlock(const Site &site) const;
-  const clang::Stmt *parentOf(const Site &site) const { return site.parent < 0 ? nullptr : sites[site.parent].node; }
+  const clang::Stmt *parentOf(const Site &site) const {
+    return site.parent < 0 ? nullptr : sites[site.parent].node;
+  }
 
   /// Where the first declaration of the entity, or of its template, is named; `noOffset` in the prelude.
   Offset keyOf(const clang::Decl *declaration) const;

@@ -76,8 +76,8 @@ std::size_t countTokens(const std::string &text) {
 bool isKeyword(StringRef word) {
   static const clang::IdentifierTable table(language());
   const auto found = table.find(word);
-  return found != table.end() && (found->second->getTokenID() != clang::tok::identifier ||
-                                  isOneOf(word, {"final", "override"}));
+  return found != table.end() &&
+         (found->second->getTokenID() != clang::tok::identifier || isOneOf(word, {"final", "override"}));
 }
 
 } // namespace cushrink

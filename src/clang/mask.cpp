@@ -52,7 +52,8 @@ private:
   }
 
   void maskDirective(int at) {
-    if (!startsWithAny(tokens_[at].drop_front().ltrim(), {"define", "undef", "if", "el", "endif", "pragma pack"}))
+    if (!startsWithAny(tokens_[at].drop_front().ltrim(),
+                       {"define", "undef", "if", "el", "endif", "pragma pack"}))
       overwrite(tokens_.span(at));
   }
 
@@ -95,8 +96,9 @@ private:
     if (close < 0 || tokens_[list + 1] != "<" || tokens_[close + 2] != ">")
       return;
     const StringRef count = tokens_.textOf(tokens_.span(at + 2, close - 1));
-    overwrite(tokens_.span(list, close + 2), typed ? formatted("__make_integer_seq<{},{},{}>", tokens_[list], tokens_[at - 2], count)
-                                                   : formatted("__ip<{},{}>", tokens_[list], count));
+    overwrite(tokens_.span(list, close + 2),
+              typed ? formatted("__make_integer_seq<{},{},{}>", tokens_[list], tokens_[at - 2], count)
+                    : formatted("__ip<{},{}>", tokens_[list], count));
   }
 
   const Tokens &tokens_;

@@ -43,22 +43,26 @@ public:
 private:
   static bool hasOwnText(const Decl *declaration) {
     const auto *tag = dyn_cast<TagDecl>(declaration);
-    const bool mentionedInPassing = tag != nullptr && !tag->isFreeStanding() && !tag->isThisDeclarationADefinition() &&
+    const bool mentionedInPassing = tag != nullptr && !tag->isFreeStanding() &&
+                                    !tag->isThisDeclarationADefinition() &&
                                     !isa<ClassTemplateSpecializationDecl>(tag);
     const auto *record = dyn_cast<RecordDecl>(declaration);
-    return !mentionedInPassing && (!declaration->isImplicit() || (record != nullptr && record->isAnonymousStructOrUnion())) &&
+    return !mentionedInPassing &&
+           (!declaration->isImplicit() || (record != nullptr && record->isAnonymousStructOrUnion())) &&
            (!isGenerated(declaration) || tag != nullptr);
   }
 
   /// A pragma that is about the next declaration belongs to it; other directives belong to none.
   bool standsAlone(int at) const {
-    return tokens_.is(at, TokenKind::Directive) && !containsAny(tokens_[at], {"nv_exec_check_disable", "hd_warning_disable"});
+    return tokens_.is(at, TokenKind::Directive) &&
+           !containsAny(tokens_[at], {"nv_exec_check_disable", "hd_warning_disable"});
   }
 
   /// Makes units of the whole declarations that Clang has no node for. Returns where the next one starts.
   int addLeftovers(int parent, int next, int end) {
     for (int at = next; at < end; at = tokens_.after(at)) {
-      if (tokens_[at] == ";" || (tokens_[at] == "{" && tokens_[tokens_.after(at)] != ";" && tokens_.after(at) <= end))
+      if (tokens_[at] == ";" ||
+          (tokens_[at] == "{" && tokens_[tokens_.after(at)] != ";" && tokens_.after(at) <= end))
         units_.push_back({tokens_.span(next, tokens_.after(at) - 1), {}, parent, {}});
       else if (at != next || !standsAlone(at))
         continue;
@@ -68,13 +72,15 @@ private:
   }
 
   int lastTokenOf(const Decl *declaration, int last) const {
-    if (const auto *linkage = dyn_cast<LinkageSpecDecl>(declaration); linkage != nullptr && !linkage->hasBraces() && !linkage->decls_empty())
+    if (const auto *linkage = dyn_cast<LinkageSpecDecl>(declaration);
+        linkage != nullptr && !linkage->hasBraces() && !linkage->decls_empty())
       declaration = *linkage->decls_begin();
     const auto *function = dyn_cast<FunctionDecl>(unwrapped(declaration));
     if (tokens_[last] == "}" && (function != nullptr || isa<NamespaceDecl, LinkageSpecDecl>(declaration)))
       return last;
     while (last < tokens_.size() && tokens_[last] != ";") {
-      if (function != nullptr && tokens_[last] == "{" && !isOneOf(tokens_[tokens_.after(last)], {",", "{", ";"}))
+      if (function != nullptr && tokens_[last] == "{" &&
+          !isOneOf(tokens_[tokens_.after(last)], {",", "{", ";"}))
         return tokens_.after(last) - 1;
       last = tokens_.after(last);
     }
@@ -86,11 +92,13 @@ private:
     int close = -1;
     if (const auto *space = dyn_cast<NamespaceDecl>(declaration))
       close = ast_.tokenAt(space->getRBraceLoc());
-    else if (const auto *linkage = dyn_cast<LinkageSpecDecl>(declaration); linkage != nullptr && linkage->hasBraces())
+    else if (const auto *linkage = dyn_cast<LinkageSpecDecl>(declaration);
+             linkage != nullptr && linkage->hasBraces())
       close = ast_.tokenAt(linkage->getRBraceLoc());
     else if (linkage != nullptr)
       units_[unit].declarations.assign(linkage->decls_begin(), linkage->decls_end());
-    else if (const auto *record = dyn_cast<CXXRecordDecl>(declaration); record != nullptr && !isGenerated(record))
+    else if (const auto *record = dyn_cast<CXXRecordDecl>(declaration);
+             record != nullptr && !isGenerated(record))
       close = ast_.tokenAt(record->getBraceRange().getEnd());
     const int open = tokens_.partner(close);
     if (open < 0 || open > close)
@@ -98,7 +106,8 @@ private:
     units_[unit].inside = {tokens_.span(open).end, tokens_.span(close).begin};
     // `namespace a::b { }` is two namespaces with one pair of braces.
     const auto *scope = cast<DeclContext>(declaration);
-    while (!scope->decls_empty() && isa<NamespaceDecl>(*scope->decls_begin()) && cast<NamespaceDecl>(*scope->decls_begin())->isNested()) {
+    while (!scope->decls_empty() && isa<NamespaceDecl>(*scope->decls_begin()) &&
+           cast<NamespaceDecl>(*scope->decls_begin())->isNested()) {
       units_[unit].declarations.push_back(*scope->decls_begin());
       scope = cast<NamespaceDecl>(*scope->decls_begin());
     }
@@ -138,7 +147,8 @@ void addNames(const Decl *declaration, Words &names) {
     for (const ParmVarDecl *parameter : function->parameters()) {
       const QualType type = parameter->getType().getNonReferenceType();
       const auto *generic = type->getAs<TemplateSpecializationType>();
-      const NamedDecl *tag = generic != nullptr ? generic->getTemplateName().getAsTemplateDecl() : static_cast<NamedDecl *>(type->getAsTagDecl());
+      const NamedDecl *tag = generic != nullptr ? generic->getTemplateName().getAsTemplateDecl()
+                                                : static_cast<NamedDecl *>(type->getAsTagDecl());
       if (tag != nullptr)
         names.push_back(tag->getNameAsString());
     }
@@ -164,7 +174,10 @@ std::vector<Declared> namespaceOutlineOf(Ast &ast) {
     placeOf.push_back(static_cast<int>(all.size()));
     if (unit.parent >= 0 && !ast.units()[unit.parent].isNamespace())
       continue;
-    Declared declared{unit.span, unit.isNamespace() ? unit.inside : Span(), unit.parent >= 0 ? placeOf[unit.parent] : -1, {}};
+    Declared declared{unit.span,
+                      unit.isNamespace() ? unit.inside : Span(),
+                      unit.parent >= 0 ? placeOf[unit.parent] : -1,
+                      {}};
     for (const Decl *declaration : unit.declarations)
       addNames(declaration, declared.names);
     // What has no name, such as a static_assert, gets one that no code can mention.

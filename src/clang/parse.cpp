@@ -64,19 +64,36 @@ private:
 };
 
 Words frontEndArguments(const ParseInput &input, bool forReview) {
-  Words arguments = {"-triple", llvm::sys::getProcessTriple(), "-x", "c++", "-std=gnu" + input.standard.substr(1),
-                     "-fsyntax-only", "-fcxx-exceptions", "-fexceptions", "-fno-spell-checking", "-nostdsysteminc",
-                     "-nobuiltininc", "-disable-free", "-ferror-limit", "0", "-fbracket-depth",
-                     std::to_string(2 * maximumBracketDepth), "-Wno-everything", "-D__CUDACC__", "-D__NVCC__", "repro.cu"};
+  Words arguments = {"-triple",
+                     llvm::sys::getProcessTriple(),
+                     "-x",
+                     "c++",
+                     "-std=gnu" + input.standard.substr(1),
+                     "-fsyntax-only",
+                     "-fcxx-exceptions",
+                     "-fexceptions",
+                     "-fno-spell-checking",
+                     "-nostdsysteminc",
+                     "-nobuiltininc",
+                     "-disable-free",
+                     "-ferror-limit",
+                     "0",
+                     "-fbracket-depth",
+                     std::to_string(2 * maximumBracketDepth),
+                     "-Wno-everything",
+                     "-D__CUDACC__",
+                     "-D__NVCC__",
+                     "repro.cu"};
   if (!forReview) {
     arguments.emplace_back("-fno-access-control");
     return arguments;
   }
-  for (const char *warning : {"uninitialized", "sometimes-uninitialized", "conditional-uninitialized", "return-type",
-                              "return-mismatch", "null-dereference", "division-by-zero", "array-bounds",
-                              "shift-count-overflow", "shift-count-negative", "infinite-recursion", "return-stack-address",
-                              "unsequenced", "format-insufficient-args", "zero-length-array", "c++11-narrowing",
-                              "missing-declarations", "c++20-extensions", "c++23-extensions"})
+  for (const char *warning :
+       {"uninitialized", "sometimes-uninitialized", "conditional-uninitialized", "return-type",
+        "return-mismatch", "null-dereference", "division-by-zero", "array-bounds", "shift-count-overflow",
+        "shift-count-negative", "infinite-recursion", "return-stack-address", "unsequenced",
+        "format-insufficient-args", "zero-length-array", "c++11-narrowing", "missing-declarations",
+        "c++20-extensions", "c++23-extensions"})
     arguments.push_back(std::string("-W") + warning);
   return arguments;
 }
@@ -93,7 +110,8 @@ void withAst(const ParseInput &input, bool forReview, const std::function<void(A
   compiler.createVirtualFileSystem();
   compiler.createDiagnostics(&flaws, /*ShouldOwnClient=*/false);
   const Words arguments = frontEndArguments(input, forReview);
-  const auto pointers = llvm::to_vector(llvm::map_range(arguments, [](const std::string &word) { return word.c_str(); }));
+  const auto pointers =
+      llvm::to_vector(llvm::map_range(arguments, [](const std::string &word) { return word.c_str(); }));
   CompilerInvocation::CreateFromArgs(compiler.getInvocation(), pointers, compiler.getDiagnostics());
   compiler.getDiagnosticOpts().ShowCarets = false;
   compiler.createDiagnostics(&flaws, /*ShouldOwnClient=*/false);

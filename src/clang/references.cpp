@@ -10,8 +10,9 @@ namespace {
 
 using namespace clang;
 
-/// A reference in written code belongs to the part that holds its text. One in an instantiation belongs to that
-/// instantiation, but lies at its place in the template's text, where an edit cuts it for every instantiation.
+/// A reference in written code belongs to the part that holds its text. One in an instantiation belongs to
+/// that instantiation, but lies at its place in the template's text, where an edit cuts it for every
+/// instantiation.
 class ReferenceVisitor : public DynamicRecursiveASTVisitor {
 public:
   ReferenceVisitor(Ast &ast, GraphBuilder &builder) : ast_(ast), builder_(builder) {
@@ -23,7 +24,8 @@ public:
   bool TraverseDecl(Decl *declaration) override {
     if (declaration == nullptr)
       return true;
-    const bool local = declaration->getParentFunctionOrMethod() != nullptr || builder_.nodeOf(declaration) == noNode;
+    const bool local =
+        declaration->getParentFunctionOrMethod() != nullptr || builder_.nodeOf(declaration) == noNode;
     if (local)
       return DynamicRecursiveASTVisitor::TraverseDecl(declaration);
     builder_.addHiddenUses(declaration);
@@ -43,14 +45,16 @@ public:
   }
 
   bool TraverseStmt(Stmt *statement) override {
-    const bool isBody = statement != nullptr && function_ != nullptr && isa<CompoundStmt, CXXTryStmt>(statement);
+    const bool isBody =
+        statement != nullptr && function_ != nullptr && isa<CompoundStmt, CXXTryStmt>(statement);
     const llvm::SaveAndRestore owner(owner_, isBody ? builder_.bodyNodeOf(function_) : owner_);
     return DynamicRecursiveASTVisitor::TraverseStmt(statement);
   }
 
   bool TraverseNestedNameSpecifierLoc(NestedNameSpecifierLoc qualifier) override {
     if (qualifier && qualifier.getNestedNameSpecifier().getKind() == NestedNameSpecifier::Kind::Namespace)
-      refer(qualifier.getNestedNameSpecifier().getAsNamespaceAndPrefix().Namespace, qualifier.getLocalBeginLoc());
+      refer(qualifier.getNestedNameSpecifier().getAsNamespaceAndPrefix().Namespace,
+            qualifier.getLocalBeginLoc());
     return DynamicRecursiveASTVisitor::TraverseNestedNameSpecifierLoc(qualifier);
   }
 
@@ -61,7 +65,8 @@ public:
   }
 
   bool VisitExpr(Expr *expression) override {
-    if (!isa<ImplicitCastExpr, ParenExpr>(expression) && !expression->getType().isNull() && !expression->isTypeDependent())
+    if (!isa<ImplicitCastExpr, ParenExpr>(expression) && !expression->getType().isNull() &&
+        !expression->isTypeDependent())
       referToType(expression->getType(), expression->getExprLoc());
     return true;
   }
@@ -69,26 +74,34 @@ public:
     return refer(use->getDecl(), use->getLocation()) && refer(use->getFoundDecl(), use->getLocation());
   }
   bool VisitMemberExpr(MemberExpr *use) override {
-    return refer(use->getMemberDecl(), use->getMemberLoc()) && refer(use->getFoundDecl().getDecl(), use->getMemberLoc());
+    return refer(use->getMemberDecl(), use->getMemberLoc()) &&
+           refer(use->getFoundDecl().getDecl(), use->getMemberLoc());
   }
-  bool VisitCXXConstructExpr(CXXConstructExpr *use) override { return refer(use->getConstructor(), use->getLocation()); }
+  bool VisitCXXConstructExpr(CXXConstructExpr *use) override {
+    return refer(use->getConstructor(), use->getLocation());
+  }
   bool VisitCXXInheritedCtorInitExpr(CXXInheritedCtorInitExpr *use) override {
     return refer(use->getConstructor(), use->getLocation());
   }
   bool VisitCXXNewExpr(CXXNewExpr *use) override { return refer(use->getOperatorNew(), use->getBeginLoc()); }
-  bool VisitCXXDeleteExpr(CXXDeleteExpr *use) override { return refer(use->getOperatorDelete(), use->getBeginLoc()); }
+  bool VisitCXXDeleteExpr(CXXDeleteExpr *use) override {
+    return refer(use->getOperatorDelete(), use->getBeginLoc());
+  }
   bool VisitConceptReference(ConceptReference *use) override {
-    return refer(use->getNamedConcept(), use->getConceptNameLoc()) && refer(use->getFoundDecl(), use->getConceptNameLoc());
+    return refer(use->getNamedConcept(), use->getConceptNameLoc()) &&
+           refer(use->getFoundDecl(), use->getConceptNameLoc());
   }
 
   /// A name in a template must find one declaration, unless lookup waits for the arguments.
   bool VisitOverloadExpr(OverloadExpr *use) override {
     const auto *lookup = dyn_cast<UnresolvedLookupExpr>(use);
-    if (use->getNumDecls() == 0 || (lookup != nullptr && lookup->requiresADL() && use->getName().getAsIdentifierInfo() == nullptr))
+    if (use->getNumDecls() == 0 ||
+        (lookup != nullptr && lookup->requiresADL() && use->getName().getAsIdentifierInfo() == nullptr))
       return true;
     const auto isUsed = [](const NamedDecl *found) {
       const auto *generic = dyn_cast<FunctionTemplateDecl>(found->getUnderlyingDecl());
-      return generic != nullptr ? llvm::any_of(generic->specializations(), [](const Decl *each) { return each->isReferenced(); })
+      return generic != nullptr ? llvm::any_of(generic->specializations(),
+                                               [](const Decl *each) { return each->isReferenced(); })
                                 : found->getUnderlyingDecl()->isReferenced();
     };
     const auto used = llvm::find_if(use->decls(), isUsed);
@@ -98,7 +111,9 @@ public:
   bool VisitTagTypeLoc(TagTypeLoc type) override { return refer(type.getDecl(), type.getNameLoc()); }
   bool VisitTypedefTypeLoc(TypedefTypeLoc type) override { return refer(type.getDecl(), type.getNameLoc()); }
   bool VisitUsingTypeLoc(UsingTypeLoc type) override { return refer(type.getDecl(), type.getNameLoc()); }
-  bool VisitUnresolvedUsingTypeLoc(UnresolvedUsingTypeLoc type) override { return refer(type.getDecl(), type.getNameLoc()); }
+  bool VisitUnresolvedUsingTypeLoc(UnresolvedUsingTypeLoc type) override {
+    return refer(type.getDecl(), type.getNameLoc());
+  }
   bool VisitSubstTemplateTypeParmTypeLoc(SubstTemplateTypeParmTypeLoc type) override {
     return referToType(type.getType(), type.getNameLoc());
   }
@@ -118,7 +133,8 @@ public:
     return refer(use->getAliasedNamespace(), use->getTargetNameLoc());
   }
   bool VisitUsingDecl(UsingDecl *use) override {
-    return use->shadow_size() == 0 || refer((*use->shadow_begin())->getTargetDecl(), use->getLocation(), /*calls=*/false);
+    return use->shadow_size() == 0 ||
+           refer((*use->shadow_begin())->getTargetDecl(), use->getLocation(), /*calls=*/false);
   }
 
 private:
@@ -157,6 +173,8 @@ private:
 
 } // namespace
 
-void addReferences(Ast &ast, GraphBuilder &builder) { ReferenceVisitor(ast, builder).TraverseAST(ast.context); }
+void addReferences(Ast &ast, GraphBuilder &builder) {
+  ReferenceVisitor(ast, builder).TraverseAST(ast.context);
+}
 
 } // namespace cushrink

@@ -18,7 +18,8 @@ bool onlyReads(const Index &index, const Site *site) {
     return binary->getOpcode() != BO_Assign || binary->getLHS()->IgnoreParens() != value;
   if (const auto *assignment = dyn_cast<CXXOperatorCallExpr>(parent))
     return assignment->getOperator() == OO_Equal && assignment->getArg(1)->IgnoreImplicit() == value;
-  return isa<IfStmt, SwitchStmt, WhileStmt, ConditionalOperator, CastExpr>(parent) && value->getType()->isScalarType();
+  return isa<IfStmt, SwitchStmt, WhileStmt, ConditionalOperator, CastExpr>(parent) &&
+         value->getType()->isScalarType();
 }
 
 /// Clang's own warning covers scalars only; this covers arrays, plain structs and `__shared__` variables.
@@ -26,12 +27,16 @@ unsigned countNeverWritten(const Index &index) {
   llvm::DenseMap<const VarDecl *, bool> written;
   for (const Site &site : index.sites) {
     const auto *use = dyn_cast<DeclRefExpr>(site.node);
-    const auto *variable = use != nullptr && use->isNonOdrUse() == NOUR_None ? dyn_cast<VarDecl>(use->getDecl()) : nullptr;
-    if (variable == nullptr || !variable->isLocalVarDecl() || !variable->hasLocalStorage() || variable->isCXXForRangeDecl())
+    const auto *variable =
+        use != nullptr && use->isNonOdrUse() == NOUR_None ? dyn_cast<VarDecl>(use->getDecl()) : nullptr;
+    if (variable == nullptr || !variable->isLocalVarDecl() || !variable->hasLocalStorage() ||
+        variable->isCXXForRangeDecl())
       continue;
     const auto *construction = dyn_cast_or_null<CXXConstructExpr>(variable->getInit());
-    const bool trivial = construction != nullptr && construction->getNumArgs() == 0 && construction->getConstructor()->isTrivial() &&
-                         !construction->requiresZeroInitialization() && !construction->getConstructor()->getParent()->isEmpty();
+    const bool trivial = construction != nullptr && construction->getNumArgs() == 0 &&
+                         construction->getConstructor()->isTrivial() &&
+                         !construction->requiresZeroInitialization() &&
+                         !construction->getConstructor()->getParent()->isEmpty();
     if (!variable->hasInit() || trivial)
       written[variable] |= !onlyReads(index, &site);
   }
@@ -55,7 +60,8 @@ unsigned countEndlessLoops(const Index &index) {
     const auto *loop = dyn_cast<ForStmt>(site.node);
     const auto *label = dyn_cast<LabelStmt>(site.node);
     return (loop != nullptr && loop->getCond() == nullptr && isEmpty(loop->getBody())) ||
-           (label != nullptr && isa<GotoStmt>(label->getSubStmt()) && cast<GotoStmt>(label->getSubStmt())->getLabel() == label->getDecl());
+           (label != nullptr && isa<GotoStmt>(label->getSubStmt()) &&
+            cast<GotoStmt>(label->getSubStmt())->getLabel() == label->getDecl());
   });
 }
 

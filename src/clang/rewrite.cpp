@@ -18,7 +18,10 @@ PrintingPolicy policyOf(const Ast &ast) {
   return policy;
 }
 
-bool isWritable(StringRef text) { return !containsAny(text, {"(lambda", "(unnamed", "(anonymous", "type-parameter-", "<dependent", "<overloaded", "<bound"}); }
+bool isWritable(StringRef text) {
+  return !containsAny(
+      text, {"(lambda", "(unnamed", "(anonymous", "type-parameter-", "<dependent", "<overloaded", "<bound"});
+}
 
 } // namespace
 
@@ -39,7 +42,9 @@ std::optional<std::string> spell(const Ast &ast, llvm::ArrayRef<TemplateArgument
     if (argument.getKind() == TemplateArgument::Pack)
       text = spell(ast, argument.pack_elements()).value_or("(unnamed");
     else
-      ast.context.getCanonicalTemplateArgument(argument).print(policyOf(ast), out, /*IncludeType=*/argument.getKind() == TemplateArgument::Integral && argument.getIntegralType()->isEnumeralType());
+      ast.context.getCanonicalTemplateArgument(argument).print(
+          policyOf(ast), out, /*IncludeType=*/argument.getKind() == TemplateArgument::Integral &&
+                                  argument.getIntegralType()->isEnumeralType());
     if (!isWritable(text))
       return std::nullopt;
     if (!text.empty())
@@ -66,7 +71,8 @@ bool isWrittenTo(const Index &index, const Site &site) {
   if (const auto *unary = dyn_cast_or_null<UnaryOperator>(parent))
     return unary->isIncrementDecrementOp() || unary->getOpcode() == UO_AddrOf;
   if (const auto *assembly = dyn_cast_or_null<GCCAsmStmt>(parent))
-    return llvm::any_of(assembly->outputs(), [&](const Expr *output) { return output->IgnoreImpCasts() == site.node; });
+    return llvm::any_of(assembly->outputs(),
+                        [&](const Expr *output) { return output->IgnoreImpCasts() == site.node; });
   return isa_and_nonnull<ParenExpr>(parent) && isWrittenTo(index, index.sites[site.parent]);
 }
 
@@ -84,7 +90,8 @@ std::string textWith(const Ast &ast, Span span, const Edits &edits) {
 std::string asOperand(StringRef text) {
   const Tokens tokens(text.str());
   for (int at = 0; at < tokens.size(); at = std::max(tokens.after(at), tokens.angleEnd(at) + 1))
-    if (tokens.is(at, TokenKind::Punctuation) && !tokens.opens(at) && tokens.angleEnd(at) < 0 && !isOneOf(tokens[at], {".", "->", "::"}))
+    if (tokens.is(at, TokenKind::Punctuation) && !tokens.opens(at) && tokens.angleEnd(at) < 0 &&
+        !isOneOf(tokens[at], {".", "->", "::"}))
       return "(" + text.str() + ")";
   return text.str();
 }
@@ -139,21 +146,27 @@ Edits eraseDeclarations(Ast &ast, const Decl *declaration) {
       continue;
     if (each->getParentFunctionOrMethod() != nullptr) {
       const Site *statement = ast.index().statementAround(at);
-      if (const auto *declares = statement != nullptr ? dyn_cast<DeclStmt>(statement->node) : nullptr; declares != nullptr && declares->isSingleDecl())
+      if (const auto *declares = statement != nullptr ? dyn_cast<DeclStmt>(statement->node) : nullptr;
+          declares != nullptr && declares->isSingleDecl())
         edits.push_back(erase(wholeStatement(ast, *statement)));
-    } else if (const Unit *unit = ast.unitAt(at); unit != nullptr && unit->declarations.size() == 1 && unwrapped(unit->declarations.front()) == each) {
+    } else if (const Unit *unit = ast.unitAt(at); unit != nullptr && unit->declarations.size() == 1 &&
+                                                  unwrapped(unit->declarations.front()) == each) {
       edits.push_back(erase(unit->span));
     }
   }
   return edits;
 }
 
-Edits eraseInitialisers(Ast &ast, const CXXRecordDecl *record, llvm::function_ref<bool(const CXXCtorInitializer &)> chosen) {
+Edits eraseInitialisers(Ast &ast, const CXXRecordDecl *record,
+                        llvm::function_ref<bool(const CXXCtorInitializer &)> chosen) {
   Edits edits;
   for (const Decl *member : record->decls())
-    if (const auto *constructor = dyn_cast<CXXConstructorDecl>(unwrapped(member)); constructor != nullptr && constructor->getDefinition() != nullptr)
-      for (const CXXCtorInitializer *initialiser : cast<CXXConstructorDecl>(constructor->getDefinition())->inits())
-        if (const auto span = ast.spanOf(initialiser->getSourceRange()); span && initialiser->isWritten() && chosen(*initialiser))
+    if (const auto *constructor = dyn_cast<CXXConstructorDecl>(unwrapped(member));
+        constructor != nullptr && constructor->getDefinition() != nullptr)
+      for (const CXXCtorInitializer *initialiser :
+           cast<CXXConstructorDecl>(constructor->getDefinition())->inits())
+        if (const auto span = ast.spanOf(initialiser->getSourceRange());
+            span && initialiser->isWritten() && chosen(*initialiser))
           edits.push_back(eraseItemAround(ast, *span));
   return edits;
 }
@@ -165,9 +178,9 @@ TokenRange parameterList(const Ast &ast, const FunctionDecl *function) {
 }
 
 bool isEntryPoint(Ast &ast, const FunctionDecl *function) {
-  return function != nullptr && function->getIdentifier() != nullptr && !function->isMain() && !function->isTemplated() &&
-         parameterList(ast, function).first >= 0 && mentionsOf(ast, function->getName()).size() == 1 &&
-         ast.index().usesOf(function).empty();
+  return function != nullptr && function->getIdentifier() != nullptr && !function->isMain() &&
+         !function->isTemplated() && parameterList(ast, function).first >= 0 &&
+         mentionsOf(ast, function->getName()).size() == 1 && ast.index().usesOf(function).empty();
 }
 
 Edit appendParameter(const Ast &ast, const FunctionDecl *function, const std::string &declaration) {
@@ -177,7 +190,8 @@ Edit appendParameter(const Ast &ast, const FunctionDecl *function, const std::st
   return insert(ast.tokens.span(list.last).begin, ", " + declaration);
 }
 
-void addInOrder(Ast &ast, const Edits &edits, Offset place, llvm::ArrayRef<const NamedDecl *> tags, Candidates &candidates) {
+void addInOrder(Ast &ast, const Edits &edits, Offset place, llvm::ArrayRef<const NamedDecl *> tags,
+                Candidates &candidates) {
   const Unit *user = ast.outermostUnitAt(place);
   std::map<Offset, const Unit *> later;
   std::string announcements;
@@ -189,11 +203,15 @@ void addInOrder(Ast &ast, const Edits &edits, Offset place, llvm::ArrayRef<const
       tag = instance->getSpecializedTemplate();
     }
     const Unit *unit = ast.outermostUnitAt(ast.offsetOf(tag->getCanonicalDecl()->getLocation()));
-    if (unit == nullptr || unit->span.begin <= user->span.begin || !later.emplace(unit->span.begin, unit).second)
+    if (unit == nullptr || unit->span.begin <= user->span.begin ||
+        !later.emplace(unit->span.begin, unit).second)
       continue;
-    if (const auto *record = dyn_cast<CXXRecordDecl>(unwrapped(tag)); record != nullptr && record->getIdentifier() != nullptr)
-      announcements += formatted("{}{} {};\n", ast.textOf({unit->span.begin, std::max(unit->span.begin, ast.offsetOf(record->getBeginLoc()))}),
-                              record->getKindName(), record->getName());
+    if (const auto *record = dyn_cast<CXXRecordDecl>(unwrapped(tag));
+        record != nullptr && record->getIdentifier() != nullptr)
+      announcements += formatted(
+          "{}{} {};\n",
+          ast.textOf({unit->span.begin, std::max(unit->span.begin, ast.offsetOf(record->getBeginLoc()))}),
+          record->getKindName(), record->getName());
   }
   if (later.empty()) {
     candidates.push_back({edits});
@@ -209,8 +227,10 @@ void addInOrder(Ast &ast, const Edits &edits, Offset place, llvm::ArrayRef<const
   raised.push_back(above);
   Edits lowered = edits;
   lowered.push_back(erase(user->span));
-  lowered.push_back({{later.rbegin()->second->span.end, later.rbegin()->second->span.end}, "\n" + textWith(ast, user->span, edits),
-                     EditKind::Plain, user->span.begin});
+  lowered.push_back({{later.rbegin()->second->span.end, later.rbegin()->second->span.end},
+                     "\n" + textWith(ast, user->span, edits),
+                     EditKind::Plain,
+                     user->span.begin});
   Edits announced = edits;
   announced.push_back(insert(user->span.begin, announcements));
   llvm::append_range(candidates, Candidates{{raised}, {lowered}, {announced}});

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "index.h"
-
 #include "cushrink/clang/passes.h"
+#include "index.h"
 
 /// The pieces that passes build their edits from.
 namespace cushrink {
 
-/// The type as source text, or a declaration of `name` with it. Empty if it has no name, as a lambda has none.
+/// The type as source text, or a declaration of `name` with it. Empty if it has no name, as a lambda has
+/// none.
 std::string spell(const Ast &ast, clang::QualType type, StringRef name = "");
 /// A pack gives its elements with commas between. Nothing if an argument cannot be written.
 std::optional<std::string> spell(const Ast &ast, llvm::ArrayRef<clang::TemplateArgument> arguments);
@@ -44,8 +44,8 @@ TokenRange parameterList(const Ast &ast, const clang::FunctionDecl *function);
 bool isEntryPoint(Ast &ast, const clang::FunctionDecl *function);
 Edit appendParameter(const Ast &ast, const clang::FunctionDecl *function, const std::string &declaration);
 
-/// Adds the edits, which mention `tags` at `place`. If some are declared only further down, adds instead each way
-/// of putting the declarations in order.
+/// Adds the edits, which mention `tags` at `place`. If some are declared only further down, adds instead each
+/// way of putting the declarations in order.
 void addInOrder(Ast &ast, const Edits &edits, Offset place, llvm::ArrayRef<const clang::NamedDecl *> tags,
                 Candidates &candidates);
 

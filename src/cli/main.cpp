@@ -1,22 +1,52 @@
-#include "cushrink/reduce/reduction.h"
-#include "cushrink/reduce/failure_target.h"
+#include "cushrink/batch/launch.h"
+#include "cushrink/process/stop.h"
 #include "cushrink/reduce/worker.h"
 #include "cushrink/system/log.h"
-#include "cushrink/system/stopwatch.h"
-#include "cushrink/process/stop.h"
-using namespace cushrink;
-int main(int argc, char **argv) {
-  if (auto s = serveAsWorker(argc, argv)) return *s;
-  scratchRoot(); handleStopSignals(); log::setLevel(log::Level::Verbose); Stopwatch w;
+#include "options.h"
+
+#include <map>
+
+namespace cushrink {
+namespace {
+
+int dispatch(const Options &options) {
+  const std::map<std::string, int (*)(const Options &)> subcommands = {
+      {"reduce", runReduce}, {"check", runCheck},   {"sweep", runSweep}, {"toolkits", runToolkits},
+      {"launch", runLaunch}, {"triage", runTriage}, {"batch", runBatch}, {"merge", runMerge}};
+  if (options.quiet || options.verbose)
+    log::setLevel(options.quiet ? log::Level::Quiet : log::Level::Verbose);
+  if (!isOneOf(options.subcommand, {"launch", "triage"})) {
+    scratchRoot();
+    handleStopSignals();
+  }
+  return subcommands.at(options.subcommand)(options);
+}
+
+int fail(const Words &arguments, StringRef message) {
+  log::write(log::Level::Quiet, "cushrink: " + message.str());
+  // A mistake in the launcher's own options must not break the build.
+  const auto dashes = llvm::find(arguments, "--");
+  if (arguments.end() - dashes > 1 && arguments.front() == "launch")
+    return launch({dashes + 1, arguments.end()}, {}, {});
+  if (std::find(arguments.begin(), dashes, "--json") != dashes)
+    std::fputs(toText({{"schema", 1}, {"failure", nullptr}, {"error", message}}).c_str(), stdout);
+  return Trouble;
+}
+
+} // namespace
+} // namespace cushrink
+
+int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): only running out of memory gets past.
+  using namespace cushrink;
+  if (const auto status = serveAsWorker(argc, argv))
+    return *status;
+  const Words arguments(argv + 1, argv + argc);
   try {
-  Task task{parseCommand(Words(argv+2, argv+argc), fs::current_path())};
-  task.toolkit = bindToolkit(task.command, argv[1]); task.jobs = 2; task.conditions.limits.seconds=200;
-  Compile c = findFailure(task.command, task.conditions);
-  if (!c.observation.failure) { puts(c.observation.output.c_str()); return 1; }
-  log::info("{} {}", c.observation.failure->signature, w.seconds());
-  auto t = failureTarget(task, c);
-  ReductionOptions o{.jobs=2}; o.improved=[](const Source&s,const Command&){ writeFile("/tmp/w/best.cu", s.text);};
-  Reduction r = reduce(*t, o);
-  printf("%s// %s\n// RESULT %zu tokens %zu tests %.1f s (one %.1f) clang %.1f own %.1f compiler %.1f\n", r.repro.text.c_str(), llvm::join(r.repro.command.flags()," ").c_str(), countTokens(r.repro.text), r.tests, w.seconds(), c.observation.seconds, spentBy(Account::Clang).cpuSeconds, spentByThisProcess().cpuSeconds, spentBy(Account::Compiler).cpuSeconds);
-  } catch (const std::exception &e) { puts(e.what()); }
+    const std::optional<Options> options = parseOptions(arguments);
+    return options ? dispatch(*options) : 0;
+  } catch (const Stopped &) {
+    return fail(arguments, "stopped before there was a result");
+  } catch (const std::exception &error) {
+    return fail(arguments, error.what());
+  }
 }

@@ -18,8 +18,10 @@ std::string releaseOfHeaders(const fs::path &folder) {
   return formatted("{}.{}", version / 1000, version % 1000 / 10);
 }
 
-void addForeignHeaders(const Command &command, const Toolkit &toolkit, const Compile &compile, Words &advice) {
-  const auto first = llvm::find_if(compile.steps, [](const Step &step) { return step.stage == Stage::Preprocessor; });
+void addForeignHeaders(const Command &command, const Toolkit &toolkit, const Compile &compile,
+                       Words &advice) {
+  const auto first =
+      llvm::find_if(compile.steps, [](const Step &step) { return step.stage == Stage::Preprocessor; });
   if (first == compile.steps.end())
     return;
   std::set<fs::path> folders;
@@ -31,10 +33,12 @@ void addForeignHeaders(const Command &command, const Toolkit &toolkit, const Com
     if (!preprocessed && option.role == Role::Include)
       folders.insert(resolved(command.folder / option.value));
   for (const fs::path &folder : folders)
-    if (const std::string release = releaseOfHeaders(folder); !release.empty() && release != toolkit.release())
-      advice.push_back(formatted("the command picks up headers of CUDA {} from {}, but nvcc is from another toolkit, {}; "
-                              "mixed headers are a classic cause of crashes, so check -I, -isystem and CPATH",
-                              release, folder, toolkit.version));
+    if (const std::string release = releaseOfHeaders(folder);
+        !release.empty() && release != toolkit.release())
+      advice.push_back(
+          formatted("the command picks up headers of CUDA {} from {}, but nvcc is from another toolkit, {}; "
+                    "mixed headers are a classic cause of crashes, so check -I, -isystem and CPATH",
+                    release, folder, toolkit.version));
 }
 
 void addPasteDamage(const std::string &name, StringRef source, Words &advice) {
@@ -46,13 +50,15 @@ void addPasteDamage(const std::string &name, StringRef source, Words &advice) {
       continue;
     const StringRef unquoted = line.split('"').first;
     if (containsAny(unquoted, {"\u201c", "\u201d", "\u2018", "\u2019", "\u2013", "\u00a0"})) {
-      advice.push_back(formatted("{}:{} has a smart quote, dash or space, as left by a web page; retype it", name, number));
+      advice.push_back(formatted("{}:{} has a smart quote, dash or space, as left by a web page; retype it",
+                                 name, number));
       return;
     }
-    if (startsWithAny(line, {"global void", "_global_ ", "**global**", "**device**", "device void", "device float",
-                             "device int", "shared float", "shared int", "host device"})) {
-      advice.push_back(formatted("{}:{} has lost the underscores of a keyword such as __global__, as happens in a forum post",
-                              name, number));
+    if (startsWithAny(line, {"global void", "_global_ ", "**global**", "**device**", "device void",
+                             "device float", "device int", "shared float", "shared int", "host device"})) {
+      advice.push_back(formatted(
+          "{}:{} has lost the underscores of a keyword such as __global__, as happens in a forum post", name,
+          number));
       return;
     }
   }

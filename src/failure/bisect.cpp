@@ -4,13 +4,12 @@ namespace cushrink {
 
 Words ciccPassLimit(int limit) { return {"--Xopt", formatted("-opt-bisect-limit={}", limit)}; }
 
-Words nvccPassLimit(int limit) { return {"-Xcicc", ciccPassLimit(limit)[0], "-Xcicc", ciccPassLimit(limit)[1]}; }
-
 std::vector<PassRun> passesRunIn(StringRef output) {
   std::vector<PassRun> runs;
   for (StringRef line : linesOf(output)) {
     PassRun run;
-    if (!line.consume_front("BISECT: running pass (") || line.consumeInteger(10, run.number) || !line.consume_front(") "))
+    if (!line.consume_front("BISECT: running pass (") || line.consumeInteger(10, run.number) ||
+        !line.consume_front(") "))
       continue;
     const auto [pass, subject] = line.rsplit(" on ");
     run.pass = pass;

@@ -6,8 +6,10 @@ namespace cushrink {
 namespace {
 
 /// Asks the host compiler whether the user's source, before nvcc rewrote it, has an error on the same line.
-bool sourceHasError(StringRef errorLine, const std::vector<Step> &steps, const fs::path &folder, const Limits &limits) {
-  const auto frontEnd = llvm::find_if(llvm::reverse(steps), [](const Step &step) { return step.stage == Stage::Cudafe; });
+bool sourceHasError(StringRef errorLine, const std::vector<Step> &steps, const fs::path &folder,
+                    const Limits &limits) {
+  const auto frontEnd =
+      llvm::find_if(llvm::reverse(steps), [](const Step &step) { return step.stage == Stage::Cudafe; });
   const auto error = parseDiagnostic(errorLine);
   Step host = steps.back();
   const auto generated = llvm::find(host.words, host.inputEndingIn(".cudafe1.cpp"));
@@ -24,7 +26,8 @@ bool sourceHasError(StringRef errorLine, const std::vector<Step> &steps, const f
   const Outcome outcome = run(invocationOf(host, folder, limits));
   return outcome.ending != Ending::Exited || errorLine.contains("[-Werror") ||
          llvm::any_of(diagnosticsIn(outcome.output), [&](const Diagnostic &other) {
-           return other.severity != Severity::Warning && other.source == error->source && other.line == error->line;
+           return other.severity != Severity::Warning && other.source == error->source &&
+                  other.line == error->line;
          });
 }
 
@@ -42,15 +45,20 @@ void applyMatch(const Pattern &pattern, StringRef preamble, Stage soleStage, Com
 
 } // namespace
 
+Invocation Conditions::prepare(Invocation invocation) const {
+  invocation.steady = steady;
+  invocation.tracesCrash = true;
+  invocation.environment.push_back(formatted("CUSHRINK_LAYOUT={}", layout));
+  return invocation;
+}
+
 Compile compile(const Command &command, const Conditions &conditions, const std::stop_token &cancel) {
   Compile result;
   Invocation invocation = invocationOf(command, result.kept.path(), conditions.limits);
   // With -v nvcc names each step before it runs it, so the last one named is the one that failed.
   if (!command.runsPtxas())
     invocation.words.emplace_back("-v");
-  invocation.steady = conditions.steady;
-  invocation.tracesCrash = true;
-  Outcome outcome = run(invocation, cancel);
+  Outcome outcome = run(conditions.prepare(invocation), cancel);
 
   std::string preamble;
   result.steps = parseSteps(outcome.output, &preamble);
@@ -95,7 +103,8 @@ Compile findFailure(const Command &command, const Conditions &conditions) {
   Conditions unsteady = conditions;
   unsteady.steady = false;
   for (int chance = 1; chance <= extraChances && first.observation.result == Result::Compiles &&
-                       chance * first.observation.seconds < patienceSeconds; ++chance)
+                       chance * first.observation.seconds < patienceSeconds;
+       ++chance)
     if (Compile again = compile(command, unsteady); again.observation.failure)
       return again;
   return first;

@@ -4,7 +4,6 @@
 #include "cushrink/failure/signature.h"
 #include "cushrink/failure/symptom.h"
 
-
 #include <sys/resource.h>
 
 namespace cushrink {
@@ -24,7 +23,7 @@ std::optional<Symptom> gravestSymptom(const std::vector<StringRef> &lines, Stage
   Stage named = Stage::Unknown;
   for (const StringRef line : lines) {
     auto symptom = symptomIn(line);
-    if (symptom && named == Stage::Unknown && symptom->sign < Sign::Unsupported)
+    if (symptom && named == Stage::Unknown && symptom->sign != Sign::Error)
       named = symptom->stage;
     if (symptom && (!gravest || symptom->sign < gravest->sign))
       gravest = std::move(symptom);
@@ -49,7 +48,8 @@ int fatalSignal(const Outcome &outcome) {
 /// Under `ulimit -v` a runaway ends as a segfault, when most of the allowance is resident.
 bool reachedInheritedMemoryLimit(const Outcome &outcome) {
   rlimit limit = {};
-  return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY && outcome.peakBytes > limit.rlim_cur / 10 * 6;
+  return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+         outcome.peakBytes > limit.rlim_cur / 10 * 6;
 }
 
 /// Whether the user, not cicc, is to blame for what ptxas refuses.
@@ -71,13 +71,16 @@ std::optional<Kind> kindOfError(const Symptom &symptom, Stage stage, const Circu
   const auto error = parseDiagnostic(symptom.line);
   if (!error)
     return std::nullopt;
-  if (stage == Stage::Ptxas && !circumstances.generatedPtx.empty() && !isUsersPtxError(*error, circumstances.generatedPtx))
+  if (stage == Stage::Ptxas && !circumstances.generatedPtx.empty() &&
+      !isUsersPtxError(*error, circumstances.generatedPtx))
     return Kind::BadPtx;
-  if (stage == Stage::Nvlink && !containsAny(error->text, {"Undefined reference", "Multiple definition", "Could not open",
-                                                          "Input file", "too much", "max regcount"}))
+  if (stage == Stage::Nvlink &&
+      !containsAny(error->text, {"Undefined reference", "Multiple definition", "Could not open", "Input file",
+                                 "too much", "max regcount"}))
     return Kind::LinkError;
   const bool inGeneratedFile = containsAny(error->source, {".cudafe1.", "nvcc_internal_"});
-  if (inGeneratedFile || (stage == Stage::Host && circumstances.sourceHasError && !circumstances.sourceHasError(symptom.line)))
+  if (inGeneratedFile ||
+      (stage == Stage::Host && circumstances.sourceHasError && !circumstances.sourceHasError(symptom.line)))
     return Kind::BadHostCode;
   return std::nullopt;
 }
@@ -97,7 +100,8 @@ void addParticulars(Failure &failure, const std::vector<StringRef> &lines, Strin
   }
   const auto next = llvm::find(lines, mainLine);
   if (failure.kind == Kind::Verifier && lines.end() - next > 1 && !symptomIn(next[1])) {
-    const StringRef named = next[1].split('@').second.ltrim('"').take_while([](char c) { return isWordCharacter(c) && c != '$'; });
+    const StringRef named = next[1].split('@').second.ltrim('"').take_while(
+        [](char c) { return isWordCharacter(c) && c != '$'; });
     failure.function = named.starts_with("_Z") ? named : "";
     failure.detail = digestOf(next[1].split('$').first);
   }
@@ -137,7 +141,8 @@ std::optional<Kind> kindOf(const Symptom &symptom, Stage stage, const Circumstan
 } // namespace
 
 Observation classify(const Outcome &outcome, const Circumstances &circumstances) {
-  const Observation seen{.output = outcome.output, .seconds = outcome.seconds, .peakBytes = outcome.peakBytes};
+  const Observation seen{
+      .output = outcome.output, .seconds = outcome.seconds, .peakBytes = outcome.peakBytes};
   if (outcome.succeeded())
     return seen;
   if (outcome.ending == Ending::Cancelled)
@@ -146,7 +151,8 @@ Observation classify(const Outcome &outcome, const Circumstances &circumstances)
     return failing(seen, {circumstances.stage, Kind::Hang, "still running at the time limit"}, outcome);
   const int signal = fatalSignal(outcome);
   if (outcome.ending == Ending::OutOfMemory || (signal != 0 && reachedInheritedMemoryLimit(outcome)))
-    return failing(seen, {circumstances.stage, Kind::OutOfMemory, "still allocating at the memory limit"}, outcome);
+    return failing(seen, {circumstances.stage, Kind::OutOfMemory, "still allocating at the memory limit"},
+                   outcome);
 
   // A step that we ran ourselves has no shell to announce its death.
   const std::string death = announcementOf(signal);
@@ -154,14 +160,16 @@ Observation classify(const Outcome &outcome, const Circumstances &circumstances)
   lines.emplace_back(death);
   const std::optional<Symptom> symptom = gravestSymptom(lines, circumstances.stage);
   if (!symptom || (symptom->sign == Sign::Unsupported))
-    return concluding(seen, symptom ? Result::Unsupported : Result::OrdinaryError, symptom ? printable(symptom->line) : "");
+    return concluding(seen, symptom ? Result::Unsupported : Result::OrdinaryError,
+                      symptom ? printable(symptom->line) : "");
   Stage stage = symptom->stage != Stage::Unknown ? symptom->stage : circumstances.stage;
   if (symptom->sign == Sign::DiskFull)
     return concluding(seen, Result::NoAnswer, "the disk is full: " + printable(symptom->line));
   if (symptom->sign == Sign::Killed)
     return concluding(seen, Result::NoAnswer,
-                      formatted("{} was killed from outside ({}){}", stage == Stage::Unknown ? "the compiler" : nameOf(stage),
-                             symptom->reason, symptom->reason == "SIGKILL" ? ", probably for lack of memory" : ""));
+                      formatted("{} was killed from outside ({}){}",
+                                stage == Stage::Unknown ? "the compiler" : nameOf(stage), symptom->reason,
+                                symptom->reason == "SIGKILL" ? ", probably for lack of memory" : ""));
   const std::optional<Kind> kind = kindOf(*symptom, stage, circumstances);
   if (!kind)
     return concluding(seen, Result::OrdinaryError, printable(symptom->line));

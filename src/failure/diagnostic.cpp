@@ -21,7 +21,8 @@ constexpr auto severities = std::to_array<std::pair<StringRef, Severity>>({
 
 /// Reads `error #20-D : text` or `error C2065: text`.
 bool parseFromSeverity(StringRef rest, Diagnostic &diagnostic) {
-  const auto *found = llvm::find_if(severities, [&](const auto &entry) { return rest.starts_with_insensitive(entry.first); });
+  const auto *found =
+      llvm::find_if(severities, [&](const auto &entry) { return rest.starts_with_insensitive(entry.first); });
   if (found == severities.end())
     return false;
   rest = rest.drop_front(found->first.size());
@@ -58,9 +59,11 @@ std::optional<Diagnostic> parseDiagnostic(StringRef line) {
     return std::nullopt;
   Diagnostic diagnostic{.whole = line};
   // A severity opens the line, follows a place, or follows one word that names the program.
-  const std::size_t afterProgram = startsWithAny(line, {"nvcc", "ptxas", "nvlink", "fatbinary"}) ? line.find(' ') + 1 : 0;
+  const std::size_t afterProgram =
+      startsWithAny(line, {"nvcc", "ptxas", "nvlink", "fatbinary"}) ? line.find(' ') + 1 : 0;
   for (std::size_t at = 0; at < line.size(); ++at) {
-    const bool opensField = at == 0 || at == afterProgram || (at > 1 && line[at - 1] == ' ' && (line[at - 2] == ':' || line[at - 2] == ';'));
+    const bool opensField = at == 0 || at == afterProgram ||
+                            (at > 1 && line[at - 1] == ' ' && (line[at - 2] == ':' || line[at - 2] == ';'));
     if (opensField && parseFromSeverity(line.drop_front(at), diagnostic)) {
       parsePlace(line.take_front(at), diagnostic);
       return diagnostic;

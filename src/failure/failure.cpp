@@ -29,7 +29,8 @@ constexpr auto kinds = std::to_array<KindWords>({
 StringRef nameOf(Kind kind) { return kinds.at(static_cast<std::size_t>(kind)).name; }
 
 StringRef nameOf(Result result) {
-  constexpr std::array<StringRef, 5> names = {"compiles", "fails", "ordinary-error", "unsupported", "no-answer"};
+  constexpr std::array<StringRef, 5> names = {"compiles", "fails", "ordinary-error", "unsupported",
+                                              "no-answer"};
   return names.at(static_cast<std::size_t>(result));
 }
 

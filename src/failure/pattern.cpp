@@ -24,7 +24,8 @@ std::optional<StringRef> Pattern::firstLineIn(StringRef output) const {
   // std::regex recurses once for each character, so a very long line would overflow the stack.
   constexpr std::size_t searchedBytes = 4096;
   for (const StringRef line : linesOf(output))
-    if (const StringRef start = line.take_front(searchedBytes); std::regex_search(start.begin(), start.end(), compiled_->regex))
+    if (const StringRef start = line.take_front(searchedBytes);
+        std::regex_search(start.begin(), start.end(), compiled_->regex))
       return line;
   return std::nullopt;
 }

@@ -5,8 +5,8 @@
 namespace cushrink {
 namespace {
 
-/// The innermost frame moves with the input, as a bad pointer is passed on before it is used. The callers further
-/// out depend on what surrounds the trigger, which reduction removes. The two between stay.
+/// The innermost frame moves with the input, as a bad pointer is passed on before it is used. The callers
+/// further out depend on what surrounds the trigger, which reduction removes. The two between stay.
 constexpr std::size_t firstSteadyFrame = 1;
 constexpr std::size_t steadyFrames = 2;
 
@@ -51,7 +51,8 @@ void sign(Failure &failure, const std::optional<CrashStack> &crash) {
   default:
     failure.weak = true;
   }
-  failure.signature = formatted("{}:{}{}{}", nameOf(failure.stage), nameOf(failure.kind), identity.empty() ? "" : ":", identity);
+  failure.signature = formatted("{}:{}{}{}", nameOf(failure.stage), nameOf(failure.kind),
+                                identity.empty() ? "" : ":", identity);
 }
 
 } // namespace cushrink

@@ -51,7 +51,8 @@ Symptom deathBy(std::uint64_t code, StringRef line, Stage stage) {
   const std::string name = known != nullptr ? known->name.str() : formatted("status {:X}", code);
   if (name == "SIGXFSZ")
     return {Sign::DiskFull, line, name, stage};
-  return {isOneOf(name, {"SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"}) ? Sign::Killed : Sign::Crash, line, name, stage};
+  return {isOneOf(name, {"SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"}) ? Sign::Killed : Sign::Crash, line, name,
+          stage};
 }
 
 /// nvcc's `'cicc' died ...`, and what Triton, CUDA.jl and XLA say of ptxas.
@@ -65,10 +66,12 @@ std::optional<Symptom> reportedDeath(StringRef line) {
   for (const Death &death : deaths)
     if (line.split("` raised ").second.starts_with(death.name))
       return deathBy(death.code, line, Stage::Ptxas);
-  if (StringRef after = line.split("ptxas exited with code ").second; !after.consumeInteger(10, code) && code >= 0xC0000000)
+  if (StringRef after = line.split("ptxas exited with code ").second;
+      !after.consumeInteger(10, code) && code >= 0xC0000000)
     return deathBy(code, line, Stage::Ptxas);
   // XLA prints the raw wait status: a signal in the low bits, else the exit status above them.
-  if (StringRef after = line.split("ptxas exited with non-zero error code ").second; !after.consumeInteger(10, code)) {
+  if (StringRef after = line.split("ptxas exited with non-zero error code ").second;
+      !after.consumeInteger(10, code)) {
     if (code % 128 != 0)
       return deathBy(code % 128, line, Stage::Ptxas);
     const StringRef said = after.split("output: ").second;
@@ -98,14 +101,25 @@ std::optional<Symptom> shellDeath(StringRef line) {
 /// LLVM's verifier prints its reason bare. Most reasons end in `!`, which only cicc's output can be trusted
 /// for; these are known wherever they appear.
 bool isKnownVerifierReason(StringRef text) {
-  return startsWithAny(text, {"PHINode should have one entry", "PHI node ", "PHI nodes not grouped",
-                              "Instruction does not dominate all uses", "Call parameter type does not match",
-                              "Global variable initializer type does not match", "Attributes '", "Attribute '",
-                              "Basic Block does not have terminator", "Basic Block in function",
-                              "Terminator found in the middle", "Both operands to ", "Invalid bitcast",
-                              "Stored value type does not match", "Function return type does not match",
-                              "Intrinsic has incorrect", "Only PHI nodes may reference their own value",
-                              "Referring to an ", "Use of instruction is not an instruction",
+  return startsWithAny(text, {"PHINode should have one entry",
+                              "PHI node ",
+                              "PHI nodes not grouped",
+                              "Instruction does not dominate all uses",
+                              "Call parameter type does not match",
+                              "Global variable initializer type does not match",
+                              "Attributes '",
+                              "Attribute '",
+                              "Basic Block does not have terminator",
+                              "Basic Block in function",
+                              "Terminator found in the middle",
+                              "Both operands to ",
+                              "Invalid bitcast",
+                              "Stored value type does not match",
+                              "Function return type does not match",
+                              "Intrinsic has incorrect",
+                              "Only PHI nodes may reference their own value",
+                              "Referring to an ",
+                              "Use of instruction is not an instruction",
                               "Incorrect number of arguments passed to called function",
                               "Entry block to function must not have predecessors",
                               "inlinable function call in a function with debug info",
@@ -118,18 +132,20 @@ bool saysBrokenModule(StringRef text) {
 }
 
 bool saysInternalError(StringRef text) {
-  return text.starts_with_insensitive("internal compiler error") || text.starts_with_insensitive("internal error") ||
+  return text.starts_with_insensitive("internal compiler error") ||
+         text.starts_with_insensitive("internal error") ||
          startsWithAny(text, {"(C7907)", "(C7600)", "Register allocation failed", "Cannot select"});
 }
 
 bool saysUnsupported(const Diagnostic &diagnostic) {
   const StringRef text = diagnostic.text;
-  if (containsAny(text, {"unsupported GNU version", "unsupported clang version", "unsupported Microsoft Visual Studio",
-                         "Unsupported .version", "is not defined for option", "Unsupported .target"}))
+  if (containsAny(text, {"unsupported GNU version", "unsupported clang version",
+                         "unsupported Microsoft Visual Studio", "Unsupported .version",
+                         "is not defined for option", "Unsupported .target"}))
     return true;
   return (startsWithAny(diagnostic.whole, {"nvcc", "ptxas"}) || diagnostic.source.empty()) &&
-         startsWithAny(text, {"Unsupported gpu architecture", "Unknown option", "invalid option", "libnvvm : error: -",
-                              "Failed to preprocess host compiler"});
+         startsWithAny(text, {"Unsupported gpu architecture", "Unknown option", "invalid option",
+                              "libnvvm : error: -", "Failed to preprocess host compiler"});
 }
 
 /// An internal error's text without the MSBuild project and the numbers, which shift between toolkits.
@@ -164,7 +180,8 @@ std::optional<Symptom> diagnosedSymptom(const Diagnostic &diagnostic) {
     const bool inCicc = text.contains("(codegen)") || line.starts_with("LLVM ERROR");
     return Symptom{Sign::InternalError, line, reasonOfInternalError(text), inCicc ? Stage::Cicc : stage};
   }
-  return Symptom{saysUnsupported(diagnostic) ? Sign::Unsupported : Sign::Error, line, withoutParticulars(text), stage};
+  return Symptom{saysUnsupported(diagnostic) ? Sign::Unsupported : Sign::Error, line,
+                 withoutParticulars(text), stage};
 }
 
 } // namespace
@@ -179,7 +196,8 @@ std::string withoutParticulars(StringRef message) {
   while (!message.empty()) {
     const char c = message.front();
     const bool afterWord = !kept.empty() && isWordCharacter(kept.back());
-    if (const std::size_t close = message.find(c, 1); (c == '\'' || c == '"') && !afterWord && close != StringRef::npos) {
+    if (const std::size_t close = message.find(c, 1);
+        (c == '\'' || c == '"') && !afterWord && close != StringRef::npos) {
       message = message.drop_front(close + 1);
       kept += "_";
     } else if (llvm::isDigit(c) && !afterWord) {
@@ -206,7 +224,8 @@ std::optional<Symptom> symptomIn(StringRef line) {
   if (isKnownVerifierReason(line))
     return Symptom{Sign::Verifier, line, line.split(" in function '").first.str(), Stage::Cicc};
   if (saysBrokenModule(line))
-    return Symptom{Sign::BrokenModule, line, reasonOfInternalError(line.split(" (Producer").first), Stage::Cicc};
+    return Symptom{Sign::BrokenModule, line, reasonOfInternalError(line.split(" (Producer").first),
+                   Stage::Cicc};
   if (line.starts_with("terminate called after throwing") && line.contains("bad_alloc"))
     return Symptom{Sign::OutOfMemory, line};
   if (const auto diagnostic = parseDiagnostic(line))

@@ -96,12 +96,13 @@ Command parseCommand(Words words, fs::path folder) {
   if (words.empty())
     throw Error("no compiler command: put it after --, as in `cushrink reduce -- nvcc -c kernel.cu`");
   for (const std::string &word : words)
-    if (startsWithAny(word, {"\u2013", "\u2014", "\u2212", "\u201c", "\u2018"}) && !isFile(command.folder / word))
+    if (startsWithAny(word, {"\u2013", "\u2014", "\u2212", "\u201c", "\u2018"}) &&
+        !isFile(command.folder / word))
       throw Error("'{}' starts with a typographic dash or quote, as left by a web page; retype it", word);
   command.program = words.front();
   words.erase(words.begin());
   if (!command.runsPtxas()) {
-    
+
     const Words prepended = hiddenFlags("NVCC_PREPEND_FLAGS", command);
     words.insert(words.begin(), prepended.begin(), prepended.end());
     llvm::append_range(words, hiddenFlags("NVCC_APPEND_FLAGS", command));
@@ -166,8 +167,9 @@ Command Command::with(const Words &added) const {
   Command changed = without([&](const Option &old) {
     return llvm::any_of(more, [&](const Option &option) {
       const bool exclusive = option.role == Role::Mode || option.role == Role::Architecture;
-      return exclusive ? old.role == option.role
-                       : old.name == option.name && isOneOf(old.name, {"-std", "-O", "-x", "-rdc", "-G", "-fmad"});
+      return exclusive
+                 ? old.role == option.role
+                 : old.name == option.name && isOneOf(old.name, {"-std", "-O", "-x", "-rdc", "-G", "-fmad"});
     });
   });
   llvm::append_range(changed.options, more);
@@ -197,8 +199,8 @@ void to_json(Json &json, const Command &command) {
 }
 
 void from_json(const Json &json, Command &command) {
-  command = {json.at("program").get<std::string>(), json.at("folder").get<std::string>(), json.at("environment"),
-             parseArguments(json.at("flags")).options, json.at("inputs")};
+  command = {json.at("program").get<std::string>(), json.at("folder").get<std::string>(),
+             json.at("environment"), parseArguments(json.at("flags")).options, json.at("inputs")};
 }
 
 } // namespace cushrink

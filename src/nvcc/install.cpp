@@ -27,7 +27,8 @@ Words installableReleases() {
 
 Toolkit installToolkit(const std::string &release) {
   if (llvm::VersionTuple version; version.tryParse(release) || !version.getMinor() || version.getSubminor())
-    throw Error("'{}' is not a CUDA release; choose from {} or `all`", release, llvm::join(installableReleases(), ", "));
+    throw Error("'{}' is not a CUDA release; choose from {} or `all`", release,
+                llvm::join(installableReleases(), ", "));
   const fs::path prefix = ownToolkitFolder() / release;
   const fs::path nvcc = prefix / "bin/nvcc";
   // Stands beside the prefix while it is being filled: a conda prefix cannot be built elsewhere and moved.
@@ -35,7 +36,8 @@ Toolkit installToolkit(const std::string &release) {
   if (isFile(nvcc) && !isFile(unfinished))
     return identifyToolkit(nvcc);
   const fs::path installer = findInstaller();
-  log::info("Installing CUDA {} from conda-forge into {}. NVIDIA's licence applies: https://docs.nvidia.com/cuda/eula/",
+  log::info("Installing CUDA {} from conda-forge into {}. NVIDIA's licence applies: "
+            "https://docs.nvidia.com/cuda/eula/",
             release, prefix);
   fs::create_directories(ownToolkitFolder());
   const Descriptor lock = tryLock(unfinished);
@@ -49,10 +51,10 @@ Toolkit installToolkit(const std::string &release) {
       fs::remove_all(prefix, ignored);
     fs::remove(unfinished, ignored);
   });
-  const Outcome outcome = run({.words = {installer, "create", "-y", "-q", "-p", prefix, "--override-channels", "-c",
-                                         "conda-forge", "cuda-nvcc-impl=" + release, "cuda-version=" + release,
-                                         "cuda-cudart-dev", "cuda-cccl"},
-                               .limits = {.seconds = 3600, .bytes = 16ULL << 30}});
+  const Outcome outcome = run(
+      {.words = {installer, "create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge",
+                 "cuda-nvcc-impl=" + release, "cuda-version=" + release, "cuda-cudart-dev", "cuda-cccl"},
+       .limits = {.seconds = 3600, .bytes = 16ULL << 30}});
   installed = outcome.succeeded() && isFile(nvcc);
   if (!installed)
     throw Error("{} could not install CUDA {}:\n{}", installer.filename(), release,

@@ -30,7 +30,8 @@ Words filesIn(StringRef preprocessed) {
   Words files;
   std::set<std::string> seen;
   for (const StringRef line : linesOf(preprocessed))
-    if (auto marker = parseLineMarker(line); marker && !marker->file.starts_with("<") && seen.insert(marker->file).second)
+    if (auto marker = parseLineMarker(line);
+        marker && !marker->file.starts_with("<") && seen.insert(marker->file).second)
       files.push_back(marker->file);
   return files;
 }

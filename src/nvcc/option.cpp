@@ -146,14 +146,16 @@ Arguments parseArguments(const Words &words) {
     }
     Option option{.name = words[at], .words = {words[at]}};
     const auto [name, value] = word.split('=');
-    const auto *known = llvm::find_if(knownOptions, [&](const Known &k) { return isOneOf(name, {k.name, k.longName}); });
+    const auto *known =
+        llvm::find_if(knownOptions, [&](const Known &k) { return isOneOf(name, {k.name, k.longName}); });
     if (known != knownOptions.end()) {
       option.value = value;
       if (known->value != None && !word.contains('=') && at + 1 < words.size())
         option.words.push_back(option.value = words[++at]);
     } else {
       known = llvm::find_if(knownOptions, [&](const Known &k) {
-        return k.value == Glued && word.starts_with(k.name) && isGluedValue(k, word.drop_front(k.name.size()));
+        return k.value == Glued && word.starts_with(k.name) &&
+               isGluedValue(k, word.drop_front(k.name.size()));
       });
       if (known != knownOptions.end())
         option.value = word.drop_front(known->name.size());

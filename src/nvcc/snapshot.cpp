@@ -41,7 +41,8 @@ Snapshot takeSnapshot(const Command &command, const Toolkit &toolkit) {
   }
   Snapshot snapshot;
   for (const std::string &name : files)
-    if (const fs::path file = command.folder / name; !snapshot.contains(file) && isFile(file) && !comesWithCompiler(file, toolkit))
+    if (const fs::path file = command.folder / name;
+        !snapshot.contains(file) && isFile(file) && !comesWithCompiler(file, toolkit))
       snapshot[file] = readFile(file);
   return snapshot;
 }
@@ -54,11 +55,13 @@ Command restoreSnapshot(const Snapshot &snapshot, Command command, const fs::pat
   }
   const auto moved = [&](StringRef name) {
     const fs::path path = name.str();
-    const bool stored = path.is_absolute() ? fs::exists(below(root, path)) : fs::exists(below(root, command.folder / path));
+    const bool stored =
+        path.is_absolute() ? fs::exists(below(root, path)) : fs::exists(below(root, command.folder / path));
     if (stored)
       return path.is_absolute() ? below(root, path).string() : name.str();
     // Not a folder of the user's: it may be the toolkit's, and still be there.
-    return path.is_absolute() || !fs::exists(command.folder / path) ? name.str() : (command.folder / path).string();
+    return path.is_absolute() || !fs::exists(command.folder / path) ? name.str()
+                                                                    : (command.folder / path).string();
   };
   fs::create_directories(below(root, command.folder));
   for (Option &option : command.options) {

@@ -92,7 +92,8 @@ Invocation invocationOf(const Command &command, const fs::path &kept, const Limi
   // The messages that we read are the English ones.
   llvm::append_range(invocation.environment, Words{"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "LC_ALL=C",
                                                    "TMPDIR=" + (command.folder / kept).string()});
-  const bool severalOutputs = command.inputs.size() > 1 && !isOneOf(command.mode(), {"", "-link", "-dlink", "-lib"});
+  const bool severalOutputs =
+      command.inputs.size() > 1 && !isOneOf(command.mode(), {"", "-link", "-dlink", "-lib"});
   llvm::append_range(invocation.words, severalOutputs ? Words{"-odir", kept} : Words{"-o", kept / "output"});
   if (!command.runsPtxas())
     llvm::append_range(invocation.words, Words{"--keep", "--keep-dir", kept});

@@ -51,10 +51,13 @@ std::vector<fs::path> likelyPlaces() {
   llvm::append_range(places, entriesOf(ownToolkitFolder()));
   for (const char *variable : {"PATH", "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"})
     llvm::append_range(places, listedIn(variable));
-  addMatches("{/usr/local/cuda*,/opt/cuda*,/usr/lib/nvidia-cuda-toolkit,/opt/nvidia/hpc_sdk/*/*/cuda/*}", places);
-  addMatches("{/opt,~}/{conda,.conda,anaconda3,miniconda3,miniforge3,mambaforge,micromamba}{,/envs/*}", places);
+  addMatches("{/usr/local/cuda*,/opt/cuda*,/usr/lib/nvidia-cuda-toolkit,/opt/nvidia/hpc_sdk/*/*/cuda/*}",
+             places);
+  addMatches("{/opt,~}/{conda,.conda,anaconda3,miniconda3,miniforge3,mambaforge,micromamba}{,/envs/*}",
+             places);
   addMatches("~/.local/share/mamba/envs/*", places);
-  const std::string environments = tryReadFile(environmentValue("HOME") + "/.conda/environments.txt").value_or("");
+  const std::string environments =
+      tryReadFile(environmentValue("HOME") + "/.conda/environments.txt").value_or("");
   for (const StringRef environment : linesOf(environments))
     places.emplace_back(environment.str());
   for (const char *variable : {"MAMBA_ROOT_PREFIX", "CONDA_ROOT"})
@@ -97,8 +100,9 @@ bool isOlder(const Toolkit &a, const Toolkit &b) {
 
 Toolkit identifyToolkit(const fs::path &program) {
   const Outcome outcome = run({.words = {program, "--version"}, .limits = {.seconds = 10}});
-  const StringRef version =
-      StringRef(outcome.output).split(", V").second.take_while([](char c) { return llvm::isDigit(c) || c == '.'; });
+  const StringRef version = StringRef(outcome.output).split(", V").second.take_while([](char c) {
+    return llvm::isDigit(c) || c == '.';
+  });
   return {program, (version.empty() ? unknownVersion : version).str()};
 }
 
@@ -110,7 +114,8 @@ std::vector<Toolkit> findToolkits() {
     if (!nvcc || !seen.insert(*nvcc).second)
       continue;
     try {
-      if (Toolkit toolkit = identifyToolkit(*nvcc); toolkit.version != unknownVersion && seen.insert(toolkit.version).second)
+      if (Toolkit toolkit = identifyToolkit(*nvcc);
+          toolkit.version != unknownVersion && seen.insert(toolkit.version).second)
         found.push_back(std::move(toolkit));
     } catch (const Error &) { // NOLINT(bugprone-empty-catch): built for another processor, so of no use here.
     }
@@ -121,7 +126,8 @@ std::vector<Toolkit> findToolkits() {
 
 Toolkit chooseToolkit(const std::string &wanted) {
   if (llvm::VersionTuple version; version.tryParse(wanted)) {
-    const auto program = isFile(wanted) ? findProgram(resolved(fs::absolute(wanted))) : programAt(wanted, "nvcc");
+    const auto program =
+        isFile(wanted) ? findProgram(resolved(fs::absolute(wanted))) : programAt(wanted, "nvcc");
     if (!program)
       throw Error("no toolkit at {}: it is not nvcc and holds no bin/nvcc", wanted);
     return identifyToolkit(*program);
@@ -130,7 +136,8 @@ Toolkit chooseToolkit(const std::string &wanted) {
   for (const Toolkit &toolkit : llvm::reverse(all))
     if ((toolkit.version + ".").starts_with(wanted + "."))
       return toolkit;
-  const std::string versions = llvm::join(llvm::map_range(all, [](const Toolkit &t) { return t.version; }), ", ");
+  const std::string versions =
+      llvm::join(llvm::map_range(all, [](const Toolkit &t) { return t.version; }), ", ");
   throw Error("CUDA {0} is not installed (found: {1}); `cushrink toolkits install {0}` gets it", wanted,
               all.empty() ? "none" : versions);
 }
@@ -147,7 +154,8 @@ Toolkit bindToolkit(Command &command, const std::string &wanted) {
   if (!program && command.program.has_parent_path())
     throw Error("cannot run {}: there is no such program; --toolkit picks another", command.program);
   if (!program) {
-    const std::vector<Toolkit> all = namesCompiler(command.program.string()) ? findToolkits() : std::vector<Toolkit>();
+    const std::vector<Toolkit> all =
+        namesCompiler(command.program.string()) ? findToolkits() : std::vector<Toolkit>();
     if (all.empty())
       throw Error("{} is not in PATH; `cushrink toolkits install 13.0` gets a toolkit", command.program);
     command = all.back().adopt(command);
@@ -160,7 +168,8 @@ Toolkit bindToolkit(Command &command, const std::string &wanted) {
 
 fs::path ownToolkitFolder() {
   const std::string data = environmentValue("XDG_DATA_HOME");
-  return (data.empty() ? fs::path(environmentValue("HOME")) / ".local/share" : fs::path(data)) / "cushrink/toolkits";
+  return (data.empty() ? fs::path(environmentValue("HOME")) / ".local/share" : fs::path(data)) /
+         "cushrink/toolkits";
 }
 
 } // namespace cushrink

@@ -4,9 +4,10 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdint>
-#include <cstring>
+#include <cstdlib>
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -97,7 +98,22 @@ int findProgramCode(dl_phdr_info *program, std::size_t /*size*/, void * /*unused
   return 1;
 }
 
+/// Moves the heap and later mappings by amounts that follow from CUSHRINK_LAYOUT.
+void shiftLayout() {
+  const char *layout = std::getenv("CUSHRINK_LAYOUT");
+  const std::uint64_t mixed =
+      (layout != nullptr ? std::strtoull(layout, nullptr, 10) : 0) * 0x9E3779B97F4A7C15;
+  constexpr std::uint64_t page = 4096;
+  if (mixed == 0)
+    return;
+  sbrk(static_cast<std::intptr_t>((mixed >> 52) * page));
+  // Left mapped: the hole is the point.
+  [[maybe_unused]] const void *hole = mmap(nullptr, ((mixed >> 20) % 32768 + 1) * page, PROT_NONE,
+                                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
 __attribute__((constructor)) void install() {
+  shiftLayout();
   dl_iterate_phdr(findProgramCode, nullptr);
   const stack_t stack = {handlerStack, 0, sizeof handlerStack};
   sigaltstack(&stack, nullptr);

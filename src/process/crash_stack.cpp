@@ -49,7 +49,8 @@ CrashStack parseStack(StringRef line) {
 
 std::string withCrashHandler(StringRef preloaded) {
   static const std::string handler = unpackHandler();
-  return handler.empty() ? "" : formatted("LD_PRELOAD={}{}{}", preloaded, preloaded.empty() ? "" : ":", handler);
+  return handler.empty() ? ""
+                         : formatted("LD_PRELOAD={}{}{}", preloaded, preloaded.empty() ? "" : ":", handler);
 }
 
 std::optional<CrashStack> takeCrashStack(std::string &output) {

@@ -22,7 +22,8 @@ void removeTree(const fs::path &folder) {
   fs::remove_all(folder, ignored);
 }
 
-/// Removes the scratch space of runs that died together with their reaper. A live run holds a lock on its own.
+/// Removes the scratch space of runs that died together with their reaper. A live run holds a lock on its
+/// own.
 void removeAbandoned(const fs::path &parent) {
   for (const fs::path &entry : entriesOf(parent)) {
     struct stat status = {};

@@ -137,7 +137,8 @@ void supervise(pid_t child, int output, const Limits &limits, Outcome &outcome) 
   }
 }
 
-/// Kills what is left of the tree, descendants that have left the group included, and returns the wait status.
+/// Kills what is left of the tree, descendants that have left the group included, and returns the wait
+/// status.
 int finish(pid_t child, Account account, Outcome &outcome) {
   const TreeUsage left = hasEnded(child) ? TreeUsage() : measureTree(child);
   kill(-child, SIGKILL);

@@ -31,7 +31,8 @@ void addChildren(pid_t process, const std::vector<fs::path> &threads, std::vecto
   pid_t child = 0;
   if (!kernelListsChildren) {
     for (const fs::path &entry : entriesOf("/proc"))
-      if (llvm::to_integer(entry.filename().string(), child) && std::cmp_equal(Status(entry).number(parent), process))
+      if (llvm::to_integer(entry.filename().string(), child) &&
+          std::cmp_equal(Status(entry).number(parent), process))
         found.push_back(child);
     return;
   }

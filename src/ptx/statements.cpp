@@ -15,8 +15,10 @@ public:
       statements.push_back(statementAt(at, end));
       statements[index].function = function;
       const TokenRange range = statements[index].range;
-      if (statements[index].kind == StatementKind::Scope || (statements[index].kind == StatementKind::Function && tokens_[at + 1] != "section"))
-        addBlock(tokens_.partner(range.last) + 1, range.last, function >= 0 ? function : static_cast<int>(index));
+      if (statements[index].kind == StatementKind::Scope ||
+          (statements[index].kind == StatementKind::Function && tokens_[at + 1] != "section"))
+        addBlock(tokens_.partner(range.last) + 1, range.last,
+                 function >= 0 ? function : static_cast<int>(index));
       at = range.last + 1;
     }
   }
@@ -91,7 +93,8 @@ unsigned countUninitialised(const Tokens &tokens) {
     if (statement.kind != StatementKind::Instruction)
       continue;
     for (const TokenRange name : registersIn(tokens, statement.range)) {
-      const bool isResult = statement.writes && name.first >= statement.operands[0].first && name.last <= statement.operands[0].last;
+      const bool isResult = statement.writes && name.first >= statement.operands[0].first &&
+                            name.last <= statement.operands[0].last;
       (isResult ? written : read).emplace(statement.function, tokens[name.last]);
     }
   }

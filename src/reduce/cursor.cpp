@@ -18,7 +18,9 @@ std::vector<std::size_t> Cursor::next(const Gains &gainOf) {
     }
     std::vector<std::size_t> group;
     std::size_t gain = 0;
-    for (groupEnd_ = position_; groupEnd_ < limit && (group.size() < std::max<std::size_t>(wanted, 1) || gain < threshold_); ++groupEnd_) {
+    for (groupEnd_ = position_;
+         groupEnd_ < limit && (group.size() < std::max<std::size_t>(wanted, 1) || gain < threshold_);
+         ++groupEnd_) {
       if (const std::size_t more = gainOf(groupEnd_); more > 0) {
         group.push_back(groupEnd_);
         gain += more;

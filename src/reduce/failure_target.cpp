@@ -32,17 +32,22 @@ public:
   FailureTarget(const Task &task, const Compile &original)
       : task_(task), original_(original), failure_(original.observation.failure.value_or(Failure())) {
     if (task.command.sources().empty())
-      throw Error("the command has no CUDA source or PTX to reduce; give nvcc the .cu files instead of their objects");
+      throw Error("the command has no CUDA source or PTX to reduce; give nvcc the .cu files instead of their "
+                  "objects");
   }
 
   const Failure &failure() const override { return failure_; }
   std::size_t setups() const override { return static_cast<std::size_t>(Form::AsWritten) + 1; }
 
   std::optional<Setup> setup(std::size_t index, int setbacks) override {
-    const auto form = static_cast<Form>(index);
+    auto form = static_cast<Form>(index);
     const std::vector<fs::path> preprocessed = preprocessedFiles();
     if (form != Form::AsWritten && preprocessed.empty())
       return std::nullopt;
+    // After a setback the forms come round again, to be tested by the whole command.
+    if (setbacks > 0 && form == Form::Lenient && failure_.kind != Kind::Hang && lastForm_ == Form::Lean)
+      form = Form::Lean;
+    lastForm_ = form;
     const Command command = commandFor(form);
     std::future<Dialect> dialect;
     if (form != Form::AsWritten)
@@ -52,33 +57,46 @@ public:
       if (fs::file_size(file) > maximumInputBytes)
         throw Error("the preprocessed input is larger than the limit of {} MB", maximumInputBytes >> 20);
       units.push_back(form == Form::AsWritten ? inlineHeaders(file, task_.command, task_.toolkit)
-                                              : flatten(readFile(file), task_.command.folder, task_.toolkit, form == Form::Lenient || form == Form::WholePrelude));
+                                              : flatten(readFile(file), task_.command.folder, task_.toolkit,
+                                                        form == Form::Lenient || form == Form::WholePrelude));
     }
     Setup setup{joinUnits(units), command};
     setup.dialect = dialect.valid() ? dialect.get() : dialectOf(setup.source.text, command, failure_.stage);
 
+    const auto replaying = [&](const std::shared_ptr<const Prelude> &prelude) {
+      return Rig::replaying(command, failure_.stage, failure_.architecture, prelude);
+    };
+    const std::optional<Rig> sliced =
+        form != Form::AsWritten ? replaying(setup.dialect.prelude) : std::nullopt;
+    // Once a fast result has not held, only the whole command is trusted.
     std::optional<Rig> rig = Rig(command);
-    auto prelude = setup.dialect.prelude;
-    if (form == Form::WholePrelude)
-      prelude = std::make_shared<Prelude>(prelude->whole(), std::vector<Declared>());
-    if (form < Form::WholeCommand)
-      rig = Rig::replaying(command, failure_.stage, failure_.architecture, prelude);
+    if (form < Form::WholeCommand && (setbacks == 0 || failure_.kind == Kind::Hang))
+      rig =
+          form == Form::WholePrelude
+              ? replaying(std::make_shared<Prelude>(setup.dialect.prelude->whole(), std::vector<Declared>()))
+              : sliced;
     if (!rig)
       return std::nullopt;
-    const bool slow = !rig->replays() || failure_.kind == Kind::Hang || failure_.kind == Kind::OutOfMemory;
+    prelude_ = sliced ? setup.dialect.prelude : nullptr;
+    const bool usesSliced = rig->replays() && form != Form::WholePrelude;
+    const bool slow = !usesSliced || failure_.kind == Kind::Hang || failure_.kind == Kind::OutOfMemory;
+    FailureOracle::Aids aids{usesSliced ? std::nullopt : sliced, controlMakers(command), wantsSteadiness_};
     setup.oracle = std::make_unique<ValidityOracle>(
-        std::make_unique<FailureOracle>(*rig, original_.observation, task_.conditions, std::pow(4, setbacks), controlMakers(*rig, prelude)),
+        std::make_unique<FailureOracle>(*rig, original_.observation, task_.conditions, std::pow(4, setbacks),
+                                        std::move(aids)),
         setup.dialect, slow);
     return setup;
   }
 
   std::string findSuspect() override {
-    if (!failure_.function.empty() || failure_.stage != Stage::Cicc || !original_.failingStep || failure_.line != 0)
+    if (!failure_.function.empty() || failure_.stage != Stage::Cicc || !original_.failingStep ||
+        failure_.line != 0)
       return failure_.function;
     const Step &step = original_.steps[*original_.failingStep];
     std::error_code ignored;
     const std::size_t bytes = fs::file_size(step.inputEndingIn(".ii"), ignored);
-    Invocation invocation = invocationOf(step, task_.command.folder, testLimits(original_.observation, task_.conditions.limits, bytes, 1));
+    Invocation invocation = invocationOf(
+        step, task_.command.folder, testLimits(original_.observation, task_.conditions.limits, bytes, 1));
     llvm::append_range(invocation.words, ciccPassLimit(unlimitedPasses));
     invocation.steady = true;
     const std::vector<PassRun> passes = passesRunIn(run(invocation).output);
@@ -86,8 +104,10 @@ public:
   }
 
   bool survives(const std::string &text, const Command &command) override {
-    const Answer answer = FailureOracle(Rig(command), original_.observation, task_.conditions, 2).test(text, {});
-    return answer.verdict == Verdict::Same && flawsReportedIn(answer.output)[0] <= flawsReportedIn(original_.observation.output)[0];
+    const Answer answer =
+        FailureOracle(Rig(command), original_.observation, task_.conditions, 2, {}).test(text, {});
+    return answer.verdict == Verdict::Same &&
+           flawsReportedIn(answer.output)[0] <= flawsReportedIn(original_.observation.output)[0];
   }
 
   Verification verify(const std::string &text, const Command &command) override {
@@ -96,7 +116,8 @@ public:
     std::mutex mutex;
     const auto runTimes = [&](int runs) {
       forEachIndex(runs, task_.jobs, [&](std::size_t) {
-        const Observation seen = Rig(command).run(text, {task_.conditions.limits, task_.conditions.match, /*steady=*/false});
+        const Observation seen =
+            Rig(command).run(text, {task_.conditions.limits, task_.conditions.match, /*steady=*/false});
         if (seen.result == Result::NoAnswer)
           return;
         const std::scoped_lock lock(mutex);
@@ -116,30 +137,50 @@ public:
       runTimes(1);
     if (repeats && (verification.failedRuns < verification.runs || isFlaky(text, command)))
       runTimes(runsForRate - verification.runs);
+    // A repro that fails now and then does not do for an original that always fails; one more try is worth
+    // making.
+    if (verification.reproduces && verification.failedRuns < verification.runs && !wantsSteadiness_ &&
+        originalIsSteady()) {
+      wantsSteadiness_ = true;
+      verification.couldBeSteadier = true;
+    }
     return verification;
   }
 
 private:
   bool linksUnits() const { return failure_.stage == Stage::Nvlink; }
 
+  bool originalIsSteady() const {
+    const std::size_t runs = original_.observation.seconds < 10 ? 6 : 2;
+    return !firstIndex(runs, task_.jobs, [&](std::size_t) {
+      return !compile(task_.command, {task_.conditions.limits, {}, /*steady=*/false}).observation.failure;
+    });
+  }
+
   /// Two plain runs can both crash by luck; replays are cheap enough to look harder.
   bool isFlaky(const std::string &text, const Command &command) const {
     constexpr std::size_t runs = 12;
-    const std::optional<Rig> rig = prelude_ ? Rig::replaying(command, failure_.stage, failure_.architecture, prelude_) : std::nullopt;
+    const std::optional<Rig> rig =
+        prelude_ ? Rig::replaying(command, failure_.stage, failure_.architecture, prelude_) : std::nullopt;
     return rig && firstIndex(runs, task_.jobs, [&](std::size_t) {
-             return rig->run(text, {task_.conditions.limits, {}, /*steady=*/false}).result == Result::Compiles;
+             return rig->run(text, {task_.conditions.limits, {}, /*steady=*/false}).result ==
+                    Result::Compiles;
            });
   }
 
   /// The steps of the failing compile that belong to the failing input: those since its first preprocessing.
   std::vector<fs::path> preprocessedFiles() const {
     std::vector<fs::path> files;
-    const Stage reader = failure_.stage == Stage::Cudafe || failure_.stage == Stage::Host ? Stage::Cudafe : Stage::Cicc;
+    const Stage reader =
+        failure_.stage == Stage::Cudafe || failure_.stage == Stage::Host ? Stage::Cudafe : Stage::Cicc;
     const std::size_t end = original_.failingStep ? *original_.failingStep + 1 : 0;
-    const Step *wanted = failure_.stage == Stage::Ptxas && end > 0 ? producerOf(original_.steps, original_.steps[end - 1], ".ptx") : nullptr;
+    const Step *wanted = failure_.stage == Stage::Ptxas && end > 0
+                             ? producerOf(original_.steps, original_.steps[end - 1], ".ptx")
+                             : nullptr;
     std::string lastSource;
     for (const Step &step : llvm::ArrayRef(original_.steps).take_front(end)) {
-      if (step.stage != reader || !isFile(step.inputEndingIn(".ii")) || (wanted != nullptr && &step != wanted))
+      if (step.stage != reader || !isFile(step.inputEndingIn(".ii")) ||
+          (wanted != nullptr && &step != wanted))
         continue;
       if (!files.empty() && (!linksUnits() || sourceOf(step) == lastSource))
         files.pop_back();
@@ -185,21 +226,22 @@ private:
     if (!failure_.architecture.empty())
       command = command.with({"-arch=" + failure_.architecture});
     const bool stopsEarly = failure_.stage == Stage::Cicc || failure_.stage == Stage::Ptxas;
-    if (!stopsEarly || isOneOf(command.mode(), {"-optix-ir", "-ltoir"}) || command.has("-dlto") || (form != Form::Lean && form != Form::AsWritten))
+    if (!stopsEarly || isOneOf(command.mode(), {"-optix-ir", "-ltoir"}) || command.has("-dlto") ||
+        (form != Form::Lean && form != Form::AsWritten))
       return command;
     if (command.mode() == "-dc")
       command = command.with({"-rdc=true"});
     return command.with({failure_.stage == Stage::Cicc ? "-ptx" : "-cubin"});
   }
 
-  std::vector<FailureOracle::ControlMaker> controlMakers(const Rig &rig, const std::shared_ptr<const Prelude> &prelude) {
-    prelude_ = rig.replays() ? prelude : nullptr;
+  std::vector<FailureOracle::ControlMaker> controlMakers(const Command &command) const {
     std::vector<FailureOracle::ControlMaker> makers;
     if (failure_.kind == Kind::Diagnostic)
       return makers;
-    for (const Command &control : controlsFor(rig.command(), failure_.stage))
-      makers.emplace_back([=, replays = rig.replays(), architecture = failure_.architecture] {
-        return replays ? Rig::replaying(control.with({"-cubin"}), Stage::Ptxas, architecture, prelude) : Rig(control);
+    for (const Command &control : controlsFor(command, failure_.stage))
+      makers.emplace_back([control, prelude = prelude_, architecture = failure_.architecture] {
+        return prelude ? Rig::replaying(control.with({"-cubin"}), Stage::Ptxas, architecture, prelude)
+                       : Rig(control);
       });
     return makers;
   }
@@ -207,7 +249,9 @@ private:
   const Task &task_;
   const Compile &original_;
   Failure failure_;
-  /// Of the last setup, if that replays.
+  Form lastForm_ = Form::Lean;
+  bool wantsSteadiness_ = false;
+  /// Of the last setup, if its steps can be replayed.
   std::shared_ptr<const Prelude> prelude_;
 };
 
@@ -219,7 +263,8 @@ std::vector<Command> controlsFor(const Command &command, Stage stage) {
   if (stage == Stage::Ptxas)
     return {command.with({"-Xptxas", "-O0"})};
   if (stage == Stage::Cicc)
-    return {command.has("-G") ? command.without("-G") : command.with({"-G"}), command.with({"-Xcicc", "-O0"})};
+    return {command.has("-G") ? command.without("-G") : command.with({"-G"}),
+            command.with({"-Xcicc", "-O0"})};
   return {};
 }
 

@@ -20,7 +20,8 @@ Command withoutItems(Command command, const std::vector<std::size_t> &items) {
 } // namespace
 
 Command dropNeedlessFlags(Target &target, const std::string &text, const Command &command, unsigned jobs) {
-  const auto architectures = llvm::count_if(command.options, [](const Option &option) { return option.role == Role::Architecture; });
+  const auto architectures =
+      llvm::count_if(command.options, [](const Option &option) { return option.role == Role::Architecture; });
   std::vector<std::size_t> items;
   for (const auto [index, option] : llvm::enumerate(command.options))
     if (option.role != Role::Mode && (option.role != Role::Architecture || architectures > 1))
@@ -33,7 +34,8 @@ Command dropNeedlessFlags(Target &target, const std::string &text, const Command
   const std::size_t trials = items.size() > 1 ? items.size() + 1 : items.size();
   const auto allAtOnce = firstIndex(trials, jobs, [&](std::size_t trial) {
     const bool all = trial == 0;
-    needless[trial] = target.survives(text, withoutItems(command, all ? items : std::vector{items[trial - 1]})) ? 1 : 0;
+    needless[trial] =
+        target.survives(text, withoutItems(command, all ? items : std::vector{items[trial - 1]})) ? 1 : 0;
     return all && needless[trial] != 0;
   });
   if (allAtOnce)

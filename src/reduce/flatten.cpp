@@ -12,11 +12,13 @@ namespace {
 using FileRole = Origins::Role;
 
 bool silencesDiagnostics(StringRef line) {
-  return line.starts_with("#pragma") && containsAny(line, {"diagnostic", "diag_", "visibility", "system_header", "warning", "once"});
+  return line.starts_with("#pragma") &&
+         containsAny(line, {"diagnostic", "diag_", "visibility", "system_header", "warning", "once"});
 }
 
 bool isLibraryFile(const fs::path &file, const Toolkit &toolkit) {
-  return isWithin(file, toolkit.root() / "targets") || isWithin(file, toolkit.root() / "include") || isWithin(file, "/usr/include");
+  return isWithin(file, toolkit.root() / "targets") || isWithin(file, toolkit.root() / "include") ||
+         isWithin(file, "/usr/include");
 }
 
 void appendLine(Source &source, StringRef line, const Origins::File &file, unsigned number) {
@@ -104,8 +106,10 @@ Source flatten(StringRef preprocessed, const fs::path &folder, const Toolkit &to
       implicit = false;
     const auto [known, added] = files.try_emplace(marker->file);
     if (added) {
-      const fs::path path = marker->file.starts_with("<") ? fs::path(marker->file) : resolved(folder / marker->file);
-      const FileRole role = marker->isSystemHeader || isLibraryFile(path, toolkit) ? FileRole::Library : FileRole::UsersHeader;
+      const fs::path path =
+          marker->file.starts_with("<") ? fs::path(marker->file) : resolved(folder / marker->file);
+      const FileRole role =
+          marker->isSystemHeader || isLibraryFile(path, toolkit) ? FileRole::Library : FileRole::UsersHeader;
       known->second = {path, depth == 0 ? FileRole::Source : role};
     }
     file = &known->second;

@@ -22,7 +22,8 @@ std::vector<Span> declarationsIn(const std::string &text) {
   const Tokens tokens(text);
   std::vector<Span> spans;
   for (int first = 0, at = 0; at < tokens.size(); ++at) {
-    const bool opensNamespace = tokens[at] == "{" && (tokens[first] == "namespace" || tokens[first + 1] == "namespace");
+    const bool opensNamespace =
+        tokens[at] == "{" && (tokens[first] == "namespace" || tokens[first + 1] == "namespace");
     if (!opensNamespace)
       at = tokens.after(at) - 1;
     if (opensNamespace || tokens[at] == ";" || tokens.is(at, TokenKind::Directive) ||
@@ -46,7 +47,8 @@ Source joinUnits(const std::vector<Source> &units) {
       const Piece piece{&unit, span, ""};
       auto same = piece.text() == "}" && next != pieces.end() && next->text() != "}"
                       ? pieces.end()
-                      : std::find_if(next, pieces.end(), [&](const Piece &other) { return other.text() == piece.text(); });
+                      : std::find_if(next, pieces.end(),
+                                     [&](const Piece &other) { return other.text() == piece.text(); });
       if (same == pieces.end())
         same = pieces.insert(next, piece);
       same->units += formatted(" {}", number);

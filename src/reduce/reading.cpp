@@ -5,8 +5,8 @@
 namespace cushrink {
 
 Reading::Reading(Source source, Dialect dialect, Clues clues)
-    : source_(std::move(source)), dialect_(std::move(dialect)), clues_(std::move(clues)), tokens_(source_.text),
-      size_(countTokens(source_.text)) {}
+    : source_(std::move(source)), dialect_(std::move(dialect)), clues_(std::move(clues)),
+      tokens_(source_.text), size_(countTokens(source_.text)) {}
 
 void Reading::askClang(llvm::ArrayRef<const Pass *> passes, bool withGraph) {
   Words wanted;

@@ -25,8 +25,10 @@ public:
 
   Reduction run() {
     // Finding the suspect takes a compile, and so does the first test; they run side by side.
-    suspect_ = std::async(options_.jobs > 1 ? std::launch::async : std::launch::deferred, [&] { return target_.findSuspect(); });
+    suspect_ = std::async(options_.jobs > 1 ? std::launch::async : std::launch::deferred,
+                          [&] { return target_.findSuspect(); });
     int setbacks = 0;
+    std::optional<Reduction> flaky;
     for (std::size_t index = 0; index < target_.setups(); ++index) {
       std::optional<Setup> setup = target_.setup(index, setbacks);
       const std::optional<Answer> answer = setup ? chooseStart(*setup) : std::nullopt;
@@ -34,12 +36,19 @@ public:
         continue;
       log::detail("Setup {}: {}", index + 1, llvm::join(setup->command.words(), " "));
       shrink(*setup, *answer);
-      if (finish(*setup))
+      const bool holds = finish(*setup);
+      if (holds && !(result_.verification.couldBeSteadier && result_.complete))
         return std::move(result_);
-      log::info("The result does not hold under the plain command; going back, with slower tests");
+      if (holds)
+        flaky = result_;
+      log::info("The result {} under the plain command; going back, with slower tests",
+                holds ? "is flaky" : "does not hold");
       ++setbacks;
     }
-    throw Error("the failure does not happen again once the input is made self-contained. It may depend on the file's "
+    if (flaky)
+      return *flaky;
+    throw Error("the failure does not happen again once the input is made self-contained. It may depend on "
+                "the file's "
                 "name or folder, or be too rare; --test takes a script of your own");
   }
 
@@ -57,7 +66,8 @@ private:
   std::optional<Answer> chooseStart(Setup &setup) {
     const Tokens tokens(setup.source.text);
     if (tokens.bracketDepth() > maximumBracketDepth)
-      throw Error("brackets are nested {} deep, beyond the limit of {}", tokens.bracketDepth(), maximumBracketDepth);
+      throw Error("brackets are nested {} deep, beyond the limit of {}", tokens.bracketDepth(),
+                  maximumBracketDepth);
     if (result_.tests == 0)
       result_.tokensBefore = countTokens(setup.source.text);
     Answer answer;
@@ -78,10 +88,13 @@ private:
   void shrink(Setup &setup, const Answer &answer) {
     if (suspect_.valid())
       result_.suspect = suspect_.get();
-    Schedule::Settings settings{setup.dialect, {result_.suspect, noOffset, options_.avoidedNames},
-                                target_.failure().kind == Kind::WrongCode, options_.jobs};
+    Schedule::Settings settings{setup.dialect,
+                                {result_.suspect, noOffset, options_.avoidedNames},
+                                target_.failure().kind == Kind::WrongCode,
+                                options_.jobs};
     settings.observer.tested = [&](std::size_t tokens, std::size_t tests) {
-      log::progress(formatted("  {}, {}, {:F0} s", counted(tokens, "token"), counted(result_.tests + tests, "test"), stopwatch_.seconds()));
+      log::progress(formatted("  {}, {}, {:F0} s", counted(tokens, "token"),
+                              counted(result_.tests + tests, "test"), stopwatch_.seconds()));
     };
     settings.observer.improved = [&](const Source &source) {
       history_.push_back(source);
@@ -89,6 +102,7 @@ private:
     };
     log::info("Reducing {}", counted(countTokens(setup.source.text), "token"));
     Schedule schedule(std::move(setup.source), answer, *setup.oracle, std::move(settings));
+    result_.complete = false;
     try {
       options_.started();
       schedule.shrink();
@@ -103,7 +117,8 @@ private:
     result_.tests += schedule.tests();
     for (const auto &[name, tally] : schedule.tallies()) {
       PassTally &total = result_.tallies[name];
-      total = {total.tests + tally.tests, total.tokensRemoved + tally.tokensRemoved, total.seconds + tally.seconds};
+      total = {total.tests + tally.tests, total.tokensRemoved + tally.tokensRemoved,
+               total.seconds + tally.seconds};
     }
   }
 
@@ -111,7 +126,8 @@ private:
     result_.source = source;
     result_.repro = {source.text, setup.command, setup.dialect};
     if (source.text.size() <= mostFormattedBytes) {
-      const std::string tidy = setup.dialect.language == Language::Ptx ? ptx::layOut(source.text) : formatSource(source.text);
+      const std::string tidy =
+          setup.dialect.language == Language::Ptx ? ptx::layOut(source.text) : formatSource(source.text);
       if (insist(*setup.oracle, tidy).verdict == Verdict::Same)
         result_.repro.text = tidy;
     }

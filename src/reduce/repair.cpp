@@ -34,8 +34,10 @@ Lacks lacksOf(StringRef text, StringRef output) {
       lacks.named.push_back(name.str());
     else if (error.text.ends_with(" is not a template"))
       lacks.named.push_back(error.text.split(' ').first.str());
-    if (lines.empty())
+    if (lines.empty()) {
       lines = linesOf(text);
+      lacks.complaint = shortened(error.text, 200);
+    }
     if (error.line > 0 && error.line <= lines.size())
       for (const StringRef word : wordsIn(lines[error.line - 1]))
         lacks.nearby.push_back(word.str());

@@ -17,7 +17,8 @@ Command placeIn(const ScratchFolder &folder, Command command, const std::string 
 const Step *stepFor(const std::vector<Step> &steps, Stage stage, StringRef architecture) {
   const Step *found = nullptr;
   for (const Step &step : steps)
-    if (step.stage == stage && (found == nullptr || (step.architecture() == architecture && found->architecture() != architecture)))
+    if (step.stage == stage &&
+        (found == nullptr || (step.architecture() == architecture && found->architecture() != architecture)))
       found = &step;
   return found;
 }
@@ -27,7 +28,8 @@ const Step *stepFor(const std::vector<Step> &steps, Stage stage, StringRef archi
 const Step *frontEndFor(const std::vector<Step> &steps, Stage stage, StringRef architecture) {
   if (const Step *assembler = stage == Stage::Ptxas ? stepFor(steps, stage, architecture) : nullptr)
     return producerOf(steps, *assembler, ".ptx");
-  return stepFor(steps, stage == Stage::Cicc || stage == Stage::Nvlink ? Stage::Cicc : Stage::Cudafe, architecture);
+  return stepFor(steps, stage == Stage::Cicc || stage == Stage::Nvlink ? Stage::Cicc : Stage::Cudafe,
+                 architecture);
 }
 
 std::string preprocess(const Command &command, Stage stage, StringRef code) {
@@ -42,7 +44,8 @@ std::string preprocess(const Command &command, Stage stage, StringRef code) {
   return cushrink::run(invocation).succeeded() ? readFile(folder / step->outputFile()) : "";
 }
 
-std::optional<Rig> Rig::replaying(const Command &command, Stage stage, StringRef architecture, std::shared_ptr<const Prelude> prelude) {
+std::optional<Rig> Rig::replaying(const Command &command, Stage stage, StringRef architecture,
+                                  std::shared_ptr<const Prelude> prelude) {
   if ((stage != Stage::Cudafe && stage != Stage::Cicc && stage != Stage::Ptxas) || command.inputs.size() != 1)
     return std::nullopt;
   const ScratchFolder folder;
@@ -62,27 +65,40 @@ std::optional<Rig> Rig::replaying(const Command &command, Stage stage, StringRef
   return rig;
 }
 
-Compile Rig::runWhole(const std::string &text, const Conditions &conditions, const std::stop_token &cancel) const {
+Rig Rig::withCiccOptions(const Words &options) const {
+  Rig changed = *this;
+  for (const std::string &option : options) {
+    changed.command_ = changed.command_.with({"-Xcicc", option});
+    if (replays())
+      changed.steps_.front().words.push_back(option);
+  }
+  return changed;
+}
+
+Compile Rig::runWhole(const std::string &text, const Conditions &conditions,
+                      const std::stop_token &cancel) const {
   const ScratchFolder folder;
   return compile(placeIn(folder, command_, text), conditions, cancel);
 }
 
-Observation Rig::run(const std::string &text, const Conditions &conditions, const std::stop_token &cancel) const {
+Observation Rig::run(const std::string &text, const Conditions &conditions,
+                     const std::stop_token &cancel) const {
   if (!replays())
     return runWhole(text, conditions, cancel).observation;
   const ScratchFolder folder;
   writeFile(folder / steps_.front().inputEndingIn(".ii"),
-            formatted("# 1 \"prelude.h\" 3\n{}# 1 \"{}\"\n{}", prelude_->sliceFor(text), command_.inputs.front(), expandKeywords(text)));
+            formatted("# 1 \"prelude.h\" 3\n{}# 1 \"{}\"\n{}", prelude_->sliceFor(text),
+                      command_.inputs.front(), expandKeywords(text)));
   Observation observation;
   for (const Step &step : steps_) {
-    Invocation invocation = invocationOf(step, folder.path(), conditions.limits);
-    invocation.steady = conditions.steady;
-    invocation.tracesCrash = true;
-    const Outcome outcome = cushrink::run(invocation, cancel);
+    const Outcome outcome =
+        cushrink::run(conditions.prepare(invocationOf(step, folder.path(), conditions.limits)), cancel);
     const std::string earlier = observation.output;
-    observation = classify(outcome, {step.stage, step.stage == Stage::Ptxas ? folder / step.inputEndingIn(".ptx") : fs::path()});
+    observation = classify(
+        outcome, {step.stage, step.stage == Stage::Ptxas ? folder / step.inputEndingIn(".ptx") : fs::path()});
     observation.output.insert(0, earlier);
-    if (auto matched = conditions.match ? matchedFailure(*conditions.match, outcome.output, step.stage) : std::nullopt) {
+    if (auto matched =
+            conditions.match ? matchedFailure(*conditions.match, outcome.output, step.stage) : std::nullopt) {
       observation.result = Result::Fails;
       observation.failure = std::move(matched);
     }

@@ -3,8 +3,6 @@
 #include "cushrink/system/log.h"
 #include "cushrink/system/stopwatch.h"
 
-
-
 namespace cushrink {
 namespace {
 
@@ -70,12 +68,23 @@ void Schedule::runPass(llvm::ArrayRef<const Pass *> passes, const Round &round) 
   const std::size_t sizeBefore = current_->size();
   if (!std::exchange(adopted_, true))
     oracle_.adopt(current_->source().text, answer_);
-  const bool coupled = pass.is(Pass::Slices) || (round.coupled && std::holds_alternative<Pass::OnAst>(pass.list));
-  Offer offer{current_->tokens(), current_->list(passes, coupled), coupled ? current_->slicer() : nullptr,
-              pass.is(Pass::Always) ? 1 : std::min(round.threshold, std::max<std::size_t>(sizeBefore / firstDivisor, 1)),
-              pass.is(Pass::Bulk), pass.is(Pass::Ordered), pass.is(Pass::MayGrow), pass.is(Pass::Slices) ? sliceRepairs : 1};
-  const auto keyOf = [&](const Candidate &candidate) { return pass.name.str() + fingerprintOf(candidate, offer.tokens); };
-  llvm::erase_if(offer.candidates, [&](const Candidate &candidate) { return refused_.contains(keyOf(candidate)); });
+  const bool coupled =
+      pass.is(Pass::Slices) || (round.coupled && std::holds_alternative<Pass::OnAst>(pass.list));
+  Offer offer{current_->tokens(),
+              current_->list(passes, coupled),
+              coupled ? current_->slicer() : nullptr,
+              pass.is(Pass::Always)
+                  ? 1
+                  : std::min(round.threshold, std::max<std::size_t>(sizeBefore / firstDivisor, 1)),
+              pass.is(Pass::Bulk),
+              pass.is(Pass::Ordered),
+              pass.is(Pass::MayGrow),
+              pass.is(Pass::Slices) ? sliceRepairs : 1};
+  const auto keyOf = [&](const Candidate &candidate) {
+    return pass.name.str() + fingerprintOf(candidate, offer.tokens);
+  };
+  llvm::erase_if(offer.candidates,
+                 [&](const Candidate &candidate) { return refused_.contains(keyOf(candidate)); });
 
   Finding finding;
   const auto conclude = [&] {
@@ -88,11 +97,12 @@ void Schedule::runPass(llvm::ArrayRef<const Pass *> passes, const Round &round) 
     tally.tokensRemoved += static_cast<std::int64_t>(sizeBefore - current_->size());
     tally.seconds += stopwatch.seconds();
     if (search_.tests() > testsBefore)
-      log::detail("  {,-20} {,9:N} tokens  {,5} tests  {,6:F2} s  (at least {} a test)", pass.name, current_->size(),
-                  search_.tests() - testsBefore, stopwatch.seconds(), offer.threshold);
+      log::detail("  {,-20} {,9:N} tokens  {,5} tests  {,6:F2} s  (at least {} a test)", pass.name,
+                  current_->size(), search_.tests() - testsBefore, stopwatch.seconds(), offer.threshold);
   };
   try {
-    search_.run(offer, finding, [&] { settings_.observer.tested(std::min(finding.tokens, bestTokens_), search_.tests()); });
+    search_.run(offer, finding,
+                [&] { settings_.observer.tested(std::min(finding.tokens, bestTokens_), search_.tests()); });
   } catch (...) {
     conclude();
     throw;
@@ -103,7 +113,8 @@ void Schedule::runPass(llvm::ArrayRef<const Pass *> passes, const Round &round) 
 void Schedule::runRound(const Round &round) {
   constexpr std::size_t passesListedAhead = 8;
   const std::size_t sizeBefore = current_->size();
-  for (llvm::ArrayRef<Pass> rest = passesFor(settings_.dialect.language); !rest.empty(); rest = rest.drop_front()) {
+  for (llvm::ArrayRef<Pass> rest = passesFor(settings_.dialect.language); !rest.empty();
+       rest = rest.drop_front()) {
     if (!applies(rest.front(), round))
       continue;
     std::vector<const Pass *> coming;
@@ -126,7 +137,8 @@ void Schedule::shrink() {
     const std::size_t before = bestTokens_;
     const std::string textBefore = digestOf(current_->source().text);
     const bool remembers = !refused_.empty();
-    round.threshold = before <= smallText || round.lastResorts ? 1 : std::max<std::size_t>(before / divisor, 1);
+    round.threshold =
+        before <= smallText || round.lastResorts ? 1 : std::max<std::size_t>(before / divisor, 1);
     runRound(round);
     if (bestTokens_ > before / 8 * 7)
       divisor = std::min(divisor * 4, before + 1);

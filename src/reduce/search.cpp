@@ -2,6 +2,7 @@
 
 #include "cushrink/process/stop.h"
 #include "cushrink/reduce/cursor.h"
+#include "cushrink/system/log.h"
 #include "cushrink/system/parallel.h"
 
 #include <condition_variable>
@@ -13,7 +14,9 @@ namespace {
 /// Tokens first; with as many tokens, fewer characters is smaller.
 using Size = std::pair<std::size_t, std::size_t>;
 
-Size sizeOf(const std::string &text) { return {countTokens(text), text.size() - llvm::count_if(text, llvm::isSpace)}; }
+Size sizeOf(const std::string &text) {
+  return {countTokens(text), text.size() - llvm::count_if(text, llvm::isSpace)};
+}
 
 /// A text that the search has reached.
 struct Reached {
@@ -57,10 +60,11 @@ std::size_t gainOf(const Candidate &candidate, const Offer &offer) {
 class Search::Run {
 public:
   Run(Search &search, const Offer &offer, Finding &finding, const std::function<void()> &tested)
-      : search_(search), offer_(offer), finding_(finding), tested_(tested), start_(sizeOf(offer.tokens.text())),
-        cursor_(0, 0, 0) {
+      : search_(search), offer_(offer), finding_(finding), tested_(tested),
+        start_(sizeOf(offer.tokens.text())), cursor_(0, 0, 0) {
     for (const auto [index, candidate] : llvm::enumerate(offer.candidates))
-      if (const std::size_t gain = gainOf(candidate, offer); !candidate.edits.empty() && (offer.bulk || gain >= offer.threshold))
+      if (const std::size_t gain = gainOf(candidate, offer);
+          !candidate.edits.empty() && (offer.bulk || gain >= offer.threshold))
         order_.emplace_back(index, gain);
     if (!offer.ordered)
       llvm::stable_sort(order_, [](const auto &a, const auto &b) { return a.second > b.second; });
@@ -107,7 +111,9 @@ private:
     std::vector<std::size_t> group = cursor_.next([&](std::size_t at) {
       const Candidate &candidate = offer_.candidates[order_[at].first];
       const Span subject = candidate.edits.front().span;
-      return reached_->effective.covers(subject) || reached_->selection.edits.covers(subject) ? 0 : order_[at].second;
+      return reached_->effective.covers(subject) || reached_->selection.edits.covers(subject)
+                 ? 0
+                 : order_[at].second;
     });
     if (group.empty())
       return nullptr;
@@ -147,7 +153,8 @@ private:
 
   /// Works out the text that the selection leads to.
   std::string realise(Reached &reached) const {
-    reached.effective = offer_.slicer != nullptr ? offer_.slicer->withDeadCode(reached.selection) : reached.selection.edits;
+    reached.effective =
+        offer_.slicer != nullptr ? offer_.slicer->withDeadCode(reached.selection) : reached.selection.edits;
     reached.finished = reached.effective.finish(offer_.tokens.text());
     std::string text = applyEdits(offer_.tokens.text(), reached.finished);
     reached.digest = digestOf(text);
@@ -156,7 +163,8 @@ private:
 
   bool isProgress(Size next, const Trial &trial) const {
     constexpr std::size_t growthAllowed = 60;
-    return next < trial.from->size || (offer_.mayGrow && next.first <= start_.first + start_.first / 4 + growthAllowed);
+    return next < trial.from->size ||
+           (offer_.mayGrow && next.first <= start_.first + start_.first / 4 + growthAllowed);
   }
 
   /// Puts back what the compiler missed. False if that changes nothing.
@@ -166,7 +174,8 @@ private:
       bool added = false;
       for (const std::string &name : *names)
         added = (offer_.slicer->knows(name) && reached.selection.demanded.insert(name).second) || added;
-      if (const std::string before = reached.digest; added && (text = realise(reached), reached.digest != before))
+      if (const std::string before = reached.digest;
+          added && (text = realise(reached), reached.digest != before))
         return true;
       if (offer_.repairs < repairsThatLookFurther)
         break;
@@ -176,7 +185,8 @@ private:
 
   std::shared_ptr<const Reached> attempt(const Trial &trial) {
     throwIfStopped();
-    auto reached = std::make_shared<Reached>(Reached{.selection = trial.from->selection, .answer = trial.from->answer});
+    auto reached =
+        std::make_shared<Reached>(Reached{.selection = trial.from->selection, .answer = trial.from->answer});
     bool added = false;
     for (const std::size_t at : trial.group) {
       const Candidate &candidate = offer_.candidates[order_[at].first];
@@ -220,6 +230,9 @@ private:
       return std::nullopt;
     }
     Lacks lacks = lacksOf(text, answer.output);
+    if (offer_.repairs > 1)
+      log::detail("    a slice of {} {}", counted(reached.size.first, "token"),
+                  lacks.complaint.empty() ? "does not fail" : "is rejected: " + lacks.complaint);
     const std::scoped_lock lock(search_.mutex_);
     return search_.rejected_[reached.digest] = std::move(lacks);
   }

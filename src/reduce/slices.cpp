@@ -33,7 +33,9 @@ Candidates sliceFromSource(const Slicer &slicer, const Source &source) {
 }
 
 Candidates sliceUnused(const Slicer &slicer, const Source & /*source*/) {
-  return releaseAll(slicer, [](const Part &root) { return root.kind != PartKind::Active && root.kind != PartKind::Kernel; });
+  return releaseAll(slicer, [](const Part &root) {
+    return root.kind != PartKind::Active && root.kind != PartKind::Kernel;
+  });
 }
 
 Candidates releaseRoots(const Slicer &slicer, const Source & /*source*/) {

@@ -12,7 +12,8 @@ Command reproCommandOf(const Task &task) {
     return option.name == "-include" && isFile(task.command.folder / option.value);
   });
   for (Option &option : command.options) {
-    if (!isOneOf(option.name, {"-I", "-isystem", "-L", "-ccbin"}) || !fs::exists(task.command.folder / option.value))
+    if (!isOneOf(option.name, {"-I", "-isystem", "-L", "-ccbin"}) ||
+        !fs::exists(task.command.folder / option.value))
       continue;
     option.value = (task.command.folder / option.value).lexically_normal();
     option.words = {option.name, option.value};
@@ -31,10 +32,12 @@ Dialect dialectOf(const std::string &text, const Command &command, Stage stage) 
   std::string includes;
   for (const StringRef line : linesOf(text))
     if (line.ltrim().starts_with("#") && line.ltrim().drop_front().ltrim().starts_with("include"))
-      includes += formatted("#if __has_include({0})\n#include {0}\n#endif\n", line.split("include").second.split("//").first.trim());
+      includes += formatted("#if __has_include({0})\n#include {0}\n#endif\n",
+                            line.split("include").second.split("//").first.trim());
   Command single = command;
   single.inputs = {"repro.cu"};
-  dialect.prelude = std::make_shared<Prelude>(outlineInWorker(withoutDirectives(preprocess(single, stage, includes)), dialect.standard));
+  dialect.prelude = std::make_shared<Prelude>(
+      outlineInWorker(withoutDirectives(preprocess(single, stage, includes)), dialect.standard));
   return dialect;
 }
 

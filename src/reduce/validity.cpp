@@ -71,7 +71,8 @@ Answer ValidityOracle::test(const std::string &text, const std::stop_token &canc
     return {};
   Answer answer = inner_->test(text, cancel);
   if (answer.verdict == Verdict::Same &&
-      ((reportedAllowed_ && !isWithin(flawsReportedIn(answer.output), *reportedAllowed_)) || (!slow_ && !passesReview(text, cancel))))
+      ((reportedAllowed_ && !isWithin(flawsReportedIn(answer.output), *reportedAllowed_)) ||
+       (!slow_ && !passesReview(text, cancel))))
     answer.verdict = Verdict::Different;
   return answer;
 }

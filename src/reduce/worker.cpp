@@ -15,7 +15,8 @@ namespace {
 
 constexpr StringRef workerFlag = "--clang-worker";
 
-/// Both ends are the same program, so values cross as their bytes. `fields` lists a type once for both directions.
+/// Both ends are the same program, so values cross as their bytes. `fields` lists a type once for both
+/// directions.
 template <class Stream> void fields(Stream &s, Edit &v) { s(v.span, v.text, v.kind, v.copiedFrom); }
 template <class Stream> void fields(Stream &s, Candidate &v) { s(v.edits, v.roots); }
 template <class Stream> void fields(Stream &s, Declared &v) { s(v.span, v.inside, v.parent, v.names); }
@@ -24,7 +25,8 @@ template <class Stream> void fields(Stream &s, ParseInput &v) {
 }
 template <class Stream> void fields(Stream &s, DependencyGraph &v) {
   Words names(v.demands.keys().begin(), v.demands.keys().end());
-  auto nodes = llvm::to_vector(llvm::map_range(names, [&](StringRef name) { return v.demands.lookup(name); }));
+  auto nodes =
+      llvm::to_vector(llvm::map_range(names, [&](StringRef name) { return v.demands.lookup(name); }));
   s(v.parts, v.thresholds, v.edges, names, nodes);
   for (const auto [name, node] : llvm::zip(names, nodes))
     v.demands[name] = node;
@@ -87,9 +89,11 @@ ScratchFolder runWorker(const ParseInput &input, const Words &products, const st
                         .limits = {seconds, 8ULL << 30},
                         .account = Account::Clang};
   llvm::append_range(invocation.words, products);
-  if (const Outcome outcome = run(invocation, cancel); !outcome.succeeded() && outcome.ending != Ending::Cancelled)
+  if (const Outcome outcome = run(invocation, cancel);
+      !outcome.succeeded() && outcome.ending != Ending::Cancelled)
     log::detail("Clang {} on the way to {}", outcome.ending == Ending::OutOfTime ? "hung" : "crashed",
-                *llvm::partition_point(llvm::ArrayRef(products).drop_back(), [&](const std::string &name) { return isFile(folder / name); }));
+                *llvm::partition_point(llvm::ArrayRef(products).drop_back(),
+                                       [&](const std::string &name) { return isFile(folder / name); }));
   return folder;
 }
 
@@ -124,7 +128,8 @@ std::optional<Review> reviewInWorker(const ParseInput &input, const std::stop_to
 }
 
 Prelude outlineInWorker(std::string text, const std::string &standard) {
-  auto outline = load<std::vector<Declared>>(runWorker({.text = text, .standard = standard}, {"outline"}) / "outline");
+  auto outline =
+      load<std::vector<Declared>>(runWorker({.text = text, .standard = standard}, {"outline"}) / "outline");
   return {std::move(text), std::move(outline).value_or(std::vector<Declared>())};
 }
 

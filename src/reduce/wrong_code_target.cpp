@@ -20,7 +20,8 @@ struct Behaviour {
   std::string describe() const {
     if (ending == Ending::Exited)
       return status == 0 ? output : output + formatted("(exit status {})\n", status);
-    return output + (ending == Ending::Signalled ? formatted("(killed by signal {})\n", status) : "(does not finish)\n");
+    return output + (ending == Ending::Signalled ? formatted("(killed by signal {})\n", status)
+                                                 : "(does not finish)\n");
   }
 };
 
@@ -82,21 +83,24 @@ Comparison Experiment::compare(const std::string &text, const std::stop_token &c
   std::vector<Build> builds(references.size() + 1);
   const auto make = [&](std::size_t index) {
     Build &build = builds[index];
-    build.compile = Rig(index == 0 ? command : references[index - 1].applyTo(command)).runWhole(text, conditions, cancel);
+    build.compile =
+        Rig(index == 0 ? command : references[index - 1].applyTo(command)).runWhole(text, conditions, cancel);
     if (build.exists())
       build.behaviour = build.runAgain(*this, cancel);
   };
   const auto unbuilt = [&](std::size_t count) -> std::optional<Comparison> {
     for (const Build &build : llvm::ArrayRef(builds).take_front(count))
       if (const Observation &seen = build.compile->observation; !build.exists())
-        return seen.result == Result::NoAnswer ? Comparison{Finding::NoAnswer, seen.cause} : Comparison{Finding::DoesNotBuild, seen.output};
+        return seen.result == Result::NoAnswer ? Comparison{Finding::NoAnswer, seen.cause}
+                                               : Comparison{Finding::DoesNotBuild, seen.output};
     return std::nullopt;
   };
   // Most candidates are settled by the first two builds.
   forEachIndex(2, 2, make);
   if (auto problem = unbuilt(2))
     return *problem;
-  Comparison result{Finding::Agrees, builds[0].compile->observation.output, builds[0].behaviour, builds[1].behaviour, builds[1].seconds};
+  Comparison result{Finding::Agrees, builds[0].compile->observation.output, builds[0].behaviour,
+                    builds[1].behaviour, builds[1].seconds};
   if (result.actual == result.expected)
     return result;
   std::array<bool, 2> repeats = {};
@@ -115,7 +119,8 @@ Comparison Experiment::compare(const std::string &text, const std::stop_token &c
     doubt = "the program's output changes from run to run";
   for (std::size_t index = 2; index < builds.size(); ++index)
     if (builds[index].behaviour != result.expected)
-      doubt = formatted("the builds with {} and with {} disagree", references[0].describe(), references[index - 1].describe());
+      doubt = formatted("the builds with {} and with {} disagree", references[0].describe(),
+                        references[index - 1].describe());
   if (doubt.empty() && !sanitizer.empty())
     doubt = sanitise(*this, builds[0], cancel);
   result.finding = doubt.empty() ? Finding::Differs : Finding::Unreliable;
@@ -125,13 +130,15 @@ Comparison Experiment::compare(const std::string &text, const std::stop_token &c
 
 class WrongCodeOracle : public Oracle {
 public:
-  WrongCodeOracle(Experiment experiment, Ending ending) : experiment_(std::move(experiment)), ending_(ending) {}
+  WrongCodeOracle(Experiment experiment, Ending ending)
+      : experiment_(std::move(experiment)), ending_(ending) {}
 
   Answer test(const std::string &text, const std::stop_token &cancel) override {
     const Comparison comparison = experiment_.compare(text, cancel);
     if (comparison.finding == Comparison::Finding::NoAnswer)
       return {Verdict::NoAnswer, comparison.remark};
-    const bool same = comparison.finding == Comparison::Finding::Differs && comparison.actual.ending == ending_;
+    const bool same =
+        comparison.finding == Comparison::Finding::Differs && comparison.actual.ending == ending_;
     return {same ? Verdict::Same : Verdict::Different, comparison.remark};
   }
 
@@ -142,11 +149,15 @@ private:
 
 class WrongCodeTarget : public Target {
 public:
-  WrongCodeTarget(const Task &task, Source source, Experiment experiment, const Comparison &original, fs::path sanitizer)
-      : source_(std::move(source)), experiment_(std::move(experiment)), ending_(original.actual.ending), sanitizer_(std::move(sanitizer)) {
+  WrongCodeTarget(const Task &task, Source source, Experiment experiment, const Comparison &original,
+                  fs::path sanitizer)
+      : source_(std::move(source)), experiment_(std::move(experiment)), ending_(original.actual.ending),
+        sanitizer_(std::move(sanitizer)) {
     experiment_.runLimits.seconds = std::min(task.conditions.limits.seconds, 5 + 10 * original.runSeconds);
-    failure_ = {.stage = Stage::Runtime, .kind = Kind::WrongCode, .architecture = task.command.valueOf("-arch")};
-    failure_.message = formatted("the program's output differs from its output with {}", experiment_.references[0].describe());
+    failure_ = {
+        .stage = Stage::Runtime, .kind = Kind::WrongCode, .architecture = task.command.valueOf("-arch")};
+    failure_.message = formatted("the program's output differs from its output with {}",
+                                 experiment_.references[0].describe());
     sign(failure_, std::nullopt);
   }
 
@@ -156,8 +167,9 @@ public:
 
   std::optional<Setup> setup(std::size_t index, int /*setbacks*/) override {
     Setup setup{source_, experiment_.command, dialectOf(source_.text, experiment_.command, Stage::Host)};
-    setup.oracle = std::make_unique<ValidityOracle>(std::make_unique<WrongCodeOracle>(experimentFor(setup.command, index > 0), ending_),
-                                                    setup.dialect, /*slow=*/true);
+    setup.oracle = std::make_unique<ValidityOracle>(
+        std::make_unique<WrongCodeOracle>(experimentFor(setup.command, index > 0), ending_), setup.dialect,
+        /*slow=*/true);
     return setup;
   }
 
@@ -168,7 +180,12 @@ public:
   Verification verify(const std::string &text, const Command &command) override {
     const Comparison seen = experimentFor(command, true).compare(text, {});
     const bool same = seen.finding == Comparison::Finding::Differs;
-    return {same, seen.actual.describe(), failure_, same ? 2 : 0, 2, seen.expected.describe(),
+    return {same,
+            seen.actual.describe(),
+            failure_,
+            same ? 2 : 0,
+            2,
+            seen.expected.describe(),
             sanitizer_.empty() ? "not run" : "memcheck, initcheck and racecheck find nothing"};
   }
 
@@ -189,7 +206,9 @@ private:
 
 } // namespace
 
-Command Reference::applyTo(const Command &command) const { return (toolkit ? toolkit->adopt(command) : command).with(flags); }
+Command Reference::applyTo(const Command &command) const {
+  return (toolkit ? toolkit->adopt(command) : command).with(flags);
+}
 
 std::string Reference::describe() const {
   return StringRef((toolkit ? "CUDA " + toolkit->release() + " " : "") + llvm::join(flags, " ")).trim().str();
@@ -207,18 +226,24 @@ std::string findGpu() {
 }
 
 std::unique_ptr<Target> wrongCodeTarget(const Task &task, std::vector<Reference> references) {
-  if (!isOneOf(task.command.mode(), {"", "-link"}) || task.command.inputs.size() != 1 || task.command.sources().empty())
-    throw Error("--wrong-code needs a command that builds a whole program from one source file, such as `nvcc -o app main.cu`");
-  Source source = inlineHeaders(task.command.folder / task.command.inputs.front(), task.command, task.toolkit);
-  const bool usesGpu = containsAny(source.text, {"<<<", "cudaLaunch", "cudaMalloc", "thrust::device", "cub::Device"});
+  if (!isOneOf(task.command.mode(), {"", "-link"}) || task.command.inputs.size() != 1 ||
+      task.command.sources().empty())
+    throw Error("--wrong-code needs a command that builds a whole program from one source file, such as "
+                "`nvcc -o app main.cu`");
+  Source source =
+      inlineHeaders(task.command.folder / task.command.inputs.front(), task.command, task.toolkit);
+  const bool usesGpu =
+      containsAny(source.text, {"<<<", "cudaLaunch", "cudaMalloc", "thrust::device", "cub::Device"});
   if (usesGpu && findGpu().empty())
     throw Error("--wrong-code runs the program, which needs a GPU, and this machine has none");
-  Experiment experiment{reproCommandOf(task), std::move(references), {task.conditions.limits}, task.conditions.limits};
+  Experiment experiment{
+      reproCommandOf(task), std::move(references), {task.conditions.limits}, task.conditions.limits};
   const Comparison original = experiment.compare(source.text, {});
   if (original.finding == Comparison::Finding::Agrees)
     return nullptr;
   if (original.finding == Comparison::Finding::DoesNotBuild)
-    throw Error("the program does not build; if the compiler fails, leave out --wrong-code:\n{}", shortened(original.remark, 2000));
+    throw Error("the program does not build; if the compiler fails, leave out --wrong-code:\n{}",
+                shortened(original.remark, 2000));
   if (original.finding != Comparison::Finding::Differs)
     throw Error("cannot judge the program: {}", original.remark);
   auto sanitizer = findProgram(task.toolkit.program.parent_path() / "compute-sanitizer");

@@ -4,8 +4,8 @@ namespace cushrink {
 namespace {
 
 bool isKeywordAttribute(StringRef name) {
-  return isOneOf(name, {"global", "device", "host", "shared", "constant", "managed", "grid_constant", "launch_bounds",
-                        "cluster_dims", "maxnreg"});
+  return isOneOf(name, {"global", "device", "host", "shared", "constant", "managed", "grid_constant",
+                        "launch_bounds", "cluster_dims", "maxnreg"});
 }
 
 StringRef attributeOf(StringRef word) {
@@ -44,7 +44,8 @@ Edits restoreKeywords(const Tokens &tokens) {
     } else if (isKeywordAttribute(tokens[name]) && close == name + 1 && !takesArguments(keyword)) {
       edits.push_back({tokens.span(at, close + 1), keyword});
     } else if (takesArguments(keyword) && tokens.after(name + 1) == close) {
-      edits.push_back({tokens.span(at, close + 1), keyword + tokens.textOf(tokens.span(name + 1, close - 1)).str()});
+      edits.push_back(
+          {tokens.span(at, close + 1), keyword + tokens.textOf(tokens.span(name + 1, close - 1)).str()});
     } else {
       continue;
     }
@@ -63,9 +64,10 @@ std::string expandKeywords(StringRef text) {
       continue;
     const std::size_t end = takesArguments(word) ? closingParenthesis(text, begin) : begin + word.size();
     expanded += text.slice(copied, begin);
-    expanded += word == "__forceinline__"
-                    ? "__inline__ __attribute__((always_inline))"
-                    : ("__attribute__((" + attributeOf(word) + text.slice(begin + word.size(), end) + "))").str();
+    expanded +=
+        word == "__forceinline__"
+            ? "__inline__ __attribute__((always_inline))"
+            : ("__attribute__((" + attributeOf(word) + text.slice(begin + word.size(), end) + "))").str();
     copied = end;
   }
   return expanded += text.drop_front(copied);

@@ -16,7 +16,8 @@ struct Slicer::Flood {
     Offset at;
   };
 
-  explicit Flood(const Slicer &slicer) : slicer(slicer), missing(slicer.graph_.thresholds), cut(slicer.textSize_ + 1) {}
+  explicit Flood(const Slicer &slicer)
+      : slicer(slicer), missing(slicer.graph_.thresholds), cut(slicer.textSize_ + 1) {}
   bool isLive(Node node) const { return missing[node] == 0; }
   void forbid(Node node) { missing[node] = forbidden; }
 
@@ -104,7 +105,8 @@ std::vector<DependencyGraph::Part> Slicer::roots() const {
 
 std::size_t Slicer::tokensBehind(const Edit &edit) const {
   const auto totalBefore = [&](Offset offset) {
-    const auto next = llvm::partition_point(weightUpTo_, [&](const auto &entry) { return entry.first < offset; });
+    const auto next =
+        llvm::partition_point(weightUpTo_, [&](const auto &entry) { return entry.first < offset; });
     return next == weightUpTo_.begin() ? 0 : next[-1].second;
   };
   return totalBefore(edit.span.end) - totalBefore(edit.span.begin);
@@ -128,7 +130,8 @@ EditSet Slicer::withDeadCode(const Selection &selection) const {
   for (const Edit &edit : llvm::make_second_range(result.edits()))
     if (edit.copiedFrom != noOffset)
       flood.cut.reset(edit.copiedFrom, std::min<std::size_t>(edit.copiedFrom + edit.text.size(), textSize_));
-  const bool copies = llvm::any_of(result.edits(), [](const auto &entry) { return entry.second.copiedFrom != noOffset; });
+  const bool copies =
+      llvm::any_of(result.edits(), [](const auto &entry) { return entry.second.copiedFrom != noOffset; });
   for (Node part = 0; part < parts.size() && !copies; ++part)
     if (result.covers(parts[part].span))
       flood.forbid(part);

@@ -9,7 +9,8 @@ bool touch(Span a, Span b) { return a == b || (a.begin < b.end && b.begin < a.en
 bool wouldFuse(char left, char right) {
   constexpr StringRef operators = "+-*/%&|<=!:.^";
   return (isWordCharacter(left) && (isWordCharacter(right) || right == '"')) ||
-         ((operators.contains(left) || left == '>') && operators.contains(right) && !(left == '>' && right == ':'));
+         ((operators.contains(left) || left == '>') && operators.contains(right) &&
+          !(left == '>' && right == ':'));
 }
 
 void dropDanglingSeparator(StringRef text, Offset earliest, Edit &edit) {
@@ -67,7 +68,8 @@ bool EditSet::clashes(const Edit &edit) const {
 }
 
 void EditSet::impose(Edit edit) {
-  for (auto at = firstTouching(edit.span); at != edits_.end() && touch(at->first, edit.span); at = edits_.erase(at)) {
+  for (auto at = firstTouching(edit.span); at != edits_.end() && touch(at->first, edit.span);
+       at = edits_.erase(at)) {
     if (at->first.contains(edit.span) && (at->first != edit.span || at->second.text.empty()))
       return;
     edit.span = {std::min(edit.span.begin, at->first.begin), std::max(edit.span.end, at->first.end)};
@@ -76,7 +78,8 @@ void EditSet::impose(Edit edit) {
 }
 
 bool EditSet::add(const Edits &edits) {
-  if (edits.empty() || covers(edits.front().span) || llvm::any_of(edits, [&](const Edit &edit) { return clashes(edit); }))
+  if (edits.empty() || covers(edits.front().span) ||
+      llvm::any_of(edits, [&](const Edit &edit) { return clashes(edit); }))
     return false;
   for (const Edit &edit : edits)
     if (edit.span.size() != 0 || !edit.text.empty())
@@ -91,7 +94,8 @@ Edits EditSet::finish(StringRef text) const {
       continue;
     // Edits with only blanks between them become one, so that what follows a list's separator can be seen.
     const StringRef gap = finished.empty() ? "x" : text.slice(finished.back().span.end, edit.span.begin);
-    const bool joins = gap.empty() || (edit.text.empty() && gap.ltrim().empty() && finished.back().text.empty());
+    const bool joins =
+        gap.empty() || (edit.text.empty() && gap.ltrim().empty() && finished.back().text.empty());
     if (!joins) {
       finished.push_back(edit);
       continue;

@@ -5,7 +5,8 @@ namespace cushrink {
 void Origins::note(Offset offset, const File &file, unsigned line) {
   std::size_t index = runs_.empty() ? 0 : runs_.back().file;
   if (runs_.empty() || files_[index].name != file.name)
-    index = llvm::find_if(files_, [&](const File &known) { return known.name == file.name; }) - files_.begin();
+    index =
+        llvm::find_if(files_, [&](const File &known) { return known.name == file.name; }) - files_.begin();
   if (index == files_.size())
     files_.push_back(file);
   runs_.push_back({offset, static_cast<std::uint32_t>(index), line});
@@ -19,8 +20,6 @@ Origins::Place Origins::at(Offset offset) const {
   const auto next = runAfter(offset);
   return next == runs_.begin() ? Place() : Place{&files_.at(next[-1].file), next[-1].line};
 }
-
-
 
 void Origins::copyRuns(Span from, Offset to, std::vector<Run> &runs) const {
   auto run = runAfter(from.begin);

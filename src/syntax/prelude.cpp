@@ -6,7 +6,8 @@
 
 namespace cushrink {
 
-Prelude::Prelude(std::string text, std::vector<Declared> outline) : text_(std::move(text)), outline_(std::move(outline)) {
+Prelude::Prelude(std::string text, std::vector<Declared> outline)
+    : text_(std::move(text)), outline_(std::move(outline)) {
   for (int index = 0; index < std::ssize(outline_); ++index) {
     const Declared &declared = outline_[index];
     const bool isNamespace = declared.inside.end != 0;
@@ -34,8 +35,8 @@ std::string Prelude::sliceFor(StringRef code) const {
   // What the language uses without naming it.
   want({"", "initializer_list"});
   if (code.contains("<<<"))
-    want({"__cudaPushCallConfiguration", "cudaLaunchDevice", "cudaGetParameterBuffer", "__cudaCDP2GetParameterBufferV2",
-          "__cudaCDP2LaunchDeviceV2"});
+    want({"__cudaPushCallConfiguration", "cudaLaunchDevice", "cudaGetParameterBuffer",
+          "__cudaCDP2GetParameterBufferV2", "__cudaCDP2LaunchDeviceV2"});
   if (seen.contains("typeid"))
     want({"type_info"});
 
@@ -46,7 +47,8 @@ std::string Prelude::sliceFor(StringRef code) const {
     for (const int first : found == byName_.end() ? llvm::ArrayRef<int>() : llvm::ArrayRef(found->second)) {
       for (int index = first; index >= 0 && needed.insert(index).second; index = outline_[index].parent) {
         const Declared &declared = outline_[index];
-        want(wordsIn(text.slice(declared.span.begin, declared.inside.end != 0 ? declared.inside.begin : declared.span.end)));
+        want(wordsIn(text.slice(declared.span.begin,
+                                declared.inside.end != 0 ? declared.inside.begin : declared.span.end)));
       }
     }
   }
@@ -62,7 +64,8 @@ std::string Prelude::sliceFor(StringRef code) const {
     closeUpTo(declared.parent);
     if (declared.inside.end != 0)
       open.push_back(index);
-    slice += text.slice(declared.span.begin, declared.inside.end != 0 ? declared.inside.begin : declared.span.end);
+    slice +=
+        text.slice(declared.span.begin, declared.inside.end != 0 ? declared.inside.begin : declared.span.end);
     slice += '\n';
   }
   closeUpTo(-1);

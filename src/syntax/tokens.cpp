@@ -4,7 +4,8 @@
 
 namespace cushrink {
 
-Tokens::Tokens(std::string text) : text_(std::move(text)), tokens_(lex(text_)), partners_(tokens_.size(), -1) {
+Tokens::Tokens(std::string text)
+    : text_(std::move(text)), tokens_(lex(text_)), partners_(tokens_.size(), -1) {
   std::vector<int> open;
   const auto close = [&](int at, StringRef opener) {
     if (open.empty() || (*this)[open.back()] != opener)
@@ -42,8 +43,9 @@ bool Tokens::isName(int index) const {
 }
 
 int Tokens::indexAt(Offset offset) const {
-  return static_cast<int>(llvm::partition_point(tokens_, [&](const Token &token) { return token.span.end <= offset; }) -
-                          tokens_.begin());
+  return static_cast<int>(
+      llvm::partition_point(tokens_, [&](const Token &token) { return token.span.end <= offset; }) -
+      tokens_.begin());
 }
 
 TokenRange Tokens::within(Span span) const { return {indexAt(span.begin), indexAt(span.end) - 1}; }

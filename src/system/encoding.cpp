@@ -30,7 +30,8 @@ public:
     char *out = text.data();
     std::size_t inLeft = waiting_.size();
     std::size_t outLeft = text.size();
-    const bool valid = opened() && (iconv(handle_, &in, &inLeft, &out, &outLeft) != SIZE_MAX || errno == EINVAL);
+    const bool valid =
+        opened() && (iconv(handle_, &in, &inLeft, &out, &outLeft) != SIZE_MAX || errno == EINVAL);
     waiting_.erase(0, valid ? waiting_.size() - inLeft : waiting_.size());
     text.resize(text.size() - outLeft);
     return valid ? std::optional(text) : std::nullopt;
@@ -63,12 +64,13 @@ std::string decodeNarrow(StringRef bytes) {
 
 bool isUtf16(StringRef start) {
   return startsWithAny(start, {"\xFF\xFE", "\xFE\xFF"}) ||
-         (start.size() >= 4 && (start[0] == '\0') != (start[1] == '\0') && (start[0] == '\0') == (start[2] == '\0') &&
-          (start[1] == '\0') == (start[3] == '\0'));
+         (start.size() >= 4 && (start[0] == '\0') != (start[1] == '\0') &&
+          (start[0] == '\0') == (start[2] == '\0') && (start[1] == '\0') == (start[3] == '\0'));
 }
 
 std::string decodeText(StringRef bytes) {
-  return decodeNarrow(isUtf16(bytes) ? StringRef(Decoder(utf16Order(bytes)).decode(bytes).value_or("")) : bytes);
+  return decodeNarrow(isUtf16(bytes) ? StringRef(Decoder(utf16Order(bytes)).decode(bytes).value_or(""))
+                                     : bytes);
 }
 
 void forEachLine(const fs::path &path, llvm::function_ref<void(StringRef)> visit) {

@@ -73,7 +73,9 @@ void writeAtomically(const fs::path &path, StringRef bytes, bool executable) {
   }
 }
 
-bool isUnfinishedWrite(const fs::path &path) { return path.filename().string().starts_with(unfinishedPrefix); }
+bool isUnfinishedWrite(const fs::path &path) {
+  return path.filename().string().starts_with(unfinishedPrefix);
+}
 
 Descriptor tryLock(const fs::path &path) {
   Descriptor file(open(path.c_str(), (isFolder(path) ? O_RDONLY : O_RDWR | O_CREAT) | O_CLOEXEC, 0666));

@@ -22,7 +22,8 @@ Json readStored(const fs::path &path, int newestSchema) {
   if (!stored.is_object() || !stored.contains("schema") || !stored["schema"].is_number_integer())
     throw Error("{} was not written by cushrink: it has no schema number", path);
   if (const int schema = stored["schema"]; schema > newestSchema)
-    throw Error("{} has schema {}, from a newer cushrink; this one reads up to {}", path, schema, newestSchema);
+    throw Error("{} has schema {}, from a newer cushrink; this one reads up to {}", path, schema,
+                newestSchema);
   return stored;
 }
 

@@ -6,7 +6,8 @@
 #include <array>
 #include <functional>
 
-/// What Clang can say about a text. Half-reduced code crashes and hangs Clang, so only the worker process calls these.
+/// What Clang can say about a text. Half-reduced code crashes and hangs Clang, so only the worker process
+/// calls these.
 namespace cushrink {
 
 /// What passes know apart from the text.
@@ -28,7 +29,13 @@ struct ParseInput {
 };
 
 /// The ways in which code can be invalid, each counted. No count may rise during a reduction.
-enum class Flaw : std::uint8_t { Error, UninitialisedRead, MissingReturn, UndefinedBehaviour, UndefinedDeviceFunction };
+enum class Flaw : std::uint8_t {
+  Error,
+  UninitialisedRead,
+  MissingReturn,
+  UndefinedBehaviour,
+  UndefinedDeviceFunction
+};
 using Review = std::array<unsigned, 5>;
 
 class Ast;

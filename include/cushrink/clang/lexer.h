@@ -11,8 +11,8 @@ struct Token {
   TokenKind kind;
 };
 
-/// C++ tokens, without comments. A directive is one token, and so is the `<<<` of a launch; `>>` is two, since
-/// it mostly closes two template argument lists. Serves for PTX too.
+/// C++ tokens, without comments. A directive is one token, and so is the `<<<` of a launch; `>>` is two,
+/// since it mostly closes two template argument lists. Serves for PTX too.
 std::vector<Token> lex(const std::string &text);
 
 /// The size of a text as cushrink reports it: its C++ tokens, those of directives included.

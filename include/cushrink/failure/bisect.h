@@ -2,15 +2,14 @@
 
 #include "cushrink/system/text.h"
 
-/// cicc accepts LLVM's -opt-bisect-limit: it names each optimisation pass as it starts, and skips those past the limit.
+/// cicc accepts LLVM's -opt-bisect-limit: it names each optimisation pass as it starts, and skips those past
+/// the limit.
 namespace cushrink {
 
 constexpr int unlimitedPasses = 1'000'000'000;
 
-/// For cicc itself.
+/// Options for cicc itself.
 Words ciccPassLimit(int limit);
-/// The same, passed through nvcc.
-Words nvccPassLimit(int limit);
 
 struct PassRun {
   int number = 0;

@@ -12,6 +12,12 @@ struct Conditions {
   std::optional<Pattern> match;
   /// Address randomisation off: a crash that depends on addresses then happens always or never.
   bool steady = true;
+  /// With `steady`, each number gives another fixed memory layout: a repeatable sample of what randomisation
+  /// does.
+  unsigned layout = 0;
+
+  /// The invocation, set up to run under these conditions and to trace a crash.
+  Invocation prepare(Invocation invocation) const;
 };
 
 /// One run of a whole command.

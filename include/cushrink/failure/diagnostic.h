@@ -8,7 +8,8 @@ namespace cushrink {
 
 enum class Severity : std::uint8_t { Warning, Error, InternalError };
 
-/// One line of a compiler's output, in the style of EDG, ptxas, GCC, MSVC or nvcc itself. Refers into that line.
+/// One line of a compiler's output, in the style of EDG, ptxas, GCC, MSVC or nvcc itself. Refers into that
+/// line.
 struct Diagnostic {
   StringRef whole;
   /// What stands before the severity, less the line number: a file, a program or nothing.

@@ -13,8 +13,8 @@ enum class Sign : std::uint8_t {
   InternalError,
   /// A verifier failure whose reason stands on an earlier line, or nowhere.
   BrokenModule,
-  Crash,
   Unsupported,
+  Crash,
   Error,
 };
 

@@ -6,7 +6,8 @@
 namespace cushrink {
 
 /// Preprocessed text as a source file again: without what nvcc includes by itself, and with CUDA's keywords.
-/// `lenient` keeps the pragmas and the system header status that hide the compiler's complaints about libraries.
+/// `lenient` keeps the pragmas and the system header status that hide the compiler's complaints about
+/// libraries.
 Source flatten(StringRef preprocessed, const fs::path &folder, const Toolkit &toolkit, bool lenient);
 
 /// All of a preprocessed text, without line markers and pragmas.

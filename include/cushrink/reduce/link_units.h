@@ -3,8 +3,8 @@
 #include "cushrink/nvcc/command.h"
 #include "cushrink/syntax/origins.h"
 
-/// The translation units of a link error are reduced as one text. What they have in common stands in it once, so
-/// that no edit can give an inline function or a class two definitions.
+/// The translation units of a link error are reduced as one text. What they have in common stands in it once,
+/// so that no edit can give an inline function or a class two definitions.
 namespace cushrink {
 
 Source joinUnits(const std::vector<Source> &units);

@@ -13,8 +13,8 @@ struct Dialect {
   ParseInput inputFor(const std::string &text) const { return {prelude->sliceFor(text), text, standard}; }
 };
 
-/// One version of the text, with what the passes make of it. Clang is asked only when needed, and for the coming
-/// passes too.
+/// One version of the text, with what the passes make of it. Clang is asked only when needed, and for the
+/// coming passes too.
 class Reading {
 public:
   Reading(Source source, Dialect dialect, Clues clues);

@@ -10,6 +10,8 @@ struct Lacks {
   Words named;
   /// Every name on the lines that they point to.
   Words nearby;
+  /// The first error, for the log.
+  std::string complaint;
 };
 
 Lacks lacksOf(StringRef text, StringRef output);

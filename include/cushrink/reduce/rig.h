@@ -16,12 +16,16 @@ public:
   static std::optional<Rig> replaying(const Command &command, Stage stage, StringRef architecture,
                                       std::shared_ptr<const Prelude> prelude);
 
+  Rig withCiccOptions(const Words &options) const;
+
   const Command &command() const { return command_; }
   bool replays() const { return !steps_.empty(); }
 
-  Observation run(const std::string &text, const Conditions &conditions, const std::stop_token &cancel = {}) const;
+  Observation run(const std::string &text, const Conditions &conditions,
+                  const std::stop_token &cancel = {}) const;
   /// Always the whole command, in an empty folder. The compile's files are kept.
-  Compile runWhole(const std::string &text, const Conditions &conditions, const std::stop_token &cancel = {}) const;
+  Compile runWhole(const std::string &text, const Conditions &conditions,
+                   const std::stop_token &cancel = {}) const;
 
 private:
   Command command_;
@@ -29,7 +33,8 @@ private:
   std::shared_ptr<const Prelude> prelude_;
 };
 
-/// What the command's preprocessor makes of `code` for the step of this stage; empty if that cannot be found out.
+/// What the command's preprocessor makes of `code` for the step of this stage; empty if that cannot be found
+/// out.
 std::string preprocess(const Command &command, Stage stage, StringRef code);
 
 /// The step that reads preprocessed text on the way to `stage`: cicc for itself and for ptxas, else cudafe++.

@@ -5,8 +5,6 @@
 
 namespace cushrink {
 
-
-
 struct PassTally {
   std::size_t tests = 0;
   std::int64_t tokensRemoved = 0;
@@ -20,8 +18,8 @@ struct Observer {
   std::function<void(const Source &)> improved = [](const Source &) {};
 };
 
-/// Runs the passes to a fixed point, spending tests where they pay: at first only on edits that stand to remove
-/// a good part of the text, and on ever smaller ones as those run out.
+/// Runs the passes to a fixed point, spending tests where they pay: at first only on edits that stand to
+/// remove a good part of the text, and on ever smaller ones as those run out.
 class Schedule {
 public:
   struct Settings {
@@ -34,7 +32,6 @@ public:
 
   /// `answer` is the oracle's to `source`.
   Schedule(Source source, const Answer &answer, Oracle &oracle, Settings settings);
-  
 
   void shrink();
   /// Runs the final passes on the best text.
@@ -52,7 +49,6 @@ private:
     bool coupled = false;
     bool lastResorts = false;
   };
-  
 
   void runRound(const Round &round);
   bool applies(const Pass &pass, const Round &round) const;

@@ -38,8 +38,8 @@ struct Finding {
   std::vector<std::size_t> refused;
 };
 
-/// Tries candidates in parallel, with the result of trying them one after another: each test assumes that those
-/// still running will fail, and is thrown away if one does not.
+/// Tries candidates in parallel, with the result of trying them one after another: each test assumes that
+/// those still running will fail, and is thrown away if one does not.
 class Search {
 public:
   Search(Oracle &oracle, unsigned jobs) : oracle_(oracle), jobs_(jobs) {}

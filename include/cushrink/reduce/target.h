@@ -36,6 +36,8 @@ struct Verification {
   /// For wrong code: what the reference builds print, and what compute-sanitizer says.
   std::string expectedOutput;
   std::string sanitizer;
+  /// The repro is flaky although the original is not, and a slower setup may do better.
+  bool couldBeSteadier = false;
 };
 
 /// What a reduction must preserve: a compiler failure, wrong code, or the verdict of the user's script.

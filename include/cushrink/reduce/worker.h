@@ -5,7 +5,8 @@
 #include <map>
 #include <stop_token>
 
-/// Clang runs in a child, a second copy of this program, under limits. If it crashes or hangs, results are missing.
+/// Clang runs in a child, a second copy of this program, under limits. If it crashes or hangs, results are
+/// missing.
 namespace cushrink {
 
 struct Listing {

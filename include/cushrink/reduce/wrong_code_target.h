@@ -19,8 +19,9 @@ std::vector<Reference> defaultReferences();
 /// The name and driver of the first GPU; empty if there is none.
 std::string findGpu();
 
-/// The target for --wrong-code: the program prints or returns something else than its reference builds, which agree
-/// and repeat. Null if it prints the same. Throws if it needs a GPU and there is none, or cannot be judged.
+/// The target for --wrong-code: the program prints or returns something else than its reference builds, which
+/// agree and repeat. Null if it prints the same. Throws if it needs a GPU and there is none, or cannot be
+/// judged.
 std::unique_ptr<Target> wrongCodeTarget(const Task &task, std::vector<Reference> references);
 
 } // namespace cushrink

@@ -11,8 +11,8 @@ namespace cushrink {
 using Node = std::uint32_t;
 constexpr Node noNode = UINT32_MAX;
 
-/// What each piece of a text needs. A node is live once `thresholds[node]` of the edges into it come from live
-/// nodes, so a node can stand for "all of these" as well as "any of these".
+/// What each piece of a text needs. A node is live once `thresholds[node]` of the edges into it come from
+/// live nodes, so a node can stand for "all of these" as well as "any of these".
 struct DependencyGraph {
   enum class PartKind : std::uint8_t {
     /// A declaration that costs the compiler nothing unless it is used, such as a template.
@@ -26,7 +26,8 @@ struct DependencyGraph {
     FunctionBody,
     ClassBody,
   };
-  /// A piece of the text that goes when it is dead. Part `n` is node `n`; parts are in order, outer ones first.
+  /// A piece of the text that goes when it is dead. Part `n` is node `n`; parts are in order, outer ones
+  /// first.
   struct Part {
     Span span;
     Node parent;

@@ -22,7 +22,6 @@ public:
   void note(Offset offset, const File &file, unsigned line);
   /// The file is null where nothing is known.
   Place at(Offset offset) const;
-  
 
   /// The origins of the text that `applyEdits` makes.
   Origins after(const Edits &edits) const;

@@ -17,8 +17,8 @@ struct Declared {
   Words names;
 };
 
-/// The text that stands before the user's: what nvcc includes by itself. A compile spends nine tenths of its time
-/// there, so each test is given only the declarations that its names lead to.
+/// The text that stands before the user's: what nvcc includes by itself. A compile spends nine tenths of its
+/// time there, so each test is given only the declarations that its names lead to.
 class Prelude {
 public:
   Prelude() = default;

@@ -39,9 +39,7 @@ inline bool startsWithAny(StringRef text, std::initializer_list<StringRef> prefi
   return llvm::any_of(prefixes, [&](StringRef prefix) { return text.starts_with(prefix); });
 }
 
-inline bool isWordCharacter(char c) {
-  return llvm::isAlnum(c) || c == '_' || c == '$' || !llvm::isASCII(c);
-}
+inline bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_' || c == '$' || !llvm::isASCII(c); }
 
 /// The lines of a text, without their LF or CRLF.
 std::vector<StringRef> linesOf(StringRef text);

@@ -9,10 +9,13 @@ namespace {
 using namespace clang;
 
 /// Copies the base's members into the derived class, with the base's template arguments written in.
-void addMerged(Ast &ast, const CXXRecordDecl *derived, const CXXBaseSpecifier &base, Span specifier, Edits edits, Candidates &candidates) {
+void addMerged(Ast &ast, const CXXRecordDecl *derived, const CXXBaseSpecifier &base, Span specifier,
+               Edits edits, Candidates &candidates) {
   const Tokens &tokens = ast.tokens;
   const auto *generic = base.getType()->getAs<TemplateSpecializationType>();
-  const Decl *target = generic != nullptr ? static_cast<const Decl *>(generic->getTemplateName().getAsTemplateDecl()) : base.getType()->getAsCXXRecordDecl();
+  const Decl *target = generic != nullptr
+                           ? static_cast<const Decl *>(generic->getTemplateName().getAsTemplateDecl())
+                           : base.getType()->getAsCXXRecordDecl();
   const auto *declared = target != nullptr ? dyn_cast<CXXRecordDecl>(unwrapped(target)) : nullptr;
   const CXXRecordDecl *source = declared != nullptr ? declared->getDefinition() : nullptr;
   const Unit *from = source != nullptr && source != derived ? ast.unitOf(source) : nullptr;
@@ -33,7 +36,10 @@ void addMerged(Ast &ast, const CXXRecordDecl *derived, const CXXBaseSpecifier &b
   }
   if (const auto body = ast.bodyOf(source); body && source->getNumBases() > 0)
     edits.front() = {specifier, textWith(ast, {body->begin + 1, from->inside.begin - 1}, inside)};
-  edits.push_back({{into->inside.begin, into->inside.begin}, textWith(ast, from->inside, inside), EditKind::Plain, from->inside.begin});
+  edits.push_back({{into->inside.begin, into->inside.begin},
+                   textWith(ast, from->inside, inside),
+                   EditKind::Plain,
+                   from->inside.begin});
   llvm::append_range(edits, eraseDeclarations(ast, source));
   for (const int mention : mentionsOf(ast, source->getName()))
     if (!specifier.contains(tokens.span(mention)) && source->getDescribedTemplateParams() == nullptr)
@@ -55,7 +61,8 @@ Candidates removeBases(Ast &ast) {
         continue;
       Edits edits = {eraseItemAround(ast, *span)};
       llvm::append_range(edits, eraseInitialisers(ast, record, [&](const CXXCtorInitializer &each) {
-                           return each.isBaseInitializer() && ast.context.hasSameType(QualType(each.getBaseClass(), 0), base.getType());
+                           return each.isBaseInitializer() &&
+                                  ast.context.hasSameType(QualType(each.getBaseClass(), 0), base.getType());
                          }));
       candidates.push_back({edits});
       addMerged(ast, record, base, *span, edits, candidates);

@@ -22,7 +22,8 @@ bool canReturnDefault(const FunctionDecl *function) {
 Candidates removeBodies(Ast &ast) {
   Candidates candidates;
   for (const Unit &unit : ast.units()) {
-    const auto *function = unit.declarations.empty() ? nullptr : dyn_cast<FunctionDecl>(unwrapped(unit.declarations.front()));
+    const auto *function =
+        unit.declarations.empty() ? nullptr : dyn_cast<FunctionDecl>(unwrapped(unit.declarations.front()));
     const auto body = function != nullptr ? ast.bodyOf(function) : std::nullopt;
     if (!body)
       continue;
@@ -42,10 +43,12 @@ Candidates defineFunctions(Ast &ast) {
   Candidates candidates;
   for (const FunctionDecl *function : ast.index().functions) {
     const Unit *unit = ast.unitOf(function);
-    if (unit == nullptr || function->isDefined() || !ast.isMarked(function, "__device__") || ast.index().callsOf(function).empty())
+    if (unit == nullptr || function->isDefined() || !ast.isMarked(function, "__device__") ||
+        ast.index().callsOf(function).empty())
       continue;
     std::string body = returnsNothing(function) ? "{}" : "{ return {}; }";
-    if (const std::string kept = spell(ast, function->getReturnType().getNonReferenceType().getUnqualifiedType(), "v");
+    if (const std::string kept =
+            spell(ast, function->getReturnType().getNonReferenceType().getUnqualifiedType(), "v");
         function->getReturnType()->isReferenceType())
       body = formatted("{{ static {}; return v; }", kept);
     const Edit define{{unit->span.end - 1, unit->span.end}, " " + body};

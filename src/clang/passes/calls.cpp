@@ -15,11 +15,13 @@ constexpr std::size_t mostCalls = 6;
 /// The function's body as it must read at one call.
 class Inlining {
 public:
-  Inlining(Ast &ast, const FunctionDecl *function, const Call &call, Span body) : ast_(ast), call_(call), body_(body) {
+  Inlining(Ast &ast, const FunctionDecl *function, const Call &call, Span body)
+      : ast_(ast), call_(call), body_(body) {
     bindParameters(function);
     if (const TemplateArgumentList *arguments = call.callee->getTemplateSpecializationArgs())
       bindTemplateParameters(function->getDescribedTemplateParams(), arguments->asArray());
-    if (const auto *method = dyn_cast<CXXMethodDecl>(function); method != nullptr && isa<CXXMethodDecl>(call.callee))
+    if (const auto *method = dyn_cast<CXXMethodDecl>(function);
+        method != nullptr && isa<CXXMethodDecl>(call.callee))
       bindMembers(method->getParent(), cast<CXXMethodDecl>(call.callee)->getParent());
   }
 
@@ -37,10 +39,13 @@ private:
   void bindParameters(const FunctionDecl *function) {
     for (const auto [position, parameter] : llvm::enumerate(function->parameters())) {
       const auto fallback = ast_.spanOf(parameter->getDefaultArgRange());
-      const Span argument = position < call_.arguments.size() ? call_.arguments[position] : fallback.value_or(Span());
-      const bool changed = !parameter->getType()->isReferenceType() && llvm::any_of(ast_.index().usesOf(parameter), [&](const Use &use) {
-        return isOneOf(ast_.tokens[ast_.tokens.indexAt(use.whole.end)], {"=", "+=", "-=", "*=", "^=", "|=", "++", "--"});
-      });
+      const Span argument =
+          position < call_.arguments.size() ? call_.arguments[position] : fallback.value_or(Span());
+      const bool changed = !parameter->getType()->isReferenceType() &&
+                           llvm::any_of(ast_.index().usesOf(parameter), [&](const Use &use) {
+                             return isOneOf(ast_.tokens[ast_.tokens.indexAt(use.whole.end)],
+                                            {"=", "+=", "-=", "*=", "^=", "|=", "++", "--"});
+                           });
       const std::string local = changed ? freshName(ast_, parameter->getName(), call_.span.begin) : "";
       if (changed)
         locals_ += formatted("auto {} = {}; ", local, ast_.textOf(argument));
@@ -48,7 +53,8 @@ private:
     }
   }
 
-  void bindTemplateParameters(const TemplateParameterList *parameters, llvm::ArrayRef<TemplateArgument> arguments) {
+  void bindTemplateParameters(const TemplateParameterList *parameters,
+                              llvm::ArrayRef<TemplateArgument> arguments) {
     if (parameters != nullptr)
       for (const auto [parameter, argument] : llvm::zip(*parameters, arguments))
         bind(parameter->getName(), spell(ast_, argument).value_or("auto"));
@@ -56,7 +62,8 @@ private:
 
   void bindMembers(const CXXRecordDecl *written, const CXXRecordDecl *instance) {
     if (const auto *generic = dyn_cast<ClassTemplateSpecializationDecl>(instance))
-      bindTemplateParameters(templateParametersOf(written), generic->getTemplateInstantiationArgs().asArray());
+      bindTemplateParameters(templateParametersOf(written),
+                             generic->getTemplateInstantiationArgs().asArray());
     const auto span = call_.object != nullptr ? ast_.spanOf(call_.object->getSourceRange()) : std::nullopt;
     const bool pointer = span && call_.object->getType()->isPointerType();
     const std::string object = span ? asOperand(ast_.textOf(*span)) : "";
@@ -88,8 +95,11 @@ bool inlineAt(Ast &ast, const FunctionDecl *function, const Call &call, Edits &e
   if (block == nullptr || !body || body->contains(call.span))
     return false;
   const auto *last = block->body_empty() ? nullptr : dyn_cast<ReturnStmt>(block->body_back());
-  const auto result = last != nullptr && last->getRetValue() != nullptr ? ast.spanOf(last->getRetValue()->getSourceRange()) : std::nullopt;
-  const Span statements{body->begin + 1, last != nullptr ? ast.offsetOf(last->getReturnLoc()) : body->end - 1};
+  const auto result = last != nullptr && last->getRetValue() != nullptr
+                          ? ast.spanOf(last->getRetValue()->getSourceRange())
+                          : std::nullopt;
+  const Span statements{body->begin + 1,
+                        last != nullptr ? ast.offsetOf(last->getReturnLoc()) : body->end - 1};
   const Inlining inlining(ast, function, call, *body);
   const std::string before = inlining.locals() + StringRef(inlining.textOf(statements)).trim().str();
   const Site *statement = ast.index().statementAround(call.span.begin);
@@ -114,14 +124,15 @@ Candidates inlineCalls(Ast &ast) {
   Candidates candidates;
   for (const FunctionDecl *function : ast.index().functions) {
     const llvm::ArrayRef<Call> calls = ast.index().callsOf(function);
-    if (!ast.bodyOf(function) || calls.empty() || calls.size() > mostCalls || isa<CXXConstructorDecl, CXXDestructorDecl>(function) ||
-        ast.isMarked(function, "__global__"))
+    if (!ast.bodyOf(function) || calls.empty() || calls.size() > mostCalls ||
+        isa<CXXConstructorDecl, CXXDestructorDecl>(function) || ast.isMarked(function, "__global__"))
       continue;
     Edits edits = eraseDeclarations(ast, function);
     // The function's own text is copied, so its deletion must not swallow an edit that the copy lacks.
     for (Edit &edit : edits)
       edit.copiedFrom = edit.span.begin;
-    if (!edits.empty() && llvm::all_of(calls, [&](const Call &call) { return inlineAt(ast, function, call, edits); }))
+    if (!edits.empty() &&
+        llvm::all_of(calls, [&](const Call &call) { return inlineAt(ast, function, call, edits); }))
       candidates.push_back({edits});
   }
   return candidates;

@@ -10,7 +10,8 @@ namespace {
 using namespace clang;
 
 /// Replaces each mention of the class, with its template arguments unless `keepsArguments`.
-Edits redirect(Ast &ast, const TagDecl *tag, bool keepsArguments, llvm::function_ref<std::string(int)> replacement) {
+Edits redirect(Ast &ast, const TagDecl *tag, bool keepsArguments,
+               llvm::function_ref<std::string(int)> replacement) {
   const Tokens &tokens = ast.tokens;
   Edits edits = eraseDeclarations(ast, tag);
   const std::size_t erased = edits.size();
@@ -27,7 +28,8 @@ void addWrapped(Ast &ast, const CXXRecordDecl *record, Candidates &candidates) {
   const auto add = [&](QualType type, const FieldDecl *field) {
     const std::string name = spell(ast, type);
     Edits edits = name.empty() ? Edits() : redirect(ast, record, false, [&](int) { return name; });
-    for (const Use &use : field != nullptr && !edits.empty() ? ast.index().usesOf(field) : llvm::ArrayRef<Use>()) {
+    for (const Use &use :
+         field != nullptr && !edits.empty() ? ast.index().usesOf(field) : llvm::ArrayRef<Use>()) {
       const int member = ast.tokens.indexAt(use.name);
       if (ast.tokens[member - 1] == "->")
         edits.push_back(insert(use.whole.begin, "*"));
@@ -57,8 +59,9 @@ Candidates replaceClasses(Ast &ast) {
   const Tokens &tokens = ast.tokens;
   std::vector<const TagDecl *> tags;
   for (const Decl *declaration : ast.index().declarations)
-    if (const auto *tag = dyn_cast<TagDecl>(declaration); tag != nullptr && tag->getIdentifier() != nullptr && !isa<ClassTemplateSpecializationDecl>(tag) &&
-                                                           tag == (tag->getDefinition() != nullptr ? tag->getDefinition() : tag->getFirstDecl()))
+    if (const auto *tag = dyn_cast<TagDecl>(declaration);
+        tag != nullptr && tag->getIdentifier() != nullptr && !isa<ClassTemplateSpecializationDecl>(tag) &&
+        tag == (tag->getDefinition() != nullptr ? tag->getDefinition() : tag->getFirstDecl()))
       tags.push_back(tag);
   Candidates candidates;
   for (std::ptrdiff_t at = std::ssize(tags); at-- > 0;) {
@@ -71,9 +74,11 @@ Candidates replaceClasses(Ast &ast) {
         const std::vector<TokenRange> arguments = tokens.items(name + 1, tokens.angleEnd(name + 1));
         return arguments.empty() ? "int" : ast.textOf(tokens.span(arguments.front())).str();
       })});
-    for (std::ptrdiff_t other = std::min(at + 1, std::ssize(tags) - 1); other >= std::max<std::ptrdiff_t>(at - neighbours, 0); --other)
+    for (std::ptrdiff_t other = std::min(at + 1, std::ssize(tags) - 1);
+         other >= std::max<std::ptrdiff_t>(at - neighbours, 0); --other)
       if (other != at && (arityOf(tags[other]) == arityOf(tag) || arityOf(tags[other]) == 0))
-        candidates.push_back({redirect(ast, tag, arityOf(tags[other]) != 0, [&](int) { return tags[other]->getNameAsString(); })});
+        candidates.push_back({redirect(ast, tag, arityOf(tags[other]) != 0,
+                                       [&](int) { return tags[other]->getNameAsString(); })});
   }
   llvm::erase_if(candidates, [](const Candidate &candidate) { return candidate.edits.empty(); });
   return candidates;

@@ -33,7 +33,8 @@ void addTemplateClauses(const Ast &ast, const Decl *declaration, Candidates &can
     addRequirement(ast, partial->getTemplateParameters()->getRequiresClause(), candidates);
   if (const auto *generic = dyn_cast<TemplateDecl>(declaration))
     addRequirement(ast, generic->getTemplateParameters()->getRequiresClause(), candidates);
-  if (const auto *value = dyn_cast<NonTypeTemplateParmDecl>(declaration); value != nullptr && value->hasDefaultArgument())
+  if (const auto *value = dyn_cast<NonTypeTemplateParmDecl>(declaration);
+      value != nullptr && value->hasDefaultArgument())
     addClause(ast, value->getDefaultArgument().getSourceRange(), "=", candidates);
   const auto *type = dyn_cast<TemplateTypeParmDecl>(declaration);
   if (type != nullptr && type->hasDefaultArgument())
@@ -51,18 +52,21 @@ Candidates removeClauses(Ast &ast) {
     addTemplateClauses(ast, declaration, candidates);
     if (const auto *function = dyn_cast<FunctionDecl>(declaration)) {
       addRequirement(ast, function->getTrailingRequiresClause().ConstraintExpr, candidates);
-      if (const auto span = ast.spanOf(function->getExceptionSpecSourceRange()); span && ast.sizeOf(*span) > 4)
+      if (const auto span = ast.spanOf(function->getExceptionSpecSourceRange());
+          span && ast.sizeOf(*span) > 4)
         candidates.push_back({{erase(*span)}});
     }
     const auto *field = dyn_cast<FieldDecl>(declaration);
     const auto *variable = dyn_cast<VarDecl>(declaration);
-    const Expr *value = field != nullptr && field->hasInClassInitializer() ? field->getInClassInitializer() : nullptr;
+    const Expr *value =
+        field != nullptr && field->hasInClassInitializer() ? field->getInClassInitializer() : nullptr;
     if (variable != nullptr && !(variable->isLocalVarDecl() && variable->getType()->isScalarType()))
       value = variable->getInit();
     if (value != nullptr)
       addClause(ast, value->getSourceRange(), "=", candidates);
     // `S s(1, 2);` and `S s{1, 2};`
-    if (const int open = ast.tokenAt(declaration->getLocation()) + 1; value != nullptr && isOneOf(ast.tokens[open], {"(", "{"}))
+    if (const int open = ast.tokenAt(declaration->getLocation()) + 1;
+        value != nullptr && isOneOf(ast.tokens[open], {"(", "{"}))
       candidates.push_back({{erase(ast.tokens.span(open, ast.tokens.partner(open)))}});
   }
   return candidates;

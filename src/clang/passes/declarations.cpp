@@ -12,12 +12,15 @@ using namespace clang;
 void eraseFieldValues(Ast &ast, const FieldDecl *field, Edits &edits) {
   const Index &index = ast.index();
   if (const auto *record = dyn_cast<CXXRecordDecl>(field->getParent()))
-    llvm::append_range(edits, eraseInitialisers(ast, record, [&](const CXXCtorInitializer &each) { return each.getAnyMember() == field; }));
+    llvm::append_range(edits, eraseInitialisers(ast, record, [&](const CXXCtorInitializer &each) {
+                         return each.getAnyMember() == field;
+                       }));
   for (const Site &site : index.sites) {
     const auto *list = dyn_cast<InitListExpr>(site.node);
     const QualType type = list != nullptr ? typeAt(ast, site) : QualType();
     const auto *record = type.isNull() ? nullptr : type->getAsCXXRecordDecl();
-    if (record == nullptr || record->getDefinition() == nullptr || index.keyOf(record) != index.keyOf(field->getParent()))
+    if (record == nullptr || record->getDefinition() == nullptr ||
+        index.keyOf(record) != index.keyOf(field->getParent()))
       continue;
     const TokenRange braces = ast.tokens.within(site.span);
     const std::vector<TokenRange> items = ast.tokens.items(braces.first, braces.last);
@@ -39,7 +42,8 @@ bool eraseUsers(Ast &ast, const Decl *declaration, Edits &edits) {
   return true;
 }
 
-/// Whether uses could fall back on something else: another overload, the primary template, an implicit member.
+/// Whether uses could fall back on something else: another overload, the primary template, an implicit
+/// member.
 bool hasStandIn(const Decl *declaration, const llvm::StringMap<int> &namesakes) {
   const auto *named = dyn_cast<NamedDecl>(declaration);
   return named == nullptr || named->getIdentifier() == nullptr || namesakes.lookup(named->getName()) > 1;
@@ -50,12 +54,14 @@ bool hasStandIn(const Decl *declaration, const llvm::StringMap<int> &namesakes) 
 Candidates removeDeclarations(Ast &ast) {
   llvm::StringMap<int> namesakes;
   for (const Unit &unit : ast.units())
-    if (const auto *named = unit.declarations.empty() ? nullptr : dyn_cast<NamedDecl>(unwrapped(unit.declarations.back())))
+    if (const auto *named =
+            unit.declarations.empty() ? nullptr : dyn_cast<NamedDecl>(unwrapped(unit.declarations.back())))
       ++namesakes[named->getNameAsString()];
   Candidates candidates;
   for (const Unit &unit : llvm::reverse(ast.units())) {
     Edits edits = {erase(unit.span)};
-    const Decl *declaration = unit.declarations.size() == 1 && !unit.isNamespace() ? unwrapped(unit.declarations.front()) : nullptr;
+    const Decl *declaration =
+        unit.declarations.size() == 1 && !unit.isNamespace() ? unwrapped(unit.declarations.front()) : nullptr;
     if (const auto *field = dyn_cast_or_null<FieldDecl>(declaration))
       eraseFieldValues(ast, field, edits);
     const Edits alone = edits;
@@ -64,7 +70,8 @@ Candidates removeDeclarations(Ast &ast) {
     const bool removable = declaration == nullptr || eraseUsers(ast, declaration, edits);
     if (removable)
       candidates.push_back({edits});
-    if (declaration != nullptr && hasStandIn(declaration, namesakes) && (!removable || edits.size() > alone.size() + 1))
+    if (declaration != nullptr && hasStandIn(declaration, namesakes) &&
+        (!removable || edits.size() > alone.size() + 1))
       candidates.push_back({alone});
     // A class that is only pointed to needs no body.
     if (const auto *record = dyn_cast_or_null<CXXRecordDecl>(declaration); record != nullptr && !removable) {

@@ -15,21 +15,26 @@ Candidates replaceByInputs(Ast &ast) {
   for (const Site &site : index.sites) {
     const QualType type = site.function != nullptr ? typeAt(ast, site) : QualType();
     const bool isDeclarator = isa<CXXConstructExpr>(site.node) && !isa<CXXTemporaryObjectExpr>(site.node);
-    if (type.isNull() || !(type->isScalarType() || type->isRecordType()) || index.standsInBlock(site) || isDeclarator ||
-        ast.sizeOf(site.span) < 3 || site.function->isMain())
+    if (type.isNull() || !(type->isScalarType() || type->isRecordType()) || index.standsInBlock(site) ||
+        isDeclarator || ast.sizeOf(site.span) < 3 || site.function->isMain())
       continue;
     const bool entry = isEntryPoint(ast, site.function);
     const bool byValue = entry ? !isWrittenTo(index, site) : type->isScalarType();
     const std::string name = freshName(ast, "in", site.span.begin);
-    const std::string declaration = spell(ast, byValue ? type.getUnqualifiedType() : ast.context.getPointerType(type.getUnqualifiedType()), name);
+    const std::string declaration = spell(
+        ast, byValue ? type.getUnqualifiedType() : ast.context.getPointerType(type.getUnqualifiedType()),
+        name);
     const Unit *unit = ast.outermostUnitAt(site.span.begin);
     if (declaration.empty() || unit == nullptr)
       continue;
-    const bool onDevice = ast.isMarked(site.function, "__device__") || ast.isMarked(site.function, "__global__");
+    const bool onDevice =
+        ast.isMarked(site.function, "__device__") || ast.isMarked(site.function, "__global__");
     const std::string value = byValue ? name : "*" + name;
-    candidates.push_back({{{site.span, isa_and_nonnull<MemberExpr>(index.parentOf(site)) ? asOperand(value) : value},
-                           entry ? appendParameter(ast, site.function, declaration)
-                                 : insert(unit->span.begin, formatted("{}{};\n", onDevice ? "__device__ " : "", declaration))}});
+    candidates.push_back(
+        {{{site.span, isa_and_nonnull<MemberExpr>(index.parentOf(site)) ? asOperand(value) : value},
+          entry
+              ? appendParameter(ast, site.function, declaration)
+              : insert(unit->span.begin, formatted("{}{};\n", onDevice ? "__device__ " : "", declaration))}});
   }
   return candidates;
 }

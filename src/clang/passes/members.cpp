@@ -18,7 +18,11 @@ void addJoined(Ast &ast, const FunctionDecl *definition, Candidates &candidates)
   if (from == nullptr || into == nullptr || from == into || given < 0 || declared < 0)
     return;
   const Span moved{ast.tokens.span(given).begin, from->span.end};
-  candidates.push_back({{erase(from->span), {{ast.tokens.span(declared).begin, into->span.end}, ast.textOf(moved).str(), EditKind::Plain, moved.begin}}});
+  candidates.push_back({{erase(from->span),
+                         {{ast.tokens.span(declared).begin, into->span.end},
+                          ast.textOf(moved).str(),
+                          EditKind::Plain,
+                          moved.begin}}});
 }
 
 bool needsItsClass(Ast &ast, const Unit &member, const CXXRecordDecl *record) {
@@ -34,19 +38,24 @@ void addHoisted(Ast &ast, const Unit &member, Candidates &candidates) {
   const Tokens &tokens = ast.tokens;
   const auto *named = dyn_cast<NamedDecl>(unwrapped(member.declarations.front()));
   const auto *record = named != nullptr ? dyn_cast<CXXRecordDecl>(named->getLexicalDeclContext()) : nullptr;
-  if (record == nullptr || named->getIdentifier() == nullptr || isa<FieldDecl, UsingDecl>(named) || needsItsClass(ast, member, record))
+  if (record == nullptr || named->getIdentifier() == nullptr || isa<FieldDecl, UsingDecl>(named) ||
+      needsItsClass(ast, member, record))
     return;
   Edits inside;
   for (const StringRef word : {"static", "friend"})
-    if (const std::vector<int> found = mentionsOf(ast, word, {member.span.begin, ast.offsetOf(named->getLocation())}); !found.empty())
+    if (const std::vector<int> found =
+            mentionsOf(ast, word, {member.span.begin, ast.offsetOf(named->getLocation())});
+        !found.empty())
       inside.push_back(erase(tokens.span(found.front())));
-  if (const auto *function = dyn_cast<FunctionDecl>(named); function != nullptr && tokens[parameterList(ast, function).last + 1] == "const")
+  if (const auto *function = dyn_cast<FunctionDecl>(named);
+      function != nullptr && tokens[parameterList(ast, function).last + 1] == "const")
     inside.push_back(erase(tokens.span(parameterList(ast, function).last + 1)));
   Edits edits = {erase(member.span)};
   for (const Use &use : ast.index().usesOf(named))
     (member.span.contains(use.name) ? inside : edits).push_back(erase({use.whole.begin, use.name}));
   const Offset above = ast.units()[member.parent].span.begin;
-  edits.push_back({{above, above}, textWith(ast, member.span, inside) + "\n", EditKind::Plain, member.span.begin});
+  edits.push_back(
+      {{above, above}, textWith(ast, member.span, inside) + "\n", EditKind::Plain, member.span.begin});
   candidates.push_back({edits});
 }
 

@@ -37,7 +37,9 @@ Edit expand(const Ast &ast, TokenRange item, int dots, const std::set<StringRef>
         edits.push_back({tokens.span(at), formatted("{}_{}", tokens[at], copy)});
     copies.push_back(textWith(ast, tokens.span(item), edits));
   }
-  return size == 0 ? tokens.eraseItem(item) : Edit{tokens.span(item), llvm::join(copies, ", "), EditKind::Plain, tokens.span(item).begin};
+  return size == 0
+             ? tokens.eraseItem(item)
+             : Edit{tokens.span(item), llvm::join(copies, ", "), EditKind::Plain, tokens.span(item).begin};
 }
 
 void expandIn(Ast &ast, const Decl *pattern, unsigned position, unsigned size, Edits &edits) {
@@ -60,7 +62,9 @@ void expandIn(Ast &ast, const Decl *pattern, unsigned position, unsigned size, E
       continue;
     }
     const TokenRange item = itemOf(tokens, dots);
-    const bool repeatsPack = item.first == declared || llvm::any_of(llvm::seq(item.first, item.last + 1), [&](int at) { return packs.contains(tokens[at]); });
+    const bool repeatsPack =
+        item.first == declared || llvm::any_of(llvm::seq(item.first, item.last + 1),
+                                               [&](int at) { return packs.contains(tokens[at]); });
     if (!repeatsPack || (!edits.empty() && edits.back().span.contains(tokens.span(dots))))
       continue;
     if (item.last > dots)
@@ -74,9 +78,11 @@ void expandIn(Ast &ast, const Decl *pattern, unsigned position, unsigned size, E
 Candidates expandPacks(Ast &ast) {
   Candidates candidates;
   for (const Template &generic : templatesOf(ast)) {
-    for (unsigned position = 0; position < generic.parameters->size() && !generic.instances.empty(); ++position) {
+    for (unsigned position = 0; position < generic.parameters->size() && !generic.instances.empty();
+         ++position) {
       const auto sizeIn = [&](llvm::ArrayRef<TemplateArgument> instance) {
-        return instance[position].getKind() == TemplateArgument::Pack ? instance[position].pack_size() : UINT_MAX;
+        return instance[position].getKind() == TemplateArgument::Pack ? instance[position].pack_size()
+                                                                      : UINT_MAX;
       };
       const unsigned size = sizeIn(generic.instances.front());
       if (size > longestPack || !llvm::all_equal(llvm::map_range(generic.instances, sizeIn)))

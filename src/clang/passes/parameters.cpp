@@ -20,7 +20,8 @@ void eraseArguments(Ast &ast, const FunctionDecl *function, unsigned position, E
     return;
   for (const int name : ast.index().tokensSpelling(function->getName())) {
     const int open = std::max(name, tokens.angleEnd(name + 1)) + 1;
-    if (const auto items = tokens.items(open, tokens.partner(open)); tokens[open] == "(" && items.size() == function->getNumParams())
+    if (const auto items = tokens.items(open, tokens.partner(open));
+        tokens[open] == "(" && items.size() == function->getNumParams())
       edits.push_back(tokens.eraseItem(items[position]));
   }
 }
@@ -31,13 +32,15 @@ Words standInsFor(Ast &ast, const FunctionDecl *function, unsigned position) {
   const llvm::ArrayRef<Call> calls = ast.index().callsOf(function);
   if (calls.size() == 1 && position < calls.front().arguments.size()) {
     const Span argument = calls.front().arguments[position];
-    if (llvm::any_of(ast.index().expressionsAt(argument), [&](const Expr *each) { return each->isEvaluatable(ast.context); }))
+    if (llvm::any_of(ast.index().expressionsAt(argument),
+                     [&](const Expr *each) { return each->isEvaluatable(ast.context); }))
       values.push_back(asOperand(ast.textOf(argument)));
   }
   const ParmVarDecl *own = function->getParamDecl(position);
   for (const ParmVarDecl *other : function->parameters())
     if (other != own && other->getIdentifier() != nullptr && values.size() < 3 &&
-        (ast.context.hasSameUnqualifiedType(other->getType(), own->getType()) || (other->getType()->isPointerType() && own->getType()->isPointerType())))
+        (ast.context.hasSameUnqualifiedType(other->getType(), own->getType()) ||
+         (other->getType()->isPointerType() && own->getType()->isPointerType())))
       values.push_back(other->getNameAsString());
   return values;
 }
@@ -47,18 +50,21 @@ Words standInsFor(Ast &ast, const FunctionDecl *function, unsigned position) {
 Candidates removeParameters(Ast &ast) {
   Candidates candidates;
   for (const FunctionDecl *function : ast.index().functions) {
-    if (function != (function->getDefinition() != nullptr ? function->getDefinition() : function->getFirstDecl()))
+    if (function !=
+        (function->getDefinition() != nullptr ? function->getDefinition() : function->getFirstDecl()))
       continue;
     for (unsigned position = function->getNumParams(); position-- > 0;) {
       Edits edits;
       for (const FunctionDecl *each : function->redecls())
-        if (const TokenRange list = parameterList(ast, each); position < ast.tokens.items(list.first, list.last).size())
+        if (const TokenRange list = parameterList(ast, each);
+            position < ast.tokens.items(list.first, list.last).size())
           edits.push_back(ast.tokens.eraseItem(ast.tokens.items(list.first, list.last)[position]));
       if (edits.empty())
         continue;
       eraseArguments(ast, function, position, edits);
       const ParmVarDecl *parameter = function->getParamDecl(position);
-      const llvm::ArrayRef<Use> uses = parameter->getIdentifier() != nullptr ? ast.index().usesOf(parameter) : llvm::ArrayRef<Use>();
+      const llvm::ArrayRef<Use> uses =
+          parameter->getIdentifier() != nullptr ? ast.index().usesOf(parameter) : llvm::ArrayRef<Use>();
       if (uses.empty()) {
         candidates.push_back({edits});
         continue;

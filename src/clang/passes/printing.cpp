@@ -18,20 +18,26 @@ Candidates printEarlier(Ast &ast) {
     const StringRef text = ast.textOf(site.span);
     const Span whole = wholeStatement(ast, site);
     const auto *store = dyn_cast<BinaryOperator>(site.node);
-    const auto value = store != nullptr && store->getOpcode() == BO_Assign ? ast.spanOf(store->getRHS()->getSourceRange()) : std::nullopt;
+    const auto value = store != nullptr && store->getOpcode() == BO_Assign
+                           ? ast.spanOf(store->getRHS()->getSourceRange())
+                           : std::nullopt;
     if (!value || !ast.isMarked(site.function, "__global__") || !store->getType()->isArithmeticType()) {
-      if (site.function->isMain() && text.contains('(') && !containsAny(text, {"<<<", "cudaDeviceSynchronize"}))
+      if (site.function->isMain() && text.contains('(') &&
+          !containsAny(text, {"<<<", "cudaDeviceSynchronize"}))
         candidates.push_back({{{whole, synchronise}}});
       continue;
     }
     StringRef conversion = store->getType()->isFloatingType() ? "%a" : "%d";
     if (store->getType()->isIntegerType() && ast.context.getTypeSize(store->getType()) > 32)
       conversion = "%lld";
-    Edits edits = {{{site.span.begin, value->begin}, formatted("printf(\"{}\\n\", ", conversion)}, insert(value->end, ")")};
+    Edits edits = {{{site.span.begin, value->begin}, formatted("printf(\"{}\\n\", ", conversion)},
+                   insert(value->end, ")")};
     // The difference must come from the new output alone, or nothing would be gained.
     for (const Site &other : index.sites)
-      if (other.function != nullptr && other.function->isMain() && index.parentOf(other) == other.function->getBody() &&
-          (isa<ReturnStmt>(other.node) || containsAny(ast.textOf(other.span).take_front(20), {"printf", "cout"})))
+      if (other.function != nullptr && other.function->isMain() &&
+          index.parentOf(other) == other.function->getBody() &&
+          (isa<ReturnStmt>(other.node) ||
+           containsAny(ast.textOf(other.span).take_front(20), {"printf", "cout"})))
         edits.push_back({wholeStatement(ast, other), synchronise});
     candidates.push_back({edits});
   }

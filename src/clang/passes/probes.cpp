@@ -1,7 +1,7 @@
 // Before:  __device__ int weight(int phase) { ... }  /* and a library that calls it */
-// After:   __device__ int weight(int phase) { ... }  __global__ void probe(int a, int *out) { *out = weight(a); }
-// Only what the function needs is kept, so the whole call chain above it goes in one test. A kernel template is
-// instantiated explicitly instead.
+// After:   __device__ int weight(int phase) { ... }  __global__ void probe(int a, int *out) { *out =
+// weight(a); } Only what the function needs is kept, so the whole call chain above it goes in one test. A
+// kernel template is instantiated explicitly instead.
 
 #include "../graph.h"
 #include "../rewrite.h"
@@ -26,7 +26,8 @@ std::string baseNameOf(const std::string &mangled) {
   llvm::ItaniumPartialDemangler demangler;
   if (demangler.partialDemangle(mangled.c_str()))
     return mangled;
-  const std::unique_ptr<char, decltype(&std::free)> name(demangler.getFunctionBaseName(nullptr, nullptr), std::free);
+  const std::unique_ptr<char, decltype(&std::free)> name(demangler.getFunctionBaseName(nullptr, nullptr),
+                                                         std::free);
   return name ? name.get() : "";
 }
 
@@ -37,13 +38,15 @@ Functions findSuspects(Ast &ast, const Functions &all) {
   std::vector<const FunctionDecl *> alike;
   for (const FunctionDecl *function : all) {
     const auto span = ast.spanOf(function->getSourceRange());
-    const bool named = !baseName.empty() && StringRef(function->getNameAsString()).split('<').first == baseName;
+    const bool named =
+        !baseName.empty() && StringRef(function->getNameAsString()).split('<').first == baseName;
     if (named && mangler.getName(function) == ast.clues.suspectFunction)
       suspects.insert(function);
     else if (named || (span && span->contains(ast.clues.suspectOffset)))
       alike.push_back(function);
   }
-  // nvcc mangles local and internal names in its own way. The user's types come last, and are the likelier cause.
+  // nvcc mangles local and internal names in its own way. The user's types come last, and are the likelier
+  // cause.
   if (suspects.empty())
     suspects.insert_range(llvm::reverse(llvm::ArrayRef(alike).take_back(mostSuspects)));
   return suspects;
@@ -55,7 +58,8 @@ Functions chooseTargets(Ast &ast) {
   Functions all;
   llvm::DenseMap<const Decl *, std::vector<const FunctionDecl *>> callers;
   for (const CallGraphNode *node : graph.getRoot()->callees()) {
-    const FunctionDecl *function = node->getDecl()->getAsFunction() != nullptr ? node->getDefinition() : nullptr;
+    const FunctionDecl *function =
+        node->getDecl()->getAsFunction() != nullptr ? node->getDefinition() : nullptr;
     if (function == nullptr || function->isInvalidDecl() || ast.offsetOf(function->getLocation()) == noOffset)
       continue;
     all.insert(function);
@@ -80,7 +84,8 @@ public:
     const TemplateArgumentList *list = function->getTemplateSpecializationArgs();
     const auto arguments = list != nullptr ? spell(ast, list->asArray()) : std::nullopt;
     const auto *method = dyn_cast<CXXMethodDecl>(function);
-    const QualType owner = method != nullptr ? ast.context.getCanonicalTagType(method->getParent()) : QualType();
+    const QualType owner =
+        method != nullptr ? ast.context.getCanonicalTagType(method->getParent()) : QualType();
     writable_ = !function->isMain() && (list == nullptr || arguments);
     name_ = function->getNameAsString() + (arguments ? "<" + *arguments + ">" : "");
     if (isa<CXXConstructorDecl>(function))
@@ -106,18 +111,20 @@ public:
       const QualType type = each->getType();
       const QualType value = type.getNonReferenceType();
       const bool byValue = value->isScalarType() && (!type->isReferenceType() || value.isConstQualified());
-      arguments.push_back(byValue ? parameter(value.getUnqualifiedType()) : "*" + parameter(ast_.context.getPointerType(value)));
+      arguments.push_back(byValue ? parameter(value.getUnqualifiedType())
+                                  : "*" + parameter(ast_.context.getPointerType(value)));
       if (type->isRValueReferenceType())
         arguments.back() = formatted("({})({})", spell(ast_, type), arguments.back());
     }
     std::string call = formatted("{}({})", name_, llvm::join(arguments, ", "));
     // The optimiser would drop a result that is not stored.
-    if (const QualType result = function_->getReturnType().getNonReferenceType(); asKernel && result->isScalarType())
+    if (const QualType result = function_->getReturnType().getNonReferenceType();
+        asKernel && result->isScalarType())
       call = formatted("*{} = {}", parameter(ast_.context.getPointerType(result.getUnqualifiedType())), call);
     else if (isa<CXXConstructorDecl>(function_))
       call.insert(name_.size(), arguments.empty() ? "" : " " + freshName(ast_, "made", 0));
-    return writable_ ? formatted("\n{}void {}({}) {{ {}; }\n", asKernel ? "__global__ " : "", freshName(ast_, "probe", 0),
-                              llvm::join(parameters_, ", "), call)
+    return writable_ ? formatted("\n{}void {}({}) {{ {}; }\n", asKernel ? "__global__ " : "",
+                                 freshName(ast_, "probe", 0), llvm::join(parameters_, ", "), call)
                      : "";
   }
 

@@ -34,7 +34,8 @@ std::string takeName(StringRef choices, llvm::StringSet<> &taken) {
     if (taken.insert(choice).second)
       return choice.str();
   for (int number = 2;; ++number)
-    if (const std::string name = formatted("{}{}", choices.split(' ').first, number); taken.insert(name).second)
+    if (const std::string name = formatted("{}{}", choices.split(' ').first, number);
+        taken.insert(name).second)
       return name;
 }
 
@@ -58,12 +59,14 @@ Candidates rename(Ast &ast) {
   const Tokens &tokens = ast.tokens;
   llvm::MapVector<StringRef, StringRef> choices;
   const auto declare = [&](const NamedDecl *named) {
-    if (named != nullptr && named->getIdentifier() != nullptr && named->getName() != "main" && !isa<TemplateDecl, UsingDecl>(named))
+    if (named != nullptr && named->getIdentifier() != nullptr && named->getName() != "main" &&
+        !isa<TemplateDecl, UsingDecl>(named))
       choices.insert({named->getName(), namesFor(ast, named)});
   };
   for (const Decl *declaration : ast.index().declarations) {
     declare(dyn_cast<NamedDecl>(declaration));
-    if (isa<ConceptDecl, TemplateTemplateParmDecl>(declaration) && cast<NamedDecl>(declaration)->getIdentifier() != nullptr)
+    if (isa<ConceptDecl, TemplateTemplateParmDecl>(declaration) &&
+        cast<NamedDecl>(declaration)->getIdentifier() != nullptr)
       choices.insert({cast<NamedDecl>(declaration)->getName(), namesFor(ast, declaration)});
   }
   for (const Site &site : ast.index().sites)

@@ -9,15 +9,18 @@ namespace {
 using namespace clang;
 
 /// The primary template's parameters, under the names that the specialisation gives them.
-std::string headingFor(const Ast &ast, const ClassTemplateSpecializationDecl *special, llvm::ArrayRef<TokenRange> arguments) {
+std::string headingFor(const Ast &ast, const ClassTemplateSpecializationDecl *special,
+                       llvm::ArrayRef<TokenRange> arguments) {
   const auto *partial = dyn_cast<ClassTemplatePartialSpecializationDecl>(special);
   Words parameters;
-  for (const auto [position, parameter] : llvm::enumerate(*special->getSpecializedTemplate()->getTemplateParameters())) {
+  for (const auto [position, parameter] :
+       llvm::enumerate(*special->getSpecializedTemplate()->getTemplateParameters())) {
     const auto *value = dyn_cast<NonTypeTemplateParmDecl>(parameter);
     std::string text = value != nullptr ? spell(ast, value->getType()) : "class";
     text += parameter->isParameterPack() ? "..." : "";
     const StringRef given = position < arguments.size() ? ast.tokens[arguments[position].first] : "";
-    if (partial != nullptr && llvm::any_of(*partial->getTemplateParameters(), [&](const NamedDecl *own) { return own->getName() == given; }))
+    if (partial != nullptr && llvm::any_of(*partial->getTemplateParameters(),
+                                           [&](const NamedDecl *own) { return own->getName() == given; }))
       text += " " + given.str();
     parameters.push_back(text);
   }
@@ -31,13 +34,15 @@ Candidates promoteSpecialisations(Ast &ast) {
   Candidates candidates;
   for (const Decl *declaration : ast.index().declarations) {
     const auto *special = dyn_cast<ClassTemplateSpecializationDecl>(declaration);
-    const Unit *unit = special != nullptr && special->isThisDeclarationADefinition() ? ast.unitOf(special) : nullptr;
+    const Unit *unit =
+        special != nullptr && special->isThisDeclarationADefinition() ? ast.unitOf(special) : nullptr;
     const int name = unit != nullptr ? ast.tokenAt(special->getLocation()) : -1;
     const int close = tokens.angleEnd(name + 1);
     if (close < 0 || ast.unitOf(special->getSpecializedTemplate()) == nullptr)
       continue;
     Edits edits = {erase(tokens.span(name + 1, close)),
-                   {{unit->span.begin, tokens.span(name - 1).begin}, headingFor(ast, special, tokens.items(name + 1, close))}};
+                   {{unit->span.begin, tokens.span(name - 1).begin},
+                    headingFor(ast, special, tokens.items(name + 1, close))}};
     const CXXRecordDecl *primary = special->getSpecializedTemplate()->getTemplatedDecl()->getDefinition();
     if (const auto body = primary != nullptr ? ast.bodyOf(primary) : std::nullopt)
       edits.push_back(erase(*body));

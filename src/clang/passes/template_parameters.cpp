@@ -26,10 +26,13 @@ void eraseParameter(Ast &ast, const Template &generic, unsigned position, Remova
     const std::vector<TokenRange> items = tokens.items(open, close);
     if (unit == nullptr || open < 0 || items.size() != list->size())
       continue;
-    const auto constraint = list->getRequiresClause() != nullptr ? ast.spanOf(list->getRequiresClause()->getSourceRange()) : std::nullopt;
-    removal.edits.push_back(items.size() > 1 || generic.isPartial
-                                ? tokens.eraseItem(items[position])
-                                : erase({tokens.span(open - 1).begin, constraint.value_or(tokens.span(close)).end}));
+    const auto constraint = list->getRequiresClause() != nullptr
+                                ? ast.spanOf(list->getRequiresClause()->getSourceRange())
+                                : std::nullopt;
+    removal.edits.push_back(
+        items.size() > 1 || generic.isPartial
+            ? tokens.eraseItem(items[position])
+            : erase({tokens.span(open - 1).begin, constraint.value_or(tokens.span(close)).end}));
     const Span after{removal.edits.back().span.end, unit->span.end};
     for (const int mention : mentionsOf(ast, list->getParam(position)->getName(), after))
       if (tokens[mention - 1] != "::")
@@ -47,7 +50,8 @@ void eraseArguments(Ast &ast, const Template &generic, unsigned position, Edits 
     if (close < 0 || generic.parameters->size() > 1) {
       for (unsigned at = position; at < items.size() && (pack || at == position); ++at)
         edits.push_back(tokens.eraseItem(items[at]));
-    } else if (unit != nullptr && ast.textOf(unit->span).starts_with("template") && tokens[tokens.indexAt(unit->span.begin) + 1] != "<") {
+    } else if (unit != nullptr && ast.textOf(unit->span).starts_with("template") &&
+               tokens[tokens.indexAt(unit->span.begin) + 1] != "<") {
       edits.push_back(erase(unit->span)); // an explicit instantiation
     } else {
       edits.push_back(erase(tokens.span(name + 1, close)));
@@ -57,7 +61,8 @@ void eraseArguments(Ast &ast, const Template &generic, unsigned position, Edits 
   }
 }
 
-void addWithValue(Ast &ast, const Removal &removal, const std::string &value, llvm::ArrayRef<const NamedDecl *> tags, Candidates &candidates) {
+void addWithValue(Ast &ast, const Removal &removal, const std::string &value,
+                  llvm::ArrayRef<const NamedDecl *> tags, Candidates &candidates) {
   const Tokens &tokens = ast.tokens;
   Edits edits = removal.edits;
   for (const int mention : removal.mentions) {
@@ -96,7 +101,9 @@ Candidates removeTemplateParameters(Ast &ast) {
         collectTags(instance[position], tags);
         addWithValue(ast, removal, *value, tags, candidates);
       }
-      if (const std::string plain = isa<TemplateTypeParmDecl>(generic.parameters->getParam(position)) ? "int" : "0"; !tried.contains(plain))
+      if (const std::string plain =
+              isa<TemplateTypeParmDecl>(generic.parameters->getParam(position)) ? "int" : "0";
+          !tried.contains(plain))
         addWithValue(ast, removal, plain, {}, candidates);
     }
   }

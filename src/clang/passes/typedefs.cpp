@@ -21,7 +21,9 @@ std::optional<Span> meaningOf(const Ast &ast, const TypedefNameDecl *alias) {
       last = ast.tokens.after(last);
     return ast.tokens.span(name + 2, last - 1);
   }
-  return ast.tokens[range.first] == "typedef" && name == range.last ? std::optional(ast.tokens.span(range.first + 1, name - 1)) : std::nullopt;
+  return ast.tokens[range.first] == "typedef" && name == range.last
+             ? std::optional(ast.tokens.span(range.first + 1, name - 1))
+             : std::nullopt;
 }
 
 /// The meaning, with the arguments of one use in place of an alias template's parameters.
@@ -34,10 +36,13 @@ std::string meaningAt(Ast &ast, const TypedefNameDecl *alias, Span meaning, cons
   for (unsigned at = 0; generic != nullptr && at < generic->getTemplateParameters()->size(); ++at) {
     const NamedDecl *parameter = generic->getTemplateParameters()->getParam(at);
     const bool pack = parameter->isParameterPack();
-    const Span given = at < arguments.size() ? ast.tokens.span(arguments[at].first, (pack ? arguments.back() : arguments[at]).last) : Span();
+    const Span given = at < arguments.size() ? ast.tokens.span(arguments[at].first,
+                                                               (pack ? arguments.back() : arguments[at]).last)
+                                             : Span();
     for (const int mention : mentionsOf(ast, parameter->getName(), meaning))
-      edits.push_back({ast.tokens.span(mention, pack && ast.tokens[mention + 1] == "..." ? mention + 1 : mention),
-                       given.size() != 0 || pack ? ast.textOf(given).str() : "void"});
+      edits.push_back(
+          {ast.tokens.span(mention, pack && ast.tokens[mention + 1] == "..." ? mention + 1 : mention),
+           given.size() != 0 || pack ? ast.textOf(given).str() : "void"});
   }
   return textWith(ast, meaning, edits);
 }
@@ -54,7 +59,8 @@ Candidates inlineTypedefs(Ast &ast) {
     if (const TagDecl *unnamed = alias->getAnonDeclWithTypedefName(); unnamed != nullptr) {
       const int name = ast.tokenAt(alias->getLocation());
       const int keyword = ast.tokens.indexAt(meaning->begin);
-      candidates.push_back({{erase(ast.tokens.span(keyword - 1)), insert(ast.tokens.span(keyword).end, " " + alias->getNameAsString()),
+      candidates.push_back({{erase(ast.tokens.span(keyword - 1)),
+                             insert(ast.tokens.span(keyword).end, " " + alias->getNameAsString()),
                              erase(ast.tokens.span(name))}});
       continue;
     }

@@ -13,14 +13,16 @@ using namespace clang;
 constexpr std::size_t longestSpelling = 400;
 
 bool isSpecifier(TypeLoc type) {
-  return isa<TypedefType, UsingType, UnresolvedUsingType, TagType, TemplateSpecializationType, DependentNameType, DecltypeType,
-             TypeOfExprType, UnaryTransformType, BuiltinType>(type.getTypePtr());
+  return isa<TypedefType, UsingType, UnresolvedUsingType, TagType, TemplateSpecializationType,
+             DependentNameType, DecltypeType, TypeOfExprType, UnaryTransformType, BuiltinType>(
+      type.getTypePtr());
 }
 
 void addType(Ast &ast, Span span, QualType type, Candidates &candidates) {
   const std::string name = spell(ast, type);
   const bool needsDeclarator = StringRef(name).ends_with(")") || StringRef(name).ends_with("]");
-  if (name.empty() || name.size() > longestSpelling || needsDeclarator || replaceAll(name, " ", "") == replaceAll(ast.textOf(span), " ", ""))
+  if (name.empty() || name.size() > longestSpelling || needsDeclarator ||
+      replaceAll(name, " ", "") == replaceAll(ast.textOf(span), " ", ""))
     return;
   llvm::SmallVector<const NamedDecl *> tags;
   collectTags(type, tags);
@@ -31,19 +33,22 @@ void addType(Ast &ast, Span span, QualType type, Candidates &candidates) {
 llvm::SmallVector<QualType> distinct(const Ast &ast, llvm::ArrayRef<QualType> types) {
   llvm::SmallVector<QualType> found;
   for (const QualType type : types)
-    if (found.size() < 3 && llvm::none_of(found, [&](QualType known) { return ast.context.hasSameType(known, type); }))
+    if (found.size() < 3 &&
+        llvm::none_of(found, [&](QualType known) { return ast.context.hasSameType(known, type); }))
       found.push_back(type);
   return found;
 }
 
 void addDeduced(Ast &ast, const DeclaratorDecl *declaration, Candidates &candidates) {
   const TypeSourceInfo *written = declaration->getTypeSourceInfo();
-  const TypeLoc placeholder = written != nullptr ? written->getTypeLoc().getContainedAutoTypeLoc() : TypeLoc();
+  const TypeLoc placeholder =
+      written != nullptr ? written->getTypeLoc().getContainedAutoTypeLoc() : TypeLoc();
   const auto span = placeholder ? ast.spanOf(placeholder.getSourceRange()) : std::nullopt;
   llvm::SmallVector<QualType> types;
   for (const Decl *instance : span ? ast.index().instancesOf(declaration) : llvm::ArrayRef<const Decl *>()) {
     const auto *value = dyn_cast<ValueDecl>(instance);
-    if (const AutoType *deduced = value != nullptr ? value->getType()->getContainedAutoType() : nullptr; deduced != nullptr && deduced->isDeduced())
+    if (const AutoType *deduced = value != nullptr ? value->getType()->getContainedAutoType() : nullptr;
+        deduced != nullptr && deduced->isDeduced())
       types.push_back(deduced->getDeducedType());
   }
   if (span && distinct(ast, types).size() == 1)
@@ -55,7 +60,8 @@ void addDeduced(Ast &ast, const DeclaratorDecl *declaration, Candidates &candida
 Candidates resolveTypes(Ast &ast) {
   Candidates candidates;
   for (const TypeSite &site : ast.index().types)
-    if (const auto types = distinct(ast, ast.index().typesAt(site.span)); isSpecifier(site.type) && types.size() == 1 && !isa<TagType, BuiltinType>(site.type.getTypePtr()))
+    if (const auto types = distinct(ast, ast.index().typesAt(site.span));
+        isSpecifier(site.type) && types.size() == 1 && !isa<TagType, BuiltinType>(site.type.getTypePtr()))
       addType(ast, site.span, types.front(), candidates);
   for (const FunctionDecl *function : ast.index().functions)
     addDeduced(ast, function, candidates);
@@ -67,7 +73,8 @@ Candidates simplifyTypes(Ast &ast) {
   for (const TypeSite &site : ast.index().types) {
     const TokenRange range = ast.tokens.within(site.span);
     const StringRef next = ast.tokens[range.last + 1];
-    if (!isSpecifier(site.type) || (isa<BuiltinType>(site.type.getTypePtr()) && range.size() == 1) || ast.tokens[range.first - 1] == "~")
+    if (!isSpecifier(site.type) || (isa<BuiltinType>(site.type.getTypePtr()) && range.size() == 1) ||
+        ast.tokens[range.first - 1] == "~")
       continue;
     const auto types = distinct(ast, ast.index().typesAt(site.span));
     if (next != "::")
@@ -79,8 +86,10 @@ Candidates simplifyTypes(Ast &ast) {
       for (unsigned at = 0; at < generic.getNumArgs(); ++at)
         if (const auto argument = ast.spanOf(generic.getArgLoc(at).getSourceRange());
             argument && generic.getArgLoc(at).getArgument().getKind() == TemplateArgument::Type)
-          candidates.push_back({{erase({site.span.begin, argument->begin}), erase({argument->end, site.span.end})}});
-    if (const auto *record = types.size() == 1 ? types.front()->getAsCXXRecordDecl() : nullptr; record != nullptr && record->hasDefinition())
+          candidates.push_back(
+              {{erase({site.span.begin, argument->begin}), erase({argument->end, site.span.end})}});
+    if (const auto *record = types.size() == 1 ? types.front()->getAsCXXRecordDecl() : nullptr;
+        record != nullptr && record->hasDefinition())
       for (const CXXBaseSpecifier &base : record->bases())
         addType(ast, site.span, base.getType(), candidates);
   }

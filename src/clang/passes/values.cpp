@@ -14,7 +14,8 @@ std::string constantAt(Ast &ast, Span span) {
   std::string value;
   for (const Expr *meaning : ast.index().expressionsAt(span)) {
     Expr::EvalResult result;
-    if (meaning->getType().isNull() || !meaning->getType()->isIntegralOrEnumerationType() || !meaning->EvaluateAsInt(result, ast.context))
+    if (meaning->getType().isNull() || !meaning->getType()->isIntegralOrEnumerationType() ||
+        !meaning->EvaluateAsInt(result, ast.context))
       return "";
     const std::string text = llvm::toString(result.Val.getInt(), 10);
     if (!value.empty() && text != value)
@@ -24,12 +25,15 @@ std::string constantAt(Ast &ast, Span span) {
   return value;
 }
 
-void addNumbers(Ast &ast, const Site &site, Words &values) {
+void addNumbers(Ast &ast, const Site &site, bool promises, Words &values) {
   const Stmt *parent = ast.index().parentOf(site);
   const std::string constant = constantAt(ast, site.span);
   if (!constant.empty())
     values.push_back(constant);
   if (ast.sizeOf(site.span) == 1 && !isa<DeclRefExpr, MemberExpr>(site.node))
+    return;
+  // A number chosen blindly could lead straight to the code that is promised never to run.
+  if (promises && !isa_and_nonnull<BinaryOperator, ArraySubscriptExpr>(parent))
     return;
   const auto *binary = dyn_cast_or_null<BinaryOperator>(parent);
   const bool divides = binary != nullptr && binary->getRHS()->IgnoreImplicit() == site.node &&
@@ -40,11 +44,13 @@ void addNumbers(Ast &ast, const Site &site, Words &values) {
     values.emplace_back("1");
 }
 
-void addVariables(Ast &ast, const Site &site, QualType type, llvm::ArrayRef<const VarDecl *> inScope, Words &values) {
+void addVariables(Ast &ast, const Site &site, QualType type, llvm::ArrayRef<const VarDecl *> inScope,
+                  Words &values) {
   constexpr std::size_t most = 3;
   const bool written = isWrittenTo(ast.index(), site);
   const auto fits = [&](QualType other) {
-    return ast.context.hasSameUnqualifiedType(other, type) || (other->isArithmeticType() && type->isArithmeticType());
+    return ast.context.hasSameUnqualifiedType(other, type) ||
+           (other->isArithmeticType() && type->isArithmeticType());
   };
   Words found;
   for (const VarDecl *variable : inScope) {
@@ -66,8 +72,12 @@ Candidates replaceByValues(Ast &ast) {
   const Index &index = ast.index();
   llvm::DenseMap<const DeclContext *, std::vector<const VarDecl *>> variables;
   for (const Decl *declaration : index.declarations)
-    if (const auto *variable = dyn_cast<VarDecl>(declaration); variable != nullptr && variable->getIdentifier() != nullptr)
+    if (const auto *variable = dyn_cast<VarDecl>(declaration);
+        variable != nullptr && variable->getIdentifier() != nullptr)
       variables[variable->getDeclContext()].push_back(variable);
+  constexpr int smallText = 1000;
+  const bool promises = ast.tokens.size() < smallText &&
+                        containsAny(ast.tokens.text(), {"__builtin_unreachable", "__builtin_assume"});
   Candidates candidates;
   for (const Site &site : index.sites) {
     if (!isa<Expr>(site.node) || index.standsInBlock(site))
@@ -79,9 +89,10 @@ Candidates replaceByValues(Ast &ast) {
     Words values;
     if (type.isNull() ? isRead && !isa<OverloadExpr, ParenListExpr>(site.node) && ast.sizeOf(site.span) > 3
                       : isRead && (type->isArithmeticType() || type->isEnumeralType()))
-      addNumbers(ast, site, values);
+      addNumbers(ast, site, promises, values);
     const bool isDeclarator = isa<CXXConstructExpr>(site.node) && !isa<CXXTemporaryObjectExpr>(site.node);
-    if (!type.isNull() && (type->isRecordType() || type->isEnumeralType()) && !isWrittenTo(index, site) && !isDeclarator) {
+    if (!type.isNull() && (type->isRecordType() || type->isEnumeralType()) && !isWrittenTo(index, site) &&
+        !isDeclarator) {
       if (!isObject)
         values.emplace_back("{}");
       if (const std::string name = spell(ast, type.getUnqualifiedType()); !name.empty() && name.size() < 200)

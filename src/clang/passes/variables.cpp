@@ -8,7 +8,8 @@ namespace {
 
 using namespace clang;
 
-Edits replaceUses(Ast &ast, const VarDecl *variable, Edits edits, const std::string &text, Offset copiedFrom = noOffset) {
+Edits replaceUses(Ast &ast, const VarDecl *variable, Edits edits, const std::string &text,
+                  Offset copiedFrom = noOffset) {
   for (const Use &use : ast.index().usesOf(variable))
     edits.push_back({use.whole, text, EditKind::Plain, copiedFrom});
   // Clang does not see a launch's configuration.
@@ -26,18 +27,21 @@ void addInlined(Ast &ast, const VarDecl *variable, const Edits &erased, Candidat
     candidates.push_back({replaceUses(ast, variable, erased, asOperand(ast.textOf(*value)), value->begin)});
   else if (value && !type.empty() && variable->getType()->isRecordType()) {
     const int open = name + (ast.tokens[name + 1] == "=" ? 2 : 1);
-    const StringRef arguments = ast.tokens.opens(open) ? ast.textOf(ast.tokens.span(open, ast.tokens.partner(open))) : "{}";
+    const StringRef arguments =
+        ast.tokens.opens(open) ? ast.textOf(ast.tokens.span(open, ast.tokens.partner(open))) : "{}";
     candidates.push_back({replaceUses(ast, variable, erased, type + arguments.str(), value->begin)});
   }
 }
 
-void addRedirected(Ast &ast, const VarDecl *variable, const Edits &erased, llvm::ArrayRef<const VarDecl *> earlier, Candidates &candidates) {
+void addRedirected(Ast &ast, const VarDecl *variable, const Edits &erased,
+                   llvm::ArrayRef<const VarDecl *> earlier, Candidates &candidates) {
   constexpr int most = 3;
   int added = 0;
   for (const VarDecl *other : earlier) {
     const QualType a = variable->getType().getNonReferenceType();
     const QualType b = other->getType().getNonReferenceType();
-    if (ast.context.hasSameUnqualifiedType(a, b) || (a->isArithmeticType() && b->isArithmeticType()) || ((a->isPointerType() || a->isArrayType()) && b->isPointerType()))
+    if (ast.context.hasSameUnqualifiedType(a, b) || (a->isArithmeticType() && b->isArithmeticType()) ||
+        ((a->isPointerType() || a->isArrayType()) && b->isPointerType()))
       candidates.push_back({replaceUses(ast, variable, erased, other->getNameAsString())});
     else if (b->isPointerType() && ast.context.hasSameUnqualifiedType(a, b->getPointeeType()))
       candidates.push_back({replaceUses(ast, variable, erased, "(*" + other->getNameAsString() + ")")});
@@ -62,7 +66,8 @@ Candidates removeVariables(Ast &ast) {
       addInlined(ast, variable, erased, candidates);
       addRedirected(ast, variable, erased, earlier[variable->getDeclContext()], candidates);
       const auto *function = dyn_cast<FunctionDecl>(variable->getDeclContext());
-      if (const std::string parameter = spell(ast, variable->getType().getNonReferenceType().getUnqualifiedType(), variable->getName());
+      if (const std::string parameter =
+              spell(ast, variable->getType().getNonReferenceType().getUnqualifiedType(), variable->getName());
           !parameter.empty() && isEntryPoint(ast, function)) {
         candidates.push_back({erased});
         candidates.back().edits.push_back(appendParameter(ast, function, parameter));

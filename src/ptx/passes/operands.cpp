@@ -38,10 +38,13 @@ Candidates bypassPtxInstructions(const Tokens &tokens) {
       continue;
     const StringRef result = tokens[statement.operands.front().last];
     Words values;
-    for (const TokenRange source : ptx::registersIn(tokens, {statement.operands.front().last + 1, statement.range.last}))
+    for (const TokenRange source :
+         ptx::registersIn(tokens, {statement.operands.front().last + 1, statement.range.last}))
       if (stemOf(tokens[source.last]) == stemOf(result))
         values.push_back(tokens.textOf(tokens.span(source)).str());
-    if (const auto [first, added] = firstWritten.try_emplace({statement.function, stemOf(result)}, "%" + result.str()); !added)
+    if (const auto [first, added] =
+            firstWritten.try_emplace({statement.function, stemOf(result)}, "%" + result.str());
+        !added)
       values.push_back(first->second);
     values.emplace_back(stemOf(result).starts_with("f") ? "1.0" : "1");
     for (const std::string &value : values) {

@@ -26,7 +26,8 @@ Candidates removePtxBlocks(const Tokens &tokens) {
   for (const Statement &statement : llvm::reverse(statements)) {
     if (statement.kind == StatementKind::Instruction)
       block.push_back(erase(tokens.span(statement.range)));
-    else if (!block.empty() && (statement.kind == StatementKind::Label || statement.kind == StatementKind::Function))
+    else if (!block.empty() &&
+             (statement.kind == StatementKind::Label || statement.kind == StatementKind::Function))
       candidates.push_back({std::exchange(block, {})});
   }
   return candidates;
@@ -36,7 +37,8 @@ Candidates removePtxInstructions(const Tokens &tokens) {
   Candidates candidates;
   const std::vector<Statement> statements = ptx::parse(tokens);
   for (const Statement &statement : llvm::reverse(statements))
-    if (statement.function >= 0 && statement.kind != StatementKind::Declaration && statement.kind != StatementKind::Label)
+    if (statement.function >= 0 && statement.kind != StatementKind::Declaration &&
+        statement.kind != StatementKind::Label)
       candidates.push_back({{erase(tokens.span(statement.range))}});
   return candidates;
 }

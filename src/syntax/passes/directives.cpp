@@ -26,7 +26,8 @@ Candidates removeDirectives(const Tokens &tokens) {
     conditionals.pop_back();
     candidates.push_back({{erase(tokens.span(lines.front(), at))}});
     for (std::size_t kept = 0; kept + 1 < lines.size(); ++kept)
-      candidates.push_back({{erase(tokens.span(lines.front(), lines[kept])), erase(tokens.span(lines[kept + 1], at))}});
+      candidates.push_back(
+          {{erase(tokens.span(lines.front(), lines[kept])), erase(tokens.span(lines[kept + 1], at))}});
   }
   return candidates;
 }

@@ -8,9 +8,11 @@ namespace {
 
 void addInstructions(const Tokens &tokens, int string, Candidates &candidates) {
   const StringRef literal = tokens[string];
-  for (std::size_t begin = 1, end = literal.find(';'); end != StringRef::npos; begin = end + 1, end = literal.find(';', begin)) {
+  for (std::size_t begin = 1, end = literal.find(';'); end != StringRef::npos;
+       begin = end + 1, end = literal.find(';', begin)) {
     begin = std::max(begin, literal.take_front(end).find_last_of("{}") == begin ? begin + 1 : begin);
-    candidates.push_back({{{tokens.span(string), (literal.take_front(begin) + literal.drop_front(end + 1)).str()}}});
+    candidates.push_back(
+        {{{tokens.span(string), (literal.take_front(begin) + literal.drop_front(end + 1)).str()}}});
   }
 }
 
@@ -32,12 +34,17 @@ Candidates simplifyAsm(const Tokens &tokens) {
       else if (isOneOf(tokens[inner], {":", "::"}))
         candidates.push_back({{erase(tokens.span(inner, close - 1))}});
     }
-    const auto valueOf = [&](int operand) { return tokens.textOf(tokens.span(operand + 1, tokens.partner(operand) - 1)); };
+    const auto valueOf = [&](int operand) {
+      return tokens.textOf(tokens.span(operand + 1, tokens.partner(operand) - 1));
+    };
     for (std::size_t input = 1; input < operands.size(); ++input)
-      candidates.push_back({{{tokens.span(at, close), formatted("{} = {}", valueOf(operands[0]), valueOf(operands[input]))}}});
+      candidates.push_back(
+          {{{tokens.span(at, close), formatted("{} = {}", valueOf(operands[0]), valueOf(operands[input]))}}});
     if (!operands.empty() && tokens[operands.back() - 1] == "\"n\"") {
-      const std::string written = replaceAll(tokens[open + 1], formatted("%{}", operands.size() - 1), valueOf(operands.back()));
-      candidates.push_back({{tokens.eraseItem({operands.back() - 1, tokens.partner(operands.back())}), {tokens.span(open + 1), written}}});
+      const std::string written =
+          replaceAll(tokens[open + 1], formatted("%{}", operands.size() - 1), valueOf(operands.back()));
+      candidates.push_back({{tokens.eraseItem({operands.back() - 1, tokens.partner(operands.back())}),
+                             {tokens.span(open + 1), written}}});
     }
   }
   return candidates;

@@ -14,7 +14,8 @@ Candidates simplifyLiterals(const Tokens &tokens) {
     if (tokens.is(at, TokenKind::String) && token.ends_with("\"") && token.size() > 3 && !isAsmOperand) {
       candidates.push_back({{{tokens.span(at), "\"\""}}});
       // The text of a printf format, without its conversions.
-      if (const std::size_t percent = token.find('%'); percent != StringRef::npos && percent > 1 && tokens[at - 2] == "printf")
+      if (const std::size_t percent = token.find('%');
+          percent != StringRef::npos && percent > 1 && tokens[at - 2] == "printf")
         candidates.push_back({{{tokens.span(at), "\"" + token.drop_front(percent).str()}}});
     } else if (tokens.is(at, TokenKind::Number) && token.size() > 1) {
       candidates.push_back({{{tokens.span(at), "1"}}});

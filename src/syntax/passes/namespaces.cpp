@@ -30,7 +30,8 @@ void eraseMention(const Tokens &tokens, int at, const Prelude &prelude, Edits &e
   const bool lastQualifier = tokens[at + 1] == "::" && tokens[at + 3] == ";";
   if (tokens[at + 1] == ";" && tokens[first - 1] == "namespace")
     edits.push_back(erase(tokens.span(first - 2, at + 1)));
-  else if (tokens[at + 1] != "::" || (prelude.declares(tokens[at]) && first == at && prelude.declares(tokens[at + 2])))
+  else if (tokens[at + 1] != "::" ||
+           (prelude.declares(tokens[at]) && first == at && prelude.declares(tokens[at + 2])))
     return;
   else if (lastQualifier && tokens[first - 1] == "using" && first + 1 >= at)
     edits.push_back(erase(tokens.span(first - 1, statementEnd(tokens, at))));
@@ -45,12 +46,15 @@ Candidates removeNamespaces(const Tokens &tokens, const Prelude &prelude) {
   llvm::MapVector<StringRef, Edits> named;
   std::vector<bool> inHeading(tokens.size());
   for (int at = 0; at < tokens.size(); ++at) {
-    const bool linkage = tokens[at] == "extern" && tokens.is(at + 1, TokenKind::String) && tokens[at + 2] == "{";
-    const int open = linkage || (tokens[at] == "namespace" && tokens[at - 1] != "using") ? openingBrace(tokens, at) : -1;
+    const bool linkage =
+        tokens[at] == "extern" && tokens.is(at + 1, TokenKind::String) && tokens[at + 2] == "{";
+    const int open =
+        linkage || (tokens[at] == "namespace" && tokens[at - 1] != "using") ? openingBrace(tokens, at) : -1;
     if (open < 0)
       continue;
     std::fill(inHeading.begin() + at, inHeading.begin() + open, true);
-    const Edits unwrap = {erase(tokens.span(tokens[at - 1] == "inline" ? at - 1 : at, open)), erase(tokens.span(tokens.partner(open)))};
+    const Edits unwrap = {erase(tokens.span(tokens[at - 1] == "inline" ? at - 1 : at, open)),
+                          erase(tokens.span(tokens.partner(open)))};
     if (!tokens.isName(at + 1))
       candidates.push_back({unwrap});
     else if (tokens[at + 2] != "::")

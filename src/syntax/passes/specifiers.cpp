@@ -1,6 +1,7 @@
 // Before:  [[nodiscard]] static __host__ __device__ int f() const noexcept(true);
 // After:   __device__ int f();
-// A word goes everywhere at once, since declarations and definitions must agree, and then one place at a time.
+// A word goes everywhere at once, since declarations and definitions must agree, and then one place at a
+// time.
 
 #include "cushrink/syntax/cuda_keywords.h"
 #include "cushrink/syntax/passes.h"
@@ -23,9 +24,10 @@ int specifierEnd(const Tokens &tokens, int at) {
     return tokens[at + 1] == "(" ? tokens.partner(at + 1) : at;
   if (word == "extern" && tokens.is(at + 1, TokenKind::String) && tokens[at + 2] != "{")
     return at + 1;
-  const bool plain = isOneOf(word, {"const", "constexpr", "consteval", "inline", "__inline__", "__inline", "static",
-                                    "extern", "volatile", "__volatile__", "mutable", "virtual", "override", "final",
-                                    "__restrict__", "__restrict", "__extension__", "signed", "register"});
+  const bool plain =
+      isOneOf(word, {"const", "constexpr", "consteval", "inline", "__inline__", "__inline", "static",
+                     "extern", "volatile", "__volatile__", "mutable", "virtual", "override", "final",
+                     "__restrict__", "__restrict", "__extension__", "signed", "register"});
   const bool dependentName = word == "typename" && isOneOf(tokens[at + 2], {"::", "<"});
   return plain || dependentName || (isCudaKeyword(word) && word != "__global__") ? at : -1;
 }
@@ -39,7 +41,8 @@ Candidates removeSpecifiers(const Tokens &tokens) {
     if (last < at)
       continue;
     const StringRef attribute = tokens[at] == "[" ? tokens[at + 2] : tokens[at + 3];
-    places[isOneOf(tokens[at], {"[", "__attribute__"}) ? attribute : tokens[at]].push_back(erase(tokens.span(at, last)));
+    places[isOneOf(tokens[at], {"[", "__attribute__"}) ? attribute : tokens[at]].push_back(
+        erase(tokens.span(at, last)));
   }
   Candidates candidates;
   for (const Edits &everywhere : llvm::make_second_range(places))

@@ -9,10 +9,13 @@ namespace {
 
 /// Rules out the deletions that leave two tokens side by side as no C++ has them.
 bool canMeet(const Tokens &tokens, int left, int right) {
-  const auto isValue = [&](int at) { return tokens.is(at, TokenKind::Number) || tokens.is(at, TokenKind::String); };
+  const auto isValue = [&](int at) {
+    return tokens.is(at, TokenKind::Number) || tokens.is(at, TokenKind::String);
+  };
   const StringRef before = tokens[left];
   const StringRef after = tokens[right];
-  const bool wantsOperand = isOneOf(before, {"=", "+", "-", "/", "%", "==", "!=", "+=", "?", "||", ".", "->", "::", "case", "goto"});
+  const bool wantsOperand = isOneOf(
+      before, {"=", "+", "-", "/", "%", "==", "!=", "+=", "?", "||", ".", "->", "::", "case", "goto"});
   const bool opensList = isOneOf(before, {"", "(", "[", "{", ",", ";", "}"});
   const bool continuesOperand = isOneOf(after, {"=", "/", "%", "==", "!=", "+=", "?", "||", ".", "->"});
   if ((wantsOperand || opensList) && (continuesOperand || (after == "," && before != "}")))
@@ -20,8 +23,10 @@ bool canMeet(const Tokens &tokens, int left, int right) {
   if (wantsOperand && isOneOf(after, {")", "]", ";", "}", ":"}))
     return false;
   if (after == "}" || after.empty())
-    return isOneOf(before, {";", "{", "}", "", ":"}) || !tokens.is(left, TokenKind::Word) || tokens[right + 1] == ";";
-  return !(before == "," && after == ")") && !(isValue(left) && (isValue(right) || tokens.is(right, TokenKind::Word))) &&
+    return isOneOf(before, {";", "{", "}", "", ":"}) || !tokens.is(left, TokenKind::Word) ||
+           tokens[right + 1] == ";";
+  return !(before == "," && after == ")") &&
+         !(isValue(left) && (isValue(right) || tokens.is(right, TokenKind::Word))) &&
          !(isValue(right) && (tokens.isName(left) || isOneOf(before, {")", "]"})));
 }
 
@@ -36,7 +41,8 @@ Candidates removeTokens(const Tokens &tokens) {
       if (tokens.partner(last) >= 0 && tokens.partner(last) < first)
         break;
       mustReach = std::max(mustReach, tokens.partner(last));
-      const bool endsStatement = tokens[last] == ";" && !isOneOf(tokens[first - 1], {";", "{", "}", "", ":", ")"});
+      const bool endsStatement =
+          tokens[last] == ";" && !isOneOf(tokens[first - 1], {";", "{", "}", "", ":", ")"});
       if (last >= mustReach && !endsStatement && canMeet(tokens, first - 1, last + 1))
         candidates.push_back({{erase(tokens.span(first, last))}});
     }

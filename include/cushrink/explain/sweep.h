@@ -1,0 +1,55 @@
+#pragma once
+
+#include "cushrink/reduce/target.h"
+
+namespace cushrink {
+
+enum class CellResult : std::uint8_t { SameFailure, OtherFailure, Compiles, OrdinaryError, Unsupported };
+
+StringRef nameOf(CellResult result);
+
+/// One change to a command's flags.
+struct Variation {
+  /// What it would cost the user to build this way, cheapest first.
+  enum class Cost : std::uint8_t { KeepsOptimisation, LowersOptimisation, OtherTarget };
+
+  Words added;
+  Words removed;
+  Cost cost = Cost::KeepsOptimisation;
+
+  Command applyTo(const Command &command) const;
+  /// "-G", "without -lineinfo"; empty for no change.
+  std::string label() const;
+};
+
+/// The flags that can matter to a failure of this stage, the command's own among them.
+std::vector<Variation> variationsFor(const Command &command, const Failure &failure);
+
+struct Cell {
+  Toolkit toolkit;
+  Variation variation;
+  CellResult result = CellResult::Unsupported;
+  /// The other failure, or the error, in a line.
+  std::string remark;
+};
+
+struct Sweep {
+  /// The command as it is, on each toolkit, oldest first.
+  std::vector<Cell> toolkits;
+  /// Each variation on the user's toolkit; those that avoid the failure on the newest that has it, too.
+  std::vector<Cell> flags;
+
+  /// Where the failure came in and where it was fixed, in words.
+  std::string history() const;
+};
+
+/// Compiles the subject of a sweep with a command.
+using Compiler = std::function<Observation(const Command &)>;
+
+/// `task.command` is known to end in `failure` on `task.toolkit`.
+Sweep sweep(const Task &task, const Failure &failure, const Compiler &compile);
+
+/// Every toolkit on the machine, with `own` in place of any other of its version.
+std::vector<Toolkit> toolkitsBeside(const Toolkit &own);
+
+} // namespace cushrink

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "cushrink/explain/source_changes.h"
+#include "cushrink/explain/sweep.h"
+
+namespace cushrink {
+
+struct Workaround {
+  /// Cheapest first.
+  enum class Type : std::uint8_t { Source, Flag, Toolkit, LowerOptimisation };
+
+  Type type = Type::Flag;
+  std::string description;
+  /// Whether the user's own command and source compile with it.
+  bool verified = false;
+  /// For a change to the source: a unified diff, for `patch -p0` in the command's folder.
+  std::string patch;
+};
+
+StringRef nameOf(Workaround::Type type);
+
+/// The first of the changes with which the task's command compiles, tried on a copy of the user's files.
+std::optional<Workaround> trySourceChanges(const Task &task, std::vector<SourceChange> changes,
+                                           const Compiler &compile);
+
+/// For each type, the cheapest way around the failure that the sweep shows. Each is tried on the task's own
+/// command with `compile`; without that, the sweep was of that command itself.
+std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const Compiler &compile);
+
+} // namespace cushrink

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cushrink/system/text.h"
+
+/// Text from source files and compilers stays text, whatever characters it holds.
+namespace cushrink {
+
+/// Markdown: a fenced block, code within a line, and prose (also for a table's cell).
+std::string codeBlock(StringRef text, StringRef language = "");
+std::string inlineCode(StringRef text);
+std::string markdownText(StringRef text);
+/// As `markdownText`, for our own sentences, in which backticks mark code.
+std::string markdownSentence(StringRef text);
+
+/// For HTML and XML, in an element or an attribute.
+std::string xmlText(StringRef text);
+
+} // namespace cushrink

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Builds cushrink, installs what its tests need, and runs them. Arguments go to ctest.
+# A test that lacks a toolkit or a program is skipped and says so; with CI set, it fails.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+# shellcheck source=scripts/packages.sh
+. scripts/packages.sh
+
+CUSHRINK_TARGET=all scripts/build.sh -DCUSHRINK_WERROR="${CI:-OFF}"
+if ! debian_install python3 make patch slurmctld slurmd slurm-client munge; then
+  echo "Without root, Slurm cannot be installed; its test will be skipped." >&2
+fi
+build/cushrink toolkits install all >/dev/null || echo "The tests that need a missing toolkit will be skipped." >&2
+PATH=$PATH:$data_folder/build-tools/bin ctest --test-dir build --output-on-failure "$@"

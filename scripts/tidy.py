@@ -1,0 +1,78 @@
+"""Runs clang-tidy on the given files, in parallel, skipping those that have passed as they now are.
+
+Library headers cost clang-tidy most of its time, so they are precompiled once.
+"""
+
+import hashlib
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+FLAGS = [
+    "-std=gnu++20",
+    "-DNDEBUG",
+    "-Iinclude",
+    "-isystem/usr/lib/llvm-22/include",
+    '-DCUSHRINK_VERSION="0"',
+    '-DCUSHRINK_CRASH_HANDLER=""',
+    '-DCUSHRINK_CASES=""',
+]
+HEADERS = ["filesystem", "map", "set", "mutex", "stop_token", "llvm/ADT/StringExtras.h", "llvm/Support/FormatVariadic.h"]
+PRECOMPILED = {
+    "src/clang/": [*HEADERS, "clang/AST/AST.h", "clang/AST/TypeLoc.h", "clang/Basic/SourceManager.h"],
+    "tests/unit/": [*HEADERS, "nlohmann/json.hpp", "gmock/gmock.h"],
+    "": [*HEADERS, "nlohmann/json.hpp", "llvm/ADT/StringMap.h"],
+}
+PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cushrink" / "tidy"
+
+
+def with_headers(path: Path, found: set[Path]) -> set[Path]:
+    """The file and every header of the project that it includes."""
+    if path.is_file() and path not in found:
+        found.add(path)
+        for name in re.findall(r'#include "(.+)"', path.read_text()):
+            with_headers(Path(os.path.normpath(path.parent / name)), found)
+            with_headers(Path("include") / name, found)
+    return found
+
+
+def stamp_of(source: str, version: bytes) -> Path:
+    digest = hashlib.sha256(version)
+    for path in [Path(".clang-tidy"), Path(__file__), *sorted(with_headers(Path(source), set()))]:
+        digest.update(path.read_bytes())
+    return PASSED / digest.hexdigest()
+
+
+def precompile(headers: list[str], output: Path) -> None:
+    source = output.with_suffix(".h")
+    source.write_text("".join(f"#include <{header}>\n" for header in headers))
+    subprocess.run(["clang++-22", *FLAGS, "-fpch-instantiate-templates", "-xc++-header", source, "-o", output], check=True)
+
+
+def main() -> int:
+    version = subprocess.run(["clang-tidy-22", "--version"], check=True, capture_output=True).stdout
+    stamps = {source: stamp_of(source, version) for source in sys.argv[1:]}
+    groups = {source: next(p for p in PRECOMPILED if source.startswith(p)) for source in stamps if not stamps[source].exists()}
+    PASSED.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
+        compiled = {group: Path(scratch) / f"{number}.pch" for number, group in enumerate(set(groups.values()))}
+        list(pool.map(lambda group: precompile(PRECOMPILED[group], compiled[group]), compiled))
+
+        def passes(source: str) -> bool:
+            command = ["clang-tidy-22", "--quiet", source, "--", *FLAGS, "-include-pch", str(compiled[groups[source]])]
+            result = subprocess.run(command, capture_output=True, text=True, check=False)
+            if result.returncode == 0:
+                stamps[source].touch()
+            else:
+                print(result.stdout or result.stderr, flush=True)
+            return result.returncode == 0
+
+        return 0 if all(list(pool.map(passes, groups))) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

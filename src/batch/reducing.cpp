@@ -1,0 +1,112 @@
+#include "cushrink/batch/reducing.h"
+
+#include "cushrink/system/error.h"
+#include "cushrink/system/log.h"
+#include "cushrink/system/machine.h"
+#include "cushrink/system/parallel.h"
+#include "cushrink/system/stopwatch.h"
+
+namespace cushrink {
+namespace {
+
+fs::path errorFileOf(const fs::path &output, const std::string &id) {
+  return output / "bugs" / (id + ".error");
+}
+
+/// Returns what went wrong; nothing on success.
+std::string reduceOne(const Group &group, const BatchSettings &settings, unsigned jobs,
+                      std::optional<double> budget) {
+  constexpr std::size_t mostRecordsTried = 2;
+  std::string error;
+  for (const Occurrence &occurrence : llvm::ArrayRef(group.occurrences).take_front(mostRecordsTried)) {
+    Words words = reduceWords(group, occurrence, settings, budget);
+    llvm::append_range(words, Words{"-j", std::to_string(jobs)});
+    // The child keeps its own compiles within their limits.
+    const Outcome outcome = run({.words = words, .limits = {1e9, UINT64_MAX}});
+    if (outcome.succeeded())
+      return "";
+    error = outcome.status == 1 ? "the recorded compile does not fail on this machine"
+                                : StringRef(outcome.output).trim().take_back(2000).str();
+    error =
+        error.empty() ? formatted("cushrink reduce ended with status or signal {}", outcome.status) : error;
+  }
+  return error;
+}
+
+} // namespace
+
+fs::path folderOf(const fs::path &output, const std::string &id) { return output / "bugs" / id; }
+
+Json reportOf(const fs::path &output, const std::string &id) {
+  const fs::path file = folderOf(output, id) / "report.json";
+  const Json report = isFile(file) ? readStored(file, 1) : Json::object();
+  return report.contains("repro") ? report : Json();
+}
+
+std::string errorOf(const fs::path &output, const std::string &id) {
+  return tryReadFile(errorFileOf(output, id)).value_or("");
+}
+
+bool isReduced(const fs::path &output, const std::string &id) {
+  const Json report = reportOf(output, id);
+  return !report.is_null() && report["repro"].value("complete", true);
+}
+
+void noteError(const fs::path &output, const std::string &id, const std::string &error) {
+  if (error.empty())
+    fs::remove(errorFileOf(output, id));
+  else
+    writeAtomically(errorFileOf(output, id), error);
+}
+
+std::vector<Group> unreduced(std::vector<Group> groups, const fs::path &output) {
+  llvm::erase_if(groups, [&](const Group &group) { return isReduced(output, group.id); });
+  return groups;
+}
+
+Words reduceWords(const Group &group, const Occurrence &occurrence, const BatchSettings &settings,
+                  std::optional<double> budget) {
+  Words words = {settings.program,
+                 "reduce",
+                 occurrence.record,
+                 "-q",
+                 "--resume",
+                 "-o",
+                 folderOf(settings.output, group.id)};
+  llvm::append_range(words, settings.reduceOptions);
+  if (budget)
+    llvm::append_range(words, Words{"--time-budget", formatted("{:F1}", std::max(*budget, 1.0))});
+  return words;
+}
+
+std::size_t reduceGroups(const std::vector<Group> &groups, const BatchSettings &settings) {
+  const std::vector<Group> pending = unreduced(groups, settings.output);
+  if (pending.empty())
+    return 0;
+  constexpr std::uint64_t bytesForEach = 3ULL << 30;
+  const std::size_t lanes = std::min<std::size_t>(jobsThatFit(settings.jobs, bytesForEach), pending.size());
+  const Stopwatch stopwatch;
+  std::atomic<std::size_t> started = 0;
+  forEachIndex(pending.size(), lanes, [&](std::size_t at) {
+    const Group &group = pending[at];
+    // Each gets an even share of the time that is left, so what one does not use goes to those after it.
+    const std::size_t turnsLeft = (pending.size() - at + lanes - 1) / lanes;
+    const auto budget =
+        settings.budget
+            ? std::optional((*settings.budget - stopwatch.seconds()) / static_cast<double>(turnsLeft))
+            : std::nullopt;
+    std::string error = "the time budget ran out before its turn";
+    if (!budget || *budget > 0) {
+      ++started;
+      log::info("Reducing {} of {}: {} in {}", at + 1, pending.size(), group.failure.phrase(),
+                group.occurrences.front().file);
+      error = reduceOne(group, settings, std::max<std::size_t>(settings.jobs / lanes, 1), budget);
+    }
+    noteError(settings.output, group.id, error);
+    if (!error.empty())
+      log::warn("{}: {}", group.occurrences.front().file, error);
+  });
+  return started;
+}
+
+} // namespace cushrink

@@ -1,0 +1,126 @@
+#include "cushrink/batch/summary.h"
+
+#include "cushrink/system/error.h"
+
+namespace cushrink {
+namespace {
+
+constexpr int schema = 1;
+constexpr std::size_t mostQuotedBytes = 20'000;
+
+/// Whether two bugs of a summary are one, although their groups differ: a weak signature, or the same crash
+/// in two toolkits, and repros that agree.
+bool isSameBug(const Json &a, const Json &b) {
+  for (const Json &id : a.at("groups"))
+    if (llvm::is_contained(b.at("groups"), id))
+      return true;
+  const Failure first = a.at("failure");
+  const Failure second = b.at("failure");
+  const bool comparable = a.at("toolkit") == b.at("toolkit") && !first.weak && !second.weak;
+  return looksAlike(first, second) && !comparable && a.at("repro").is_object() && b.at("repro").is_object() &&
+         reprosAgree(a["repro"].at("source"), b["repro"].at("source"));
+}
+
+Json bugOf(const Group &group, const fs::path &output) {
+  Json bug = {{"id", group.id},
+              {"status", "new"},
+              {"title", group.failure.phrase()},
+              {"failure", group.failure},
+              {"toolkit", group.occurrences.front().toolkitVersion},
+              {"groups", Json::array({group.id})},
+              {"files", Json::array()},
+              {"folder", nullptr},
+              {"repro", nullptr},
+              {"error", nullptr},
+              {"history", nullptr},
+              {"sweep", Json::array()},
+              {"workarounds", Json::array()}};
+  for (const Occurrence &each : std::set(group.occurrences.begin(), group.occurrences.end()))
+    bug["files"].push_back({{"file", each.file}, {"toolkit", each.toolkitVersion}});
+  const Json report = reportOf(output, group.id);
+  if (report.is_null()) {
+    const std::string error = errorOf(output, group.id);
+    bug["error"] = error.empty() ? "not reduced" : error;
+    return bug;
+  }
+  for (const char *field : {"title", "failure", "repro", "history", "sweep", "workarounds"})
+    bug[field] = report.value(field, bug[field]);
+  bug["folder"] = "bugs/" + group.id;
+  const fs::path file = fs::path(report["repro"].at("file").get<std::string>()).filename();
+  bug["repro"]["source"] =
+      shortened(tryReadFile(folderOf(output, group.id) / file).value_or(""), mostQuotedBytes);
+  return bug;
+}
+
+} // namespace
+
+Json summarise(const Part &part, const fs::path &output, const Json &baseline, std::size_t reduced) {
+  Json bugs = Json::array();
+  for (const Group &group : part.groups) {
+    Json bug = bugOf(group, output);
+    const auto same = llvm::find_if(bugs, [&](const Json &other) { return isSameBug(bug, other); });
+    if (same == bugs.end()) {
+      bugs.push_back(std::move(bug));
+      continue;
+    }
+    for (const char *field : {"groups", "files"})
+      (*same)[field].insert((*same)[field].end(), bug[field].begin(), bug[field].end());
+  }
+  std::ranges::stable_sort(bugs.get_ref<Json::array_t &>(), std::greater(),
+                           [](const Json &bug) { return bug["files"].size(); });
+  Json fixed = Json::array();
+  for (Json old : baseline.is_null() ? Json::array() : baseline.at("bugs")) {
+    bool remains = false;
+    for (Json &bug : bugs) {
+      if (isSameBug(bug, old)) {
+        bug["status"] = "known";
+        remains = true;
+      }
+    }
+    old["status"] = "fixed";
+    if (!remains)
+      fixed.push_back(old);
+  }
+  std::size_t failures = 0;
+  for (const Json &bug : bugs)
+    failures += bug["files"].size();
+  const std::size_t known = llvm::count_if(bugs, [](const Json &bug) { return bug["status"] == "known"; });
+  return {{"schema", schema},
+          {"generator", "cushrink " CUSHRINK_VERSION},
+          {"counts",
+           {{"failures", failures},
+            {"bugs", bugs.size()},
+            {"new", bugs.size() - known},
+            {"known", known},
+            {"fixed", fixed.size()},
+            {"reduced", reduced}}},
+          {"bugs", bugs},
+          {"fixed", fixed},
+          {"problems", part.problems}};
+}
+
+Json readSummary(const fs::path &place) {
+  const fs::path file = isFolder(place) ? place / "summary.json" : place;
+  Json summary = readStored(file, schema);
+  if (!summary.contains("bugs"))
+    throw Error("{} is not the summary.json of a batch", file);
+  return summary;
+}
+
+void requireOwnSummaries(const fs::path &output) {
+  for (const char *name : {"summary.json", "summary.md", "junit.xml", "index.html"})
+    if (const auto text = tryReadFile(output / name);
+        text && !StringRef(*text).take_front(400).contains("cushrink"))
+      throw Error("{} was not written by cushrink and would be overwritten; move it, or choose another "
+                  "folder with -o",
+                  output / name);
+}
+
+void writeSummaries(const Json &summary, const fs::path &output) {
+  writeAtomically(output / "summary.md", summaryAsMarkdown(summary));
+  writeAtomically(output / "junit.xml", summaryAsJunit(summary));
+  writeAtomically(output / "index.html", summaryAsHtml(summary));
+  writeAtomically(output / "summary.json", toText(summary));
+}
+
+} // namespace cushrink

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "cushrink/reduce/target.h"
+#include "cushrink/system/stopwatch.h"
+
+namespace cushrink {
+
+/// As grep's.
+enum ExitStatus : std::uint8_t { Found = 0, NotFound = 1, Trouble = 2 };
+
+struct Options {
+  std::string subcommand;
+  /// What follows `--`.
+  Words command;
+  /// The other words: a file, releases, folders.
+  Words operands;
+
+  std::string output;
+  unsigned jobs = 0;
+  std::string toolkit;
+  double timeout = 120;
+  std::string memoryLimit;
+  double timeBudget = 0;
+  bool json = false;
+  bool verbose = false;
+  bool quiet = false;
+
+  std::string match;
+  std::string test;
+  bool wrongCode = false;
+  Words references;
+  std::string referenceToolkit;
+  bool anonymize = false;
+  bool archive = false;
+  bool noSweep = false;
+  bool resume = false;
+
+  std::string baseline;
+  std::string failOn;
+  std::string shard;
+  bool slurm = false;
+  std::string sbatch;
+
+  Stopwatch sinceStart;
+
+  /// The limits and the jobs, with defaults that suit this machine.
+  Task task() const;
+  fs::path outputFolder() const { return output.empty() ? "cushrink-out" : output; }
+};
+
+/// Empty if help or the version was asked for, and has been printed. Throws on a mistake.
+std::optional<Options> parseOptions(const Words &arguments);
+
+int runReduce(const Options &options);
+int runCheck(const Options &options);
+int runSweep(const Options &options);
+int runToolkits(const Options &options);
+int runLaunch(const Options &options);
+int runTriage(const Options &options);
+int runBatch(const Options &options);
+int runMerge(const Options &options);
+
+/// Writes a result to standard output.
+void print(StringRef text);
+
+} // namespace cushrink

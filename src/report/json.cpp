@@ -1,0 +1,130 @@
+#include "cushrink/explain/diff.h"
+#include "cushrink/reduce/link_units.h"
+#include "cushrink/report/report.h"
+#include "cushrink/system/machine.h"
+
+#include <cmath>
+
+namespace cushrink {
+namespace {
+
+constexpr int schema = 1;
+
+double rounded(double seconds) { return std::round(seconds * 1000) / 1000; }
+
+Json describe(const Repro &repro) {
+  std::size_t tokens = 0;
+  for (const std::string &text : llvm::make_second_range(filesOf(repro.text, repro.command)))
+    tokens += countTokens(text);
+  // With `file` at their end these make the whole command.
+  Words arguments = repro.command.flags();
+  llvm::append_range(arguments, llvm::drop_begin(repro.command.inputs));
+  return {{"file", repro.command.inputs.front()},
+          {"files", repro.command.inputs},
+          {"program", repro.command.runsPtxas() ? "ptxas" : "nvcc"},
+          {"args", arguments},
+          {"tokens", tokens},
+          {"lines", StringRef(repro.text).count('\n')},
+          {"verified", true}};
+}
+
+Json describe(const std::vector<Cell> &cells) {
+  Json list = Json::array();
+  for (const Cell &cell : cells) {
+    list.push_back({{"toolkit", cell.toolkit.version}, {"result", nameOf(cell.result)}});
+    if (!cell.variation.label().empty())
+      list.back()["flags"] = cell.variation.label();
+    if (!cell.remark.empty())
+      list.back()["remark"] = cell.remark;
+  }
+  return list;
+}
+
+void addExplanation(const Explanation &explanation, Json &json) {
+  json["sweep"] = describe(explanation.sweep.toolkits);
+  json["flag_sweep"] = describe(explanation.sweep.flags);
+  if (!explanation.sweep.toolkits.empty())
+    json["history"] = explanation.sweep.history();
+  Json &workarounds = json["workarounds"] = Json::array();
+  for (const Workaround &workaround : explanation.workarounds) {
+    workarounds.push_back({{"type", nameOf(workaround.type)},
+                           {"description", workaround.description},
+                           {"verified_on_original", workaround.verified}});
+    if (!workaround.patch.empty())
+      workarounds.back()["patch"] = workaround.patch;
+  }
+  Json &lines = json["origin"] = Json::array();
+  for (const SourceLine &line : explanation.lines)
+    lines.push_back({{"file", line.file}, {"line", line.line}, {"text", line.text}});
+}
+
+Json statisticsOf(const Report &report) {
+  const Spending own = spentByThisProcess();
+  const Spending clang = spentBy(Account::Clang);
+  Json statistics = {
+      {"tests", report.reduction ? report.reduction->tests : 0},
+      {"seconds", rounded(report.seconds)},
+      {"failing_compile_seconds", rounded(report.original.seconds)},
+      {"sweep_seconds", rounded(report.explanation.seconds - report.explanation.secondsOnOriginal)},
+      {"workaround_seconds", rounded(report.explanation.secondsOnOriginal)},
+      {"cpu_seconds",
+       {{"compiler", rounded(spentBy(Account::Compiler).cpuSeconds)},
+        {"clang", rounded(clang.cpuSeconds)},
+        {"cushrink", rounded(own.cpuSeconds)}}},
+      {"peak_bytes", {{"clang", clang.peakBytes}, {"cushrink", own.peakBytes}}}};
+  if (!report.reduction)
+    return statistics;
+  statistics["tokens_before"] = report.reduction->tokensBefore;
+  Json &passes = statistics["passes"] = Json::object();
+  for (const auto &[name, tally] : report.reduction->tallies)
+    passes[name] = {
+        {"tests", tally.tests}, {"tokens_removed", tally.tokensRemoved}, {"seconds", rounded(tally.seconds)}};
+  return statistics;
+}
+
+} // namespace
+
+Json toJson(const Report &report) {
+  Json json = {{"schema", schema}, {"result", nameOf(report.original.result)}, {"failure", nullptr}};
+  if (report.original.failure) {
+    Failure failure = report.failure();
+    failure.function = demangled(failure.function);
+    json["failure"] = failure;
+    json["title"] = report.title();
+  } else {
+    json["cause"] = report.original.cause;
+    json["output"] = printable(shortened(report.original.output, 8000));
+  }
+  json["toolkit"] = {{"version", report.toolkit.version}};
+  json["system"] = {
+      {"cushrink", CUSHRINK_VERSION}, {"host_compiler", report.hostCompiler}, {"os", operatingSystem()}};
+  if (!report.anonymous) {
+    json["toolkit"]["path"] = report.toolkit.program.string();
+    json["command"] = report.command.words();
+  }
+  json["warnings"] = report.advice;
+  if (report.reduction) {
+    const Verification &verification = report.reduction->verification;
+    Json &repro = json["repro"] = describe(report.reduction->repro);
+    repro["complete"] = report.reduction->complete;
+    repro["runs"] = verification.runs;
+    repro["failed_runs"] = verification.failedRuns;
+    repro["output"] = printable(shortened(verification.output, 8000));
+    if (!report.references.empty())
+      json["wrong_code"] = {{"actual", verification.output},
+                            {"expected", verification.expectedOutput},
+                            {"gpu", report.gpu},
+                            {"references", llvm::to_vector(llvm::map_range(
+                                               report.references, std::mem_fn(&Reference::describe)))},
+                            {"sanitizer", verification.sanitizer}};
+  }
+  if (report.ptx)
+    json["ptx_repro"] = describe(*report.ptx);
+  addExplanation(report.explanation, json);
+  if (report.anonymous)
+    json["kept_from_original"] = report.kept;
+  json["stats"] = statisticsOf(report);
+  return json;
+}
+
+} // namespace cushrink

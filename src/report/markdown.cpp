@@ -1,0 +1,210 @@
+#include "cushrink/explain/diff.h"
+#include "cushrink/reduce/link_units.h"
+#include "cushrink/report/explorer_link.h"
+#include "cushrink/report/markup.h"
+#include "cushrink/report/report.h"
+#include "cushrink/system/machine.h"
+
+namespace cushrink {
+namespace {
+
+constexpr std::size_t mostQuotedBytes = 20'000;
+
+/// The end of the output, where the failure is, without the warnings about unused names that reduction
+/// leaves.
+std::string tidyOutput(StringRef output) {
+  constexpr std::size_t mostLines = 30;
+  std::vector<std::string> kept;
+  bool skipping = false;
+  for (const StringRef line : linesOf(output)) {
+    if (!line.empty() && !llvm::isSpace(line.front()))
+      skipping = containsAny(line, {"warning #177-D", "warning #550-D", "warning #174-D"}) ||
+                 line.starts_with("Remark: ");
+    if (!skipping && !line.trim().empty())
+      kept.push_back(shortened(line, 300));
+  }
+  return llvm::join(llvm::ArrayRef(kept).take_back(mostLines), "\n");
+}
+
+std::string actualBehaviour(const Report &report, const Reduction &reduction) {
+  const Failure failure = report.failure();
+  const Verification &verification = reduction.verification;
+  std::string text = failure.phrase();
+  if (failure.kind == Kind::Hang)
+    text += formatted(": it is still running after {:F0} s of CPU time", report.limits.seconds);
+  else if (failure.kind == Kind::OutOfMemory)
+    text += formatted(": it is still allocating at {} MB", report.original.peakBytes >> 20);
+  else if (failure.kind == Kind::Crash)
+    text += " with " + failure.reason;
+  text += ".";
+  if (verification.failedRuns < verification.runs)
+    text +=
+        formatted(" The failure is flaky: {} of {} runs failed.", verification.failedRuns, verification.runs);
+  const std::string output =
+      failure.kind == Kind::Diagnostic ? verification.output : tidyOutput(verification.output);
+  return text + "\n" + (output.empty() ? "" : "\n" + codeBlock(shortened(output, mostQuotedBytes), "text"));
+}
+
+std::string expectedBehaviour(const Report &report, const Reduction &reduction) {
+  if (!report.references.empty()) {
+    const auto names =
+        llvm::map_range(report.references, [](const Reference &each) { return inlineCode(each.describe()); });
+    return formatted(
+        "The output that the same source gives when built with {}:\n\n{}\ncompute-sanitizer: {}.\n",
+        llvm::join(names, " or with "), codeBlock(reduction.verification.expectedOutput, "text"),
+        reduction.verification.sanitizer);
+  }
+  const Kind kind = report.failure().kind;
+  if (kind == Kind::Diagnostic || kind == Kind::UserTest)
+    return "This is the smallest input found that shows it; whether it is a fault is for the reader to "
+           "judge.\n";
+  const Sweep &sweep = report.explanation.sweep;
+  for (const std::vector<Cell> *cells : {&sweep.toolkits, &sweep.flags})
+    for (const Cell &cell : llvm::reverse(*cells))
+      if (cell.result == CellResult::Compiles && cell.variation.cost != Variation::Cost::OtherTarget)
+        return formatted("The code compiles, as it does {}.\n",
+                         cells == &sweep.toolkits         ? "with CUDA " + cell.toolkit.release()
+                         : cell.variation.removed.empty() ? "with " + inlineCode(cell.variation.label())
+                                                          : markdownText(cell.variation.label()));
+  return "The code compiles, or is rejected with an ordinary diagnostic.\n";
+}
+
+std::string reproSection(const Report &report, const Repro &repro) {
+  std::string text;
+  for (const auto &[name, code] : filesOf(repro.text, repro.command))
+    text += code.size() > mostQuotedBytes
+                ? formatted("{} is attached ({}).\n\n", inlineCode(name),
+                            counted(StringRef(code).count('\n'), "line"))
+                : formatted("{}:\n\n{}\n", inlineCode(name),
+                            codeBlock(code, repro.command.readsPtx() ? "ptx" : "cuda"));
+  if (!report.script.empty())
+    return text + "`repro.sh` runs the test script on it.\n";
+  text += codeBlock(plainCommand(repro.command) + (report.references.empty() ? "" : " -o repro && ./repro"),
+                    "sh");
+  if (const std::string link = explorerLink(repro, report.toolkit); !link.empty())
+    text += formatted("\n[Open in Compiler Explorer]({})\n", link);
+  return text;
+}
+
+std::string causeSection(const Report &report) {
+  const Explanation &explanation = report.explanation;
+  std::string text;
+  if (explanation.pass) {
+    text +=
+        formatted("Bisecting with `-opt-bisect-limit` points to the pass **{}**, on {}",
+                  markdownText(explanation.pass->name), inlineCode(demangled(explanation.pass->function)));
+    if (const std::string function = report.failure().function; !function.empty())
+      text += formatted(" ({} in the original)", inlineCode(shortened(demangled(function), 200)));
+    text += explanation.pass->lastStarted.empty()
+                ? ".\n\n"
+                : formatted(". The failure itself comes later, after \"{}\" has started.\n\n",
+                            markdownText(explanation.pass->lastStarted));
+  }
+  if (!explanation.passingVariant.empty() && report.reduction) {
+    const std::string name = report.reduction->repro.command.inputs.front();
+    text += "The smallest change found that makes the repro compile:\n\n" +
+            codeBlock(unifiedDiff(name, report.reduction->repro.text, replaceAll(name, "repro", "passing"),
+                                  explanation.passingVariant),
+                      "diff") +
+            "\n";
+  }
+  std::string quoted;
+  for (const SourceLine &line : llvm::ArrayRef(explanation.lines).take_front(40))
+    quoted += formatted("{}:{}: {}\n", line.file, line.line, shortened(StringRef(line.text).trim(), 160));
+  return quoted.empty() ? text
+                        : text + "The repro is what is left of these lines:\n\n" + codeBlock(quoted, "text");
+}
+
+std::string resultIn(const Cell &cell) {
+  const std::string name = replaceAll(nameOf(cell.result), "-", " ");
+  return cell.result == CellResult::Compiles ? "**" + name + "**" : name;
+}
+
+std::string sweepSection(const Report &report) {
+  const Sweep &sweep = report.explanation.sweep;
+  if (sweep.toolkits.empty())
+    return "";
+  std::string text = sweep.toolkits.size() > 1 ? sweep.history() + "\n\n" : "";
+  text += "| Toolkit | Result |\n|---|---|\n";
+  for (const Cell &cell : sweep.toolkits)
+    text += formatted("| {} | {}{} |\n", cell.toolkit.version, resultIn(cell),
+                      cell.remark.empty() ? "" : ": " + markdownText(shortened(cell.remark, 140)));
+  if (sweep.flags.empty())
+    return text;
+  const Toolkit &newest = sweep.flags.back().toolkit;
+  const bool two = newest.version != report.toolkit.version;
+  text += formatted("\n| Flags | CUDA {} |{}\n|---|---|{}\n", report.toolkit.release(),
+                    two ? " CUDA " + newest.release() + " |" : "", two ? "---|" : "");
+  for (const Cell &cell : sweep.flags) {
+    if (cell.toolkit.version != report.toolkit.version)
+      break;
+    const auto later = llvm::find_if(llvm::reverse(sweep.flags), [&](const Cell &other) {
+      return other.variation.label() == cell.variation.label();
+    });
+    text += formatted("| {} | {} |{}\n", replaceAll(inlineCode(cell.variation.label()), "|", "\\|"),
+                      resultIn(cell),
+                      two ? formatted(" {} |", &*later == &cell ? "not tried" : resultIn(*later)) : "");
+  }
+  return text;
+}
+
+std::string workaroundSection(const Report &report) {
+  std::string text;
+  for (const Workaround &workaround : report.explanation.workarounds) {
+    text +=
+        formatted("- {}. {}\n", markdownSentence(workaround.description),
+                  workaround.verified ? "Verified on the original source."
+                                      : "Helps the repro, but the original source does not compile with it.");
+    if (!workaround.patch.empty())
+      text +=
+          "\n  " + replaceAll(StringRef(codeBlock(workaround.patch, "diff")).rtrim(), "\n", "\n  ") + "\n\n";
+  }
+  return text;
+}
+
+std::string environmentSection(const Report &report) {
+  std::string text;
+  const auto add = [&](StringRef name, const std::string &value) {
+    text += value.empty() ? "" : formatted("- {}: {}\n", name, value);
+  };
+  add(report.command.runsPtxas() ? "ptxas" : "nvcc", report.toolkit.version);
+  add("Host compiler", markdownText(report.hostCompiler));
+  add("OS", markdownText(operatingSystem()));
+  add("GPU", markdownText(report.gpu));
+  add("Original command", report.anonymous || !report.script.empty()
+                              ? ""
+                              : inlineCode(shortened(plainCommand(report.command), 2000)));
+  add("Signature", inlineCode(report.failure().signature));
+  for (const std::string &warning : report.advice)
+    add("Warning", markdownText(warning));
+  if (report.reduction)
+    text +=
+        formatted("\nReduced from {} to {:N} by cushrink {}{}.\n",
+                  counted(report.reduction->tokensBefore, "token"), countTokens(report.reduction->repro.text),
+                  CUSHRINK_VERSION, report.reduction->complete ? "" : ", which was stopped early");
+  return text;
+}
+
+} // namespace
+
+std::string toMarkdown(const Report &report) {
+  std::string text = formatted("# {}\n", markdownText(report.title()));
+  const auto add = [&](StringRef heading, StringRef body) {
+    text += body.empty() ? "" : formatted("\n## {}\n\n{}\n", heading, body.rtrim());
+  };
+  if (report.reduction) {
+    add("Steps to reproduce", reproSection(report, report.reduction->repro));
+    add("Actual behaviour", actualBehaviour(report, *report.reduction));
+    add("Expected behaviour", expectedBehaviour(report, *report.reduction));
+  } else {
+    add("Actual behaviour", codeBlock(tidyOutput(report.original.output), "text"));
+  }
+  add("The same with ptxas alone", report.ptx ? reproSection(report, *report.ptx) : "");
+  add("Cause", causeSection(report));
+  add("Toolkits and flags", sweepSection(report));
+  add("Workarounds", workaroundSection(report));
+  add("Environment", environmentSection(report));
+  return text;
+}
+
+} // namespace cushrink

@@ -1,0 +1,53 @@
+#include "cushrink/report/markup.h"
+
+namespace cushrink {
+namespace {
+
+/// A run of backticks that the text does not hold.
+std::string fenceFor(StringRef text, std::size_t shortest) {
+  std::string fence(shortest, '`');
+  while (text.contains(fence))
+    fence += '`';
+  return fence;
+}
+
+} // namespace
+
+std::string codeBlock(StringRef text, StringRef language) {
+  return formatted("{0}{1}\n{2}\n{0}\n", fenceFor(text, 3), language, StringRef(printable(text)).trim('\n'));
+}
+
+std::string inlineCode(StringRef text) {
+  return formatted("{0}{1}{2}{1}{0}", fenceFor(text, 1), text.contains('`') ? " " : "",
+                   replaceAll(printable(text), "\n", " "));
+}
+
+std::string markdownText(StringRef text) {
+  std::string escaped;
+  const std::string plain = printable(text);
+  for (const auto [at, c] : llvm::enumerate(plain)) {
+    const bool insideWord =
+        at > 0 && at + 1 < plain.size() && llvm::isAlnum(plain[at - 1]) && llvm::isAlnum(plain[at + 1]);
+    if (StringRef("\\`*[]<>|&~$#").contains(c) || (c == '_' && !insideWord))
+      escaped += '\\';
+    escaped += c == '\n' ? ' ' : c;
+  }
+  return escaped;
+}
+
+std::string markdownSentence(StringRef text) {
+  std::string sentence;
+  bool inCode = false;
+  for (const StringRef part : llvm::split(text, '`'))
+    sentence += std::exchange(inCode, !inCode) ? inlineCode(part) : markdownText(part);
+  return sentence;
+}
+
+std::string xmlText(StringRef text) {
+  std::string escaped;
+  llvm::raw_string_ostream out(escaped);
+  llvm::printHTMLEscaped(printable(text), out);
+  return escaped;
+}
+
+} // namespace cushrink

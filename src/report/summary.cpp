@@ -1,0 +1,125 @@
+#include "cushrink/process/shell.h"
+#include "cushrink/reduce/link_units.h"
+#include "cushrink/report/report.h"
+
+namespace cushrink {
+namespace {
+
+std::string indented(StringRef text, std::size_t mostLines) {
+  const std::vector<StringRef> lines = linesOf(text.trim('\n'));
+  std::string result;
+  for (const StringRef line : llvm::ArrayRef(lines).take_front(mostLines))
+    result += line.empty() ? "\n" : "    " + shortened(line, 200) + "\n";
+  return lines.size() > mostLines
+             ? result + formatted("    ... {} more\n", counted(lines.size() - mostLines, "line"))
+             : result;
+}
+
+std::string withoutFailure(const Report &report) {
+  const Observation &seen = report.original;
+  if (seen.result == Result::Compiles)
+    return (seen.cause.empty() ? "No compiler failure: the command compiles." : seen.cause) + "\n";
+  // From the first error on; warnings may have gone before it.
+  const std::size_t first = seen.cause.empty() ? std::string::npos : seen.output.find(seen.cause);
+  return formatted("No compiler failure: {}.\n\n{}",
+                   seen.result == Result::Unsupported ? "this toolkit does not support the command"
+                                                      : "this is an ordinary error",
+                   indented(StringRef(seen.output).substr(first == std::string::npos ? 0 : first), 15));
+}
+
+/// "phase.cuh:11-18, input.cu:44".
+std::string placesOf(const std::vector<SourceLine> &lines) {
+  constexpr unsigned nearby = 6;
+  Words places;
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    const SourceLine &first = lines[at];
+    while (at + 1 < lines.size() && lines[at + 1].file == first.file &&
+           lines[at + 1].line <= lines[at].line + nearby)
+      ++at;
+    places.push_back(formatted("{}:{}{}", first.file, first.line,
+                               lines[at].line > first.line ? formatted("-{}", lines[at].line) : ""));
+  }
+  return shortened(llvm::join(places, ", "), 400);
+}
+
+std::string reproPart(const Report &report, const Reduction &reduction) {
+  std::string text =
+      formatted("\nReduced from {} to {:N} in {:F1} s ({}){}:\n\n", counted(reduction.tokensBefore, "token"),
+                countTokens(reduction.repro.text), report.seconds - report.explanation.seconds,
+                counted(reduction.tests, "test"), reduction.complete ? "" : ", stopped early");
+  for (const auto &[name, code] : filesOf(reduction.repro.text, reduction.repro.command))
+    text += (reduction.repro.command.inputs.size() > 1 ? "    // " + name + "\n" : "") + indented(code, 40) +
+            "\n";
+  if (report.script.empty())
+    text += formatted("    $ {}\n", plainCommand(reduction.repro.command));
+  const Verification &verification = reduction.verification;
+  if (!report.references.empty())
+    text += formatted("\nIt prints\n{}instead of\n{}", indented(verification.output, 10),
+                      indented(verification.expectedOutput, 10));
+  if (verification.failedRuns < verification.runs)
+    text += formatted("\nFlaky: {} of {} plain runs fail.\n", verification.failedRuns, verification.runs);
+  if (!report.explanation.lines.empty())
+    text += formatted("\nIt comes from {}.\n", placesOf(report.explanation.lines));
+  return text;
+}
+
+std::string sweepPart(const Report &report) {
+  const Sweep &sweep = report.explanation.sweep;
+  if (sweep.toolkits.empty())
+    return "";
+  std::string text = "\n" + sweep.history() + "\n";
+  Words avoiding;
+  for (const Cell &cell : sweep.flags)
+    if (cell.result == CellResult::Compiles && cell.toolkit.version == report.toolkit.version)
+      avoiding.push_back(cell.variation.label());
+  if (report.reduction)
+    return text + (avoiding.empty() ? "No flag tried avoids it.\n"
+                                    : formatted("Flags that avoid it: {}.\n", llvm::join(avoiding, ", ")));
+  text += "\n";
+  for (const std::vector<Cell> *cells : {&sweep.toolkits, &sweep.flags})
+    for (const Cell &cell : *cells)
+      text += StringRef(formatted("    {,-9} {,-24} {,-15} {}", cell.toolkit.version, cell.variation.label(),
+                                  replaceAll(nameOf(cell.result), "-", " "), shortened(cell.remark, 70)))
+                  .rtrim()
+                  .str() +
+              "\n";
+  return text;
+}
+
+} // namespace
+
+std::string toSummary(const Report &report, const fs::path &folder) {
+  if (!report.original.failure)
+    return printable(withoutFailure(report));
+  const Failure failure = report.failure();
+  std::string text = report.title() + "\n";
+  if (report.reduction)
+    text += reproPart(report, *report.reduction);
+  else
+    text += formatted("\n    {}\n\nStage {}, kind {}, signature {}\n", failure.message, nameOf(failure.stage),
+                      nameOf(failure.kind), failure.signature);
+  if (failure.kind == Kind::Hang)
+    text +=
+        formatted("If the compile is merely slow, raise --timeout from {:F0} s.\n", report.limits.seconds);
+  text += sweepPart(report);
+  text += report.explanation.workarounds.empty() ? "" : "\nWorkarounds, cheapest first:\n";
+  for (const Workaround &workaround : report.explanation.workarounds)
+    text +=
+        formatted("  - {} ({})\n", workaround.description,
+                  workaround.verified ? "verified on your source" : "helps the repro, but not your source");
+  if (report.anonymous)
+    text += report.kept.empty()
+                ? "\nNothing of your source's names, strings or comments is left.\n"
+                : formatted("\nLeft from your source because the failure needs it; check before sharing:\n{}",
+                            indented(llvm::join(report.kept, "\n"), 100));
+  if (!report.reduction)
+    return printable(text +
+                     "\nThe same command with `cushrink reduce` makes a small repro and a bug report.\n");
+  text += formatted("\nThe bug report is {}.", folder / "report.md");
+  text += formatted(" To see the failure again:\n    NVCC={} sh {}\n",
+                    quoteShell((report.toolkit.program.parent_path() / "nvcc").string()),
+                    quoteShell((folder / "repro.sh").string()));
+  return printable(text + (report.reduction->complete ? "" : "Add --resume to carry on reducing.\n"));
+}
+
+} // namespace cushrink

@@ -1,0 +1,59 @@
+// One libFuzzer program for the parsers; CUSHRINK_PARSER picks which.
+
+#include "cushrink/batch/triage.h"
+#include "cushrink/failure/classify.h"
+#include "cushrink/nvcc/line_markers.h"
+#include "cushrink/process/reaper.h"
+#include "cushrink/process/shell.h"
+#include "cushrink/ptx/statements.h"
+#include "cushrink/reduce/pass_table.h"
+#include "cushrink/system/error.h"
+
+using namespace cushrink;
+
+namespace {
+
+void applyTokenPasses(Language language, const std::string &text) {
+  const Tokens tokens(text);
+  for (const Pass &pass : passesFor(language))
+    if (const auto *list = std::get_if<Pass::OnTokens>(&pass.list))
+      for (const Candidate &candidate : (*list)(tokens))
+        applyCandidate(text, candidate.edits);
+}
+
+void fuzz(StringRef parser, const std::string &text) {
+  if (parser == "command") {
+    const Words words = splitShell(text);
+    if (splitShell(joinShell(words)) != words)
+      __builtin_trap();
+    // An option file would be read from the disk.
+    if (!containsAny(llvm::join(words, " "), {"@", "optf", "options-file"}))
+      parseCommand(words, "/").with({"-ptx"}).sources();
+  } else if (parser == "steps") {
+    for (const Step &step : parseSteps(text))
+      step.architecture();
+    filesIn(text);
+    classify({.status = 1, .output = text}, {Stage::Cicc});
+  } else if (parser == "log") {
+    static const ScratchFolder folder;
+    writeFile(folder / "log", text);
+    toSummary(triageLog(folder / "log"));
+  } else if (parser == "ptx") {
+    ptx::layOut(text);
+    applyTokenPasses(Language::Ptx, text);
+  } else {
+    applyTokenPasses(Language::Cuda, text);
+  }
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size) {
+  static const std::string parser = environmentValue("CUSHRINK_PARSER");
+  try {
+    fuzz(parser, std::string(data, data + size));
+  } catch (const Error &) {
+    return 0; // A clear refusal is a right answer.
+  }
+  return 0;
+}

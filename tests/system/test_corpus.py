@@ -1,0 +1,51 @@
+"""Each small case is classified as its case.json says, and reduces to a repro that fails by itself."""
+
+from harness import ROOT, Test, case, main
+
+LIMITS = {"hang": ["--timeout", "4"], "out-of-memory": ["--memory-limit", "500M"]}
+
+
+class Corpus(Test):
+    def check(self, name, most_tokens=None):
+        expected = case(name)
+        command = self.command_of(name)
+        options = LIMITS.get(expected["kind"], [])
+        options = ["--match", expected["message"]] if expected["kind"] == "diagnostic" else options
+        report = self.reduce(command, *options)
+        failure, repro = report["failure"], report["repro"]
+        self.assertEqual((failure["stage"], failure["kind"]), (expected["stage"], expected["kind"]))
+        self.assertIn(expected.get("message", ""), failure["message"])
+        self.assertLessEqual(repro["tokens"], most_tokens or report["stats"]["tokens_before"])
+        self.assertNotIn("#include", (self.out / repro["file"]).read_text())
+
+        replayed = self.replay(self.nvcc(expected["toolkit"]))
+        self.assertIn(expected.get("message", ""), replayed.stderr)
+        self.assertEqual(replayed.returncode != 0, expected["kind"] != "diagnostic")
+        if expected["stage"] == "ptxas":
+            self.assertLessEqual(len((self.out / "repro.ptx").read_text().splitlines()), 25)
+        # A toolkit that accepts the original accepts the repro, and sees nothing wrong with it.
+        for release in expected.get("compiles_on", [])[-1:]:
+            control = self.replay(self.nvcc(release))
+            self.assertEqual(control.returncode, 0, control.stderr)
+            self.assertNotRegex(control.stderr, "#549|#940")
+
+    def test_loop_goto_sm120(self):
+        self.check("loop-goto-sm120", most_tokens=150)
+
+    def test_cluster_mapped_pointer_phi(self):
+        self.check("cluster-mapped-pointer-phi", most_tokens=150)
+
+    def test_state_table_warning(self):
+        self.check("state-table-warning", most_tokens=150)
+
+    def test_stl_worker_pinning(self):
+        self.check("stl-worker-pinning", most_tokens=150)
+
+
+for folder in sorted((ROOT / "cases/small").iterdir()):
+    method = "test_" + folder.name.replace("-", "_")
+    if case(folder.name)["kind"] != "wrong-code" and not hasattr(Corpus, method):
+        setattr(Corpus, method, lambda self, name=folder.name: self.check(name))
+
+if __name__ == "__main__":
+    main()

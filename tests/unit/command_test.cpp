@@ -1,0 +1,87 @@
+#include "cushrink/nvcc/line_markers.h"
+#include "cushrink/nvcc/steps.h"
+#include "cushrink/process/reaper.h"
+#include "cushrink/process/shell.h"
+#include "cushrink/system/error.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+namespace cushrink {
+namespace {
+
+std::string normalised(StringRef line, const fs::path &folder = "/project") {
+  return llvm::join(parseCommand(splitShell(line), folder).words(), " ");
+}
+
+TEST(Command, LosesFrontsAndOutputs) {
+  EXPECT_EQ(normalised("ccache /cuda/bin/nvcc -forward-unknown-to-host-compiler -DA=1 -isystem=/inc -O3 "
+                       "\"--generate-code=arch=compute_80,code=[sm_80]\" -MD -MT a.o -MF a.d -x cu -c a.cpp "
+                       "-o a.o --threads 4"),
+            "/cuda/bin/nvcc -forward-unknown-to-host-compiler -DA=1 -isystem=/inc -O3 "
+            "--generate-code=arch=compute_80,code=[sm_80] -x cu -c a.cpp");
+  EXPECT_EQ(
+      normalised(
+          "sccache nvcc --generate-dependencies-with-compile --dependency-output a.d -t4 -c a.cu -oa.o"),
+      "nvcc -c a.cu");
+  EXPECT_EQ(normalised("nvcc -Xcompiler -fPIC,-MMD,-MF,a.d -c a.cu"), "nvcc -Xcompiler=-fPIC -c a.cu");
+}
+
+TEST(Command, ReadsFolderVariablesAndHiddenFlags) {
+  const Command command = parseCommand(
+      {"cd build && CPATH=/x NVCC_APPEND_FLAGS='-G -keep' NVCC_PREPEND_FLAGS=-w nvcc -c a.cu"}, "/project");
+  EXPECT_EQ(command.folder, "/project/build");
+  EXPECT_EQ(command.environment, Words{"CPATH=/x"});
+  EXPECT_EQ(command.flags(), (Words{"-w", "-c", "-G"}));
+}
+
+TEST(Command, ExpandsOptionFilesAndRefusesEndlessOnes) {
+  const ScratchFolder folder;
+  writeFile(folder / "a.rsp", "\xEF\xBB\xBF-I\"my dir\"\r\n-optf b.rsp");
+  writeFile(folder / "b.rsp", "-DB");
+  writeFile(folder / "loop.rsp", "--options-file=loop.rsp");
+  EXPECT_EQ(normalised("nvcc --options-file a.rsp a.cu", folder.path()), "nvcc -Imy dir -DB a.cu");
+  EXPECT_THROW(normalised("nvcc -optf loop.rsp a.cu", folder.path()), Error);
+  EXPECT_THROW(normalised("nvcc -optf none.rsp a.cu", folder.path()), Error);
+}
+
+TEST(Command, AnAddedOptionReplacesThoseItContradicts) {
+  const Command command = parseCommand(
+      {"nvcc -gencode arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=sm_90 --std=c++17 -dc a.cu"},
+      "/");
+  EXPECT_EQ(command.with({"-arch=sm_90", "-std=c++20", "-ptx"}).flags(),
+            (Words{"-arch=sm_90", "-std=c++20", "-ptx"}));
+}
+
+TEST(Shell, QuotingRoundTrips) {
+  std::mt19937 random(1);
+  constexpr StringRef alphabet = "a $`'\"\\\n\t()*;#=\xC3\xA9";
+  for (int trial = 0; trial < 2000; ++trial) {
+    Words words(random() % 4);
+    for (std::string &word : words)
+      for (unsigned length = random() % 6; length > 0; --length)
+        word += alphabet[random() % alphabet.size()];
+    ASSERT_EQ(splitShell(joinShell(words), {"a=expanded"}), words);
+  }
+}
+
+TEST(Steps, ExpandVariablesAndKeepEachStepsOutput) {
+  const auto steps = parseSteps(
+      "#$ CICC_PATH=/my cuda/bin\n#$ gcc -E a.cu -o \"a.cpp1.ii\"\n"
+      "#$ \"$CICC_PATH/cicc\" -arch compute_90 \"a.cpp1.ii\" -o a.ptx\nBroken\n# --error 0x1 --\n");
+  ASSERT_EQ(steps.size(), 2U);
+  EXPECT_EQ(steps[1].words.front(), "/my cuda/bin/cicc");
+  EXPECT_EQ(steps[1].stage, Stage::Cicc);
+  EXPECT_EQ(steps[1].architecture(), "sm_90");
+  EXPECT_EQ(steps[1].output, "Broken\n");
+  EXPECT_EQ(producerOf(steps, steps[1], ".ii"), steps.data());
+}
+
+TEST(LineMarkers, UnescapeNames) {
+  EXPECT_EQ(filesIn("# 0 \"<built-in>\"\n# 1 \"a \\\"b\\\" \\303\\251.cu\" 1 3\nint x;\n"),
+            Words{"a \"b\" \xC3\xA9.cu"});
+}
+
+} // namespace
+} // namespace cushrink

@@ -1,0 +1,172 @@
+#include "cushrink/ptx/statements.h"
+#include "cushrink/reduce/link_units.h"
+#include "cushrink/reduce/reading.h"
+#include "cushrink/reduce/worker.h"
+
+#include <gmock/gmock.h>
+
+namespace cushrink {
+namespace {
+
+std::string spaced(const std::string &text) {
+  const Tokens tokens(text);
+  std::string result;
+  for (int at = 0; at < tokens.size(); ++at)
+    result += tokens[at].str() + " ";
+  return result;
+}
+
+/// Every text that one candidate of the pass leads to.
+Words resultsOf(StringRef name, const std::string &before) {
+  const Language language = name.starts_with("ptx") ? Language::Ptx : Language::Cuda;
+  const Pass *pass = llvm::find_if(passesFor(language), [&](const Pass &each) { return each.name == name; });
+  Reading reading({before}, {language, "c++20"}, {});
+  Words results;
+  for (const Candidate &candidate : reading.list(pass, pass->is(Pass::Slices))) {
+    Selection selection{{}, candidate.roots};
+    selection.edits.add(candidate.edits);
+    const EditSet edits =
+        pass->is(Pass::Slices) ? reading.slicer()->withDeadCode(selection) : selection.edits;
+    results.push_back(spaced(applyEdits(before, edits.finish(before))));
+  }
+  return results;
+}
+
+struct Example {
+  const char *pass;
+  const char *before;
+  const char *after;
+};
+
+const std::vector<Example> examples = {
+    {"probes",
+     "int big() { return 1; } template <class T> __device__ T f(T a) { return a; } __global__ void k() { "
+     "f(big()); }",
+     "template <class T> __device__ T f(T a) { return a; } __global__ void probe0_(int in0_, int *in1_) { "
+     "*in1_ = f<int>(in0_); }"},
+    {"unused-slice",
+     "namespace n { template <class T> struct A { T used() { return 1; } T idle() { return 2; } }; struct B "
+     "{}; } int x = n::A<int>().used();",
+     "namespace n { template <class T> struct A { T used() { return 1; } }; } int x = n::A<int>().used();"},
+    {"unused-slice",
+     "struct A { typedef int tag; typedef int idle; }; template <class T, class = typename T::tag> int f(T); "
+     "int x = f(A());",
+     "struct A { typedef int tag; }; template <class T, class = typename T::tag> int f(T); int x = f(A());"},
+    {"roots", "struct A {}; A f(); void g() { f(); } int x;", "int x;"},
+    {"access", "template <class T> class A : private T { public: int x; };",
+     "template <class T> struct A : T { int x; };"},
+    {"statements", "void f(int a) { a++; if (a) a--; else a = 1; }", "void f(int a) { a++; if (a) a--; }"},
+    {"statements", "struct A { int x, y; A() : x(1), y(2) {} };", "struct A { int x, y; A() : x(1) {} };"},
+    {"bodies", "struct A { int x; A() : x(1) { x++; } };", "struct A { int x; A() {} };"},
+    {"directives", "#if A\nint a;\n#else\nint b;\n#endif\n", "int b;"},
+    {"declarations", "struct A { int x; int y; }; A a = {1, 2}; void f() { a.x++; }",
+     "struct A { int y; }; A a = {2}; void f() {}"},
+    {"clauses", "template <class T> requires true void f(T);", "template <class T> void f(T);"},
+    {"resolve-types", "template <class T> struct Id { typedef T type; }; Id<long>::type a;",
+     "template <class T> struct Id { typedef T type; }; long a;"},
+    {"bases", "struct B { int x; }; struct D : B { int y; }; B *p;", "struct D { int x; int y; }; D *p;"},
+    {"unwrap", "void f(int a) { for (;;) { a++; a--; } }", "void f(int a) { a++; a--; }"},
+    {"values", "template <int N> int f() { return N * 2; } int x = f<4>();",
+     "template <int N> int f() { return 8; } int x = f<4>();"},
+    {"operands", "int g(int); int f(int a) { return g(a + 1); }",
+     "int g(int); int f(int a) { return a + 1; }"},
+    {"inputs", "__global__ void k(int *p) { *p = p[1] + 2; }",
+     "__global__ void k(int *p, int in33_) { *p = in33_; }"},
+    {"launches", "void f() { k<<<g(1), 256, 0, s>>>(a); }", "void f() { k<<<1, 1>>>(a); }"},
+    {"parameters", "int f(int a, int b) { return a; } int x = f(1, 2);",
+     "int f(int a) { return a; } int x = f(1);"},
+    {"simplify-types", "template <class T> struct Box; struct A; Box<A> *p;",
+     "template <class T> struct Box; struct A; A *p;"},
+    {"namespaces", "namespace n { int a; } using namespace n; int b = n::a;", "int a; int b = a;"},
+    {"specifiers", "__global__ void __launch_bounds__(32) k();", "__global__ void k();"},
+    {"typedefs", "template <class T> using P = T *; P<long> p;", "long *p;"},
+    {"calls", "int twice(int a) { return a + a; } int f(int n) { return twice(n * 3); }",
+     "int f(int n) { return ((n * 3) + (n * 3)); }"},
+    {"template-parameters", "template <class T, int N> struct A { T x[N]; }; A<long, 4> a;",
+     "template <class T> struct A { T x[4]; }; A<long> a;"},
+    {"template-parameters", "template <class T> struct A { T x; }; struct B {}; A<B> a;",
+     "struct B {}; struct A { B x; }; A a;"},
+    {"specialisations",
+     "template <class T, bool> struct A { int x; }; template <class U> struct A<U, true> { U y; };",
+     "template <class T, bool> struct A; template <class U, bool> struct A { U y; };"},
+    {"packs", "template <class... A> void f(A... a) { g(a...); } void h() { f(1, 2); }",
+     "template <class A_0, class A_1> void f(A_0 a_0, A_1 a_1) { g(a_0, a_1); } void h() { f(1, 2); }"},
+    {"members", "struct A { static int f() { return 1; } }; int x = A::f();",
+     "int f() { return 1; } struct A {}; int x = f();"},
+    {"variables", "__global__ void k(int *p) { int n = p[1]; *p = n; }",
+     "__global__ void k(int *p, int n) { *p = n; }"},
+    {"classes", "struct Id { long v; }; long f(Id id) { return id.v; }", "long f(long id) { return id; }"},
+    {"asm", R"(void f(int a, int b) { asm("mov %0, %1;" : "=r"(a) : "r"(b)); })",
+     "void f(int a, int b) { a = b; }"},
+    {"chunks", "not c++ at all; x { y; z; }", "not c++ at all; x { z; }"},
+    {"list-items", "S<A<1, 2>, B> s;", "S<A<1, 2>> s;"},
+    {"brackets", "x = CHECK(f(a));", "x = f(a);"},
+    {"literals", "puts(\"secret\");", "puts(\"\");"},
+    {"token-windows", "unsigned long a;", "long a;"},
+    {"print-earlier", "__global__ void k(int *p, int a) { *p = -a; }",
+     R"(__global__ void k(int *p, int a) { printf("%d\n", -a); })"},
+    {"define", "__device__ int f(); int x = f();", "__device__ int f() { return {}; } int x = f();"},
+    {"rename", "template <class _Tp> __global__ void Sum(_Tp *first) {}",
+     "template <class T> __global__ void kernel(T *a) {}"},
+    {"ptx-functions", ".version 8.0\n.entry a() { ret; }\n.entry b() { ret; }",
+     ".version 8.0\n.entry b() { ret; }"},
+    {"ptx-blocks", ".entry a() { mov.b32 %r1, 0; L: add.s32 %r2, %r1, 1; ret; }",
+     ".entry a() { mov.b32 %r1, 0; L: }"},
+    {"ptx-instructions", ".entry a() { @%p1 bra L; L: ret; }", ".entry a() { L: ret; }"},
+    {"ptx-unused", ".entry a() { .reg .b32 %r<90>; mov.b32 %r1, 0; }",
+     ".entry a() { .reg .b32 %r<2>; mov.b32 %r1, 0; }"},
+    {"ptx-operands", ".entry a() { add.s32 %r2, %r1, 4; st.u32 [%rd1], %r2; }",
+     ".entry a() { st.u32 [%rd1], %r1; }"},
+    {"ptx-rename", ".entry secret() { ret; }", ".entry k0() { ret; }"},
+};
+
+TEST(Passes, EachMakesItsEdit) {
+  for (const Example &example : examples)
+    EXPECT_THAT(resultsOf(example.pass, example.before), testing::Contains(spaced(example.after)))
+        << example.pass;
+}
+
+TEST(Passes, CommentsGoAndStringsStay) {
+  const std::string text = "auto a = R\"(// not a comment)\"; // one\nint b = 1'000; /* two */";
+  const Candidates candidates = Reading({text}, {}, {}).list(&passesFor(Language::Cuda).front(), false);
+  ASSERT_EQ(candidates.size(), 2U);
+  EXPECT_EQ(applyCandidate(text, {candidates[0].edits[0], candidates[1].edits[0]}),
+            "auto a = R\"(// not a comment)\";\nint b = 1'000; ");
+}
+
+TEST(Passes, NoBlindNumberLeadsToUnreachableCode) {
+  EXPECT_THAT(
+      resultsOf("values", "void f(int a) { if (a) __builtin_unreachable(); } void g(int *p) { f(*p); }"),
+      testing::Not(testing::Contains(testing::HasSubstr("f ( 1 )"))));
+}
+
+TEST(Review, CountsEachKindOfFlaw) {
+  const auto review = [](const std::string &text) {
+    return reviewInWorker({"", text, "c++17"}).value_or(Review{9});
+  };
+  EXPECT_EQ(review("int f(int a) { int b[1]; b[0] = a; return b[0]; }"), Review());
+  EXPECT_EQ(review("int f() { int a; return a; }"), (Review{0, 1}));
+  EXPECT_EQ(review("void f(int *p) { int a[2]; *p = a[0]; }"), (Review{0, 1}));
+  EXPECT_EQ(review("nonsense x; int f() {}"), (Review{1, 0, 1}));
+  EXPECT_EQ(review("__device__ int g(); int x = g();"), (Review{0, 0, 0, 0, 1}));
+  EXPECT_EQ(ptx::countUninitialised(Tokens(".entry a() { mov.u32 %r1, %tid.x; st.u32 [%rd1], %r1; }")), 1U);
+}
+
+TEST(LinkUnits, ShareWhatTheyHaveInCommon) {
+  const Source joined = joinUnits(
+      {{"struct A {};\nint a;\ninline void f() {}\n"}, {"struct A {};\ninline void f() {}\nint b;\n"}});
+  EXPECT_EQ(StringRef(joined.text).count("inline"), 1U);
+  const auto files = filesOf(joined.text, {.inputs = {"a.cu", "b.cu"}});
+  EXPECT_EQ(files[0].second, "struct A {};\nint a;\ninline void f() {}\n");
+  EXPECT_EQ(files[1].second, "struct A {};\ninline void f() {}\nint b;\n");
+}
+
+TEST(Prelude, GivesOnlyWhatTheNamesLeadTo) {
+  const Prelude prelude =
+      outlineInWorker("typedef int a; namespace n { a b(); int c(); } enum { d };", "c++17");
+  EXPECT_EQ(spaced(prelude.sliceFor("n::b()")), spaced("typedef int a; namespace n { a b(); }"));
+  EXPECT_EQ(spaced(prelude.sliceFor("d")), spaced("enum { d };"));
+}
+
+} // namespace
+} // namespace cushrink

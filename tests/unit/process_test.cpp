@@ -1,0 +1,62 @@
+#include "cushrink/process/reaper.h"
+#include "cushrink/process/run.h"
+#include "cushrink/system/error.h"
+
+#include <gmock/gmock.h>
+
+#include <thread>
+
+namespace cushrink {
+namespace {
+
+Outcome shell(const std::string &script, Limits limits = {}) {
+  return run({.words = {"sh", "-c", script}, .limits = limits});
+}
+
+TEST(Run, StopsALoopAndASleeperAtTheTimeLimit) {
+  EXPECT_EQ(shell("while :; do :; done", {0.2}).ending, Ending::OutOfTime);
+  EXPECT_EQ(shell("sleep 100", {0.2}).ending, Ending::OutOfTime);
+}
+
+TEST(Run, StopsARunawayAtTheMemoryLimit) {
+  EXPECT_EQ(shell("head -c 2000000000 /dev/zero | tail", {60, 50 << 20}).ending, Ending::OutOfMemory);
+}
+
+TEST(Run, LeavesNoDescendantAndNoCoreDump) {
+  const Outcome outcome = shell("ulimit -c; sleep 100 & echo $!");
+  const auto [limit, child] = StringRef(outcome.output).trim().split('\n');
+  EXPECT_EQ(limit, "0");
+  const auto alive = [&] {
+    return StringRef(tryReadFile(formatted("/proc/{}/stat", child)).value_or("")).contains(") S");
+  };
+  for (int wait = 0; wait < 500 && alive(); ++wait)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  EXPECT_FALSE(alive());
+}
+
+TEST(Run, KeepsBothEndsOfAFlood) {
+  const std::string output = shell("echo first; head -c 50000000 /dev/zero; echo last").output;
+  EXPECT_LT(output.size(), 8U << 20);
+  EXPECT_TRUE(output.starts_with("first\n") && output.ends_with("last\n"));
+}
+
+TEST(Run, TracesACrash) {
+  const Outcome outcome = run({.words = {"sh", "-c", "echo before; kill -SEGV $$"}, .tracesCrash = true});
+  EXPECT_EQ(outcome.output, "before\n");
+  EXPECT_EQ(outcome.ending, Ending::Signalled);
+  EXPECT_FALSE(outcome.crash.value_or(CrashStack()).frames.empty());
+}
+
+TEST(Run, NamesAProgramThatIsMissing) {
+  EXPECT_THAT([] { run({{"/no/such"}}); }, testing::ThrowsMessage<Error>(testing::HasSubstr("/no/such")));
+}
+
+TEST(Sizes, TakeTheUsualUnits) {
+  EXPECT_EQ(parseSize("1500M"), 1500ULL << 20);
+  EXPECT_EQ(parseSize("1.5GiB"), 3ULL << 29);
+  EXPECT_THROW(parseSize("much"), Error);
+  EXPECT_THROW(parseSize("-1G"), Error);
+}
+
+} // namespace
+} // namespace cushrink

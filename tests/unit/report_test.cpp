@@ -1,0 +1,116 @@
+#include "cushrink/batch/summary.h"
+#include "cushrink/explain/diff.h"
+#include "cushrink/report/explorer_link.h"
+#include "cushrink/report/markup.h"
+#include "cushrink/report/output_folder.h"
+#include "cushrink/system/error.h"
+
+#include <gmock/gmock.h>
+#include <llvm/Support/Base64.h>
+
+namespace cushrink {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+const std::string hostile = "a'b\"$(touch hacked)`touch hacked`\n```<script>|&";
+
+TEST(Sweep, TellsOfHolesInTheRange) {
+  Sweep sweep;
+  for (const auto [minor, letter] : llvm::enumerate(StringRef("UCFFCFO")))
+    sweep.toolkits.push_back(
+        {{{}, formatted("12.{}.1", minor)}, {}, static_cast<CellResult>(StringRef("FOCEU").find(letter))});
+  EXPECT_EQ(sweep.history(),
+            "Fails on CUDA 12.2 to 12.3 and 12.5. Fails in another way on 12.6. Compiles on 12.1 and 12.4. "
+            "It came in with 12.2, was fixed in 12.4 and came back in 12.5.");
+}
+
+TEST(Diff, IsUnified) {
+  EXPECT_EQ(unifiedDiff("a", "1\n2\n3\n4\n", "b", "1\n2\n3\nx\n4\n"),
+            "--- a\n+++ b\n@@ -2,3 +2,4 @@\n 2\n 3\n+x\n 4\n");
+}
+
+TEST(Markup, TextStaysText) {
+  EXPECT_EQ(codeBlock("a\n```\nb"), "````\na\n```\nb\n````\n");
+  EXPECT_EQ(inlineCode("a`b\nc"), "`` a`b c ``");
+  EXPECT_EQ(markdownText("<b>|x\n*y_z*"), "\\<b\\>\\|x \\*y_z\\*");
+  EXPECT_EQ(xmlText("<a \"&\x01\xFF>"), "&lt;a &quot;&amp;\xEF\xBF\xBD&gt;");
+}
+
+TEST(Script, PassesEveryCharacterOn) {
+  const ScratchFolder folder;
+  writeFile(folder / "repro.cu", "");
+  writeAtomically(folder / "nvcc", "#!/bin/sh\nprintf %s \"$1\"\n", true);
+  const Command command{"nvcc", {}, {}, parseArguments({"-DX=" + hostile}).options, {"repro.cu"}};
+  writeFile(folder / "repro.sh", toScript({}, command));
+  EXPECT_EQ(run({{"sh", "repro.sh"}, folder.path(), {"NVCC=./nvcc"}}).output, "-DX=" + hostile);
+}
+
+TEST(ExplorerLink, CarriesTheSource) {
+  const std::string link =
+      explorerLink({"int a; // ???>>>\n", parseCommand({"nvcc -ptx -G repro.cu"}, "/")}, {{}, "12.4.131"});
+  std::vector<char> bytes;
+  ASSERT_FALSE(llvm::errorToBool(llvm::decodeBase64(
+      replaceAll(replaceAll(StringRef(link).rsplit('/').second, "-", "+"), "_", "/"), bytes)));
+  const Json session = Json::parse(bytes)["sessions"][0];
+  EXPECT_EQ(session["source"], "int a; // ???>>>\n");
+  EXPECT_EQ(session["compilers"][0], (Json{{"id", "nvcc124u1"}, {"options", "-G"}}));
+}
+
+TEST(OutputFolder, ProtectsOtherRunsAndOtherPeoplesFiles) {
+  const ScratchFolder folder;
+  writeFile(folder / "notes.txt", "mine");
+  {
+    OutputFolder first(folder.path(), {});
+    EXPECT_THAT([&] { const OutputFolder second(folder.path(), {}); },
+                testing::ThrowsMessage<Error>(HasSubstr("another cushrink")));
+    first.save({}, false);
+  }
+  EXPECT_EQ(readFile(folder / "notes.txt"), "mine");
+  writeFile(folder / "repro.cu", "mine too");
+  EXPECT_THAT([&] { const OutputFolder again(folder.path(), {}); },
+              testing::ThrowsMessage<Error>(HasSubstr("not written by cushrink")));
+}
+
+TEST(Stored, ANewerSchemaIsRefusedByName) {
+  const ScratchFolder folder;
+  writeFile(folder / "a.json", R"({"schema": 2})");
+  EXPECT_THAT([&] { readStored(folder / "a.json", 1); },
+              testing::ThrowsMessage<Error>(HasSubstr("newer cushrink")));
+}
+
+TEST(Groups, AWeakSignatureAloneJoinsNothing) {
+  const auto record = [](const std::string &signature, bool weak, const std::string &content,
+                         double seconds) {
+    return Record{content,   {},
+                  "13.0.88", {.kind = Kind::Verifier, .signature = signature, .weak = weak},
+                  seconds,   {{"/a.cu", content}}};
+  };
+  const auto strong = groupRecords({record("s", false, "slow", 9), record("s", false, "quick", 1)});
+  ASSERT_EQ(strong.size(), 1U);
+  EXPECT_EQ(strong[0].occurrences.front().record, "quick");
+  EXPECT_EQ(
+      groupRecords({record("w", true, "1", 1), record("w", true, "2", 1), record("w", true, "2", 1)}).size(),
+      2U);
+  EXPECT_TRUE(reprosAgree("struct A { long a; }; A b;", "struct B { int c; }; B d = {};"));
+  EXPECT_FALSE(reprosAgree("union A { char a; }; extern A b; A *c = &b;",
+                           "template <class T> void f(T *a) { a->~T(); }"));
+}
+
+TEST(Summary, MarksNewKnownAndFixedAndEscapes) {
+  const ScratchFolder folder;
+  const auto group = [](const std::string &id) {
+    return Group{id, {.message = hostile, .reason = id}, {{hostile, "13.0.88"}}};
+  };
+  const Json before = summarise({{group("a"), group("b")}}, folder.path(), {}, 0);
+  const Json after = summarise({{group("b"), group("c")}, {hostile}}, folder.path(), before, 0);
+  EXPECT_EQ(after["bugs"][0]["status"], "known");
+  EXPECT_EQ(after["bugs"][1]["status"], "new");
+  EXPECT_EQ(after["fixed"][0]["id"], "a");
+  for (const std::string &text : {summaryAsHtml(after), summaryAsJunit(after), summaryAsMarkdown(after)})
+    EXPECT_THAT(text, Not(HasSubstr("`<script>")));
+}
+
+} // namespace
+} // namespace cushrink

@@ -1,0 +1,130 @@
+#include "cushrink/reduce/schedule.h"
+#include "cushrink/system/error.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+#include <thread>
+
+namespace cushrink {
+namespace {
+
+class FakeOracle : public Oracle {
+public:
+  explicit FakeOracle(std::function<Answer(const std::string &)> judge) : judge_(std::move(judge)) {}
+  Answer test(const std::string &text, const std::stop_token & /*cancel*/) override { return judge_(text); }
+
+private:
+  std::function<Answer(const std::string &)> judge_;
+};
+
+Answer sameIf(bool condition) { return {condition ? Verdict::Same : Verdict::Different}; }
+
+/// Tries to delete each of the words w0, w1 and so on.
+std::string searchWords(int count, Oracle &oracle, unsigned jobs, std::size_t *tests = nullptr) {
+  std::string text;
+  for (int number = 0; number < count; ++number)
+    text += formatted("w{}_ ", number);
+  const Tokens tokens(text);
+  Offer offer{.tokens = tokens, .bulk = true};
+  for (int at = 0; at < count; ++at)
+    offer.candidates.push_back({{erase(tokens.span(at))}});
+  Search search(oracle, jobs);
+  Finding finding;
+  search.run(offer, finding);
+  if (tests != nullptr)
+    *tests = search.tests();
+  return llvm::join(wordsIn(applyEdits(text, finding.edits)), " ");
+}
+
+TEST(Search, FindsFewAmongManyByHalving) {
+  FakeOracle oracle([](StringRef text) { return sameIf(text.contains("w77_") && text.contains("w700_")); });
+  std::size_t tests = 0;
+  EXPECT_EQ(searchWords(1000, oracle, 1, &tests), "w77_ w700_");
+  EXPECT_LT(tests, 45U);
+}
+
+TEST(Search, TheResultSatisfiesTheOracleWhateverTheJobs) {
+  for (int seed = 0; seed < 25; ++seed) {
+    // Arbitrary and not monotonic, and slow in an order of its own.
+    const auto accepts = [&](StringRef text) {
+      const std::string words = llvm::join(wordsIn(text), " ");
+      return wordsIn(text).size() == 40 || digestOf(words + std::to_string(seed)).back() < '6';
+    };
+    FakeOracle oracle([&](const std::string &text) {
+      std::this_thread::sleep_for(std::chrono::microseconds(digestOf(text).back() % 4 * 100));
+      return sameIf(accepts(text));
+    });
+    const std::string alone = searchWords(40, oracle, 1);
+    EXPECT_TRUE(accepts(alone));
+    EXPECT_EQ(searchWords(40, oracle, 7), alone);
+  }
+}
+
+TEST(Search, AsksAgainWithoutAnAnswerAndThenGivesUp) {
+  int calls = 0;
+  FakeOracle once(
+      [&](const std::string &) { return ++calls == 1 ? Answer{Verdict::NoAnswer} : sameIf(true); });
+  EXPECT_EQ(searchWords(3, once, 1), "");
+  FakeOracle never([](const std::string &) { return Answer{Verdict::NoAnswer, "the disk is full"}; });
+  EXPECT_THAT([&] { searchWords(3, never, 2); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("disk is full")));
+}
+
+TEST(Search, PutsBackWhatTheCompilerMisses) {
+  const std::string text = "struct hidden {}; struct idle {}; int x;";
+  FakeOracle oracle([](StringRef candidate) {
+    return candidate.contains("hidden")
+               ? sameIf(candidate.contains("int x"))
+               : Answer{Verdict::Different, "a.cu(1): error: identifier \"hidden\" is undefined"};
+  });
+  Reading reading({text}, {}, {});
+  const Pass *slice =
+      llvm::find_if(passesFor(Language::Cuda), [](const Pass &pass) { return pass.name == "unused-slice"; });
+  const Candidates candidates = reading.list(slice, true);
+  Finding finding;
+  Search(oracle, 1).run(
+      {.tokens = reading.tokens(), .candidates = candidates, .slicer = reading.slicer(), .repairs = 1},
+      finding);
+  EXPECT_EQ(applyEdits(text, finding.edits), "struct hidden {};  int x;");
+}
+
+TEST(Schedule, ReducesWhatIsNotCppAtAll) {
+  FakeOracle oracle([](StringRef text) { return sameIf(text.contains("needle")); });
+  Schedule schedule({"@ hay (hay, [needle hay]) { hay; } hay;"}, {}, oracle, {});
+  schedule.shrink();
+  EXPECT_EQ(StringRef(schedule.best().text).trim(), "needle");
+}
+
+TEST(Edits, MergeWithoutOverlapAndKeepTheirOrigins) {
+  std::mt19937 random(2);
+  const std::string text = "(a)(b)(c)(d)(e)(f)(g)(h)";
+  Origins origins;
+  for (Offset at = 0; at < text.size(); ++at)
+    origins.note(at, {"file"}, at);
+  for (int trial = 0; trial < 1000; ++trial) {
+    EditSet set;
+    std::string expected = text;
+    for (int count = 0; count < 4; ++count) {
+      const Offset begin = random() % 8;
+      const Span span{3 * begin, 3 * std::min<Offset>(begin + 1 + random() % 3, 8)};
+      if (set.add({erase(span)}))
+        expected.replace(span.begin, span.size(), span.size(), '-');
+    }
+    const Source result = Source{text, origins}.after(set.finish(text));
+    ASSERT_EQ(result.text, replaceAll(expected, "-", ""));
+    for (Offset at = 0; at < result.text.size(); ++at)
+      ASSERT_EQ(text[result.origins.at(at).line], result.text[at]);
+  }
+}
+
+TEST(Edits, KeepTokensApartAndListsTidy) {
+  EXPECT_EQ(applyCandidate("int*a", {erase({3, 4})}), "int a");
+  EXPECT_EQ(applyCandidate("a-(-b)", {erase({2, 3}), erase({5, 6})}), "a- -b");
+  const Tokens tokens("f(a, b, c)");
+  const auto items = tokens.items(1, 7);
+  EXPECT_EQ(applyCandidate(tokens.text(), {tokens.eraseItem(items[1]), tokens.eraseItem(items[2])}), "f(a)");
+}
+
+} // namespace
+} // namespace cushrink
