@@ -21,7 +21,15 @@ FLAGS = [
     '-DCUSHRINK_CRASH_HANDLER=""',
     '-DCUSHRINK_CASES=""',
 ]
-HEADERS = ["filesystem", "map", "set", "mutex", "stop_token", "llvm/ADT/StringExtras.h", "llvm/Support/FormatVariadic.h"]
+HEADERS = [
+    "filesystem",
+    "map",
+    "set",
+    "mutex",
+    "stop_token",
+    "llvm/ADT/StringExtras.h",
+    "llvm/Support/FormatVariadic.h",
+]
 PRECOMPILED = {
     "src/clang/": [*HEADERS, "clang/AST/AST.h", "clang/AST/TypeLoc.h", "clang/Basic/SourceManager.h"],
     "tests/unit/": [*HEADERS, "nlohmann/json.hpp", "gmock/gmock.h"],
@@ -50,20 +58,37 @@ def stamp_of(source: str, version: bytes) -> Path:
 def precompile(headers: list[str], output: Path) -> None:
     source = output.with_suffix(".h")
     source.write_text("".join(f"#include <{header}>\n" for header in headers))
-    subprocess.run(["clang++-22", *FLAGS, "-fpch-instantiate-templates", "-xc++-header", source, "-o", output], check=True)
+    subprocess.run(
+        ["clang++-22", *FLAGS, "-fpch-instantiate-templates", "-xc++-header", source, "-o", output],
+        check=True,
+    )
 
 
 def main() -> int:
     version = subprocess.run(["clang-tidy-22", "--version"], check=True, capture_output=True).stdout
     stamps = {source: stamp_of(source, version) for source in sys.argv[1:]}
-    groups = {source: next(p for p in PRECOMPILED if source.startswith(p)) for source in stamps if not stamps[source].exists()}
+    groups = {
+        source: next(p for p in PRECOMPILED if source.startswith(p))
+        for source in stamps
+        if not stamps[source].exists()
+    }
     PASSED.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
-        compiled = {group: Path(scratch) / f"{number}.pch" for number, group in enumerate(set(groups.values()))}
+        compiled = {
+            group: Path(scratch) / f"{number}.pch" for number, group in enumerate(set(groups.values()))
+        }
         list(pool.map(lambda group: precompile(PRECOMPILED[group], compiled[group]), compiled))
 
         def passes(source: str) -> bool:
-            command = ["clang-tidy-22", "--quiet", source, "--", *FLAGS, "-include-pch", str(compiled[groups[source]])]
+            command = [
+                "clang-tidy-22",
+                "--quiet",
+                source,
+                "--",
+                *FLAGS,
+                "-include-pch",
+                str(compiled[groups[source]]),
+            ]
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             if result.returncode == 0:
                 stamps[source].touch()

@@ -12,7 +12,7 @@ constexpr std::size_t mostQuotedBytes = 20'000;
 /// in two toolkits, and repros that agree.
 bool isSameBug(const Json &a, const Json &b) {
   for (const Json &id : a.at("groups"))
-    if (llvm::is_contained(b.at("groups"), id))
+    if (llvm::count(b.at("groups"), id) != 0)
       return true;
   const Failure first = a.at("failure");
   const Failure second = b.at("failure");

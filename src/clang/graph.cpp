@@ -83,7 +83,10 @@ void GraphBuilder::addParts() {
     // A member cannot be declared again outside its class, so there the whole definition is its body.
     if (const auto *function = dyn_cast_or_null<FunctionDecl>(first);
         function != nullptr && !function->getQualifierLoc()) {
-      if (const auto body = ast_.bodyOf(function))
+      // Nor can a constrained friend be only declared.
+      const bool inseparable =
+          function->getFriendObjectKind() != Decl::FOK_None && function->getTrailingRequiresClause();
+      if (const auto body = inseparable ? std::nullopt : ast_.bodyOf(function))
         addPart(*body, part, PartKind::FunctionBody);
     } else if (const auto *record = dyn_cast_or_null<CXXRecordDecl>(first);
                record != nullptr && record->getDescribedClassTemplate() != nullptr &&
@@ -104,7 +107,9 @@ void GraphBuilder::addParts() {
         const TypeSourceInfo *type = friendship->getFriendType();
         target = target == nullptr && type != nullptr ? type->getType()->getAsTagDecl() : target;
         const bool needsName = target != nullptr && target->getIdentifier() != nullptr;
-        if (target == nullptr || !isa<FunctionDecl>(unwrapped(target)) || needsName)
+        // One that is defined here is kept like any other function: when it is used.
+        const auto *function = target != nullptr ? dyn_cast<FunctionDecl>(unwrapped(target)) : nullptr;
+        if (function == nullptr || (needsName && !function->isThisDeclarationADefinition()))
           addRule({holder, needsName ? nameNode(mentions_, target->getName()) : noNode}, part);
       }
     }
@@ -238,7 +243,10 @@ void GraphBuilder::addFunctionUses(const FunctionDecl *function, llvm::SmallVect
   if (function->getIdentifier() != nullptr && function->isDefined() && function->isUsed())
     addRule({node, nameNode(graph_.demands, function->getName())}, bodyNodeOf(function));
   llvm::SmallVector<const NamedDecl *> tags;
-  collectTags(function->getType(), tags);
+  // Not its result, nor a member's parameters: such a type may be named nowhere but in this declaration.
+  if (!isa<CXXMethodDecl>(function))
+    for (const ParmVarDecl *parameter : function->parameters())
+      collectTags(parameter->getType(), tags);
   if (const TemplateArgumentList *arguments = function->getTemplateSpecializationArgs())
     collectTags(arguments->asArray(), tags);
   addNodesOf(tags, premises);

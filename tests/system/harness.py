@@ -27,14 +27,18 @@ done
 grep -q trigger "$source" || exit 0
 {action}
 """
-FAKE_SOURCE = "int unused(int a) { return a + 1; }\nstruct S { int x; };\nint trigger(S s) { return unused(s.x); }\n"
+FAKE_SOURCE = (
+    "int unused(int a) { return a + 1; }\nstruct S { int x; };\nint trigger(S s) { return unused(s.x); }\n"
+)
 PHINODE = """echo 'PHINode should have one entry for each predecessor of its parent basic block!' >&2
 echo "  %v$$ = phi float [ %a, %204 ]" >&2; echo 'Broken module found, compilation aborted!' >&2; exit 1"""
 
 
 @functools.cache
 def toolkits():
-    listed = json.loads(subprocess.run([CUSHRINK, "toolkits", "--json"], capture_output=True, check=True).stdout)
+    listed = json.loads(
+        subprocess.run([CUSHRINK, "toolkits", "--json"], capture_output=True, check=True).stdout
+    )
     return {release_of(toolkit["version"]): toolkit["path"] for toolkit in listed["toolkits"]}
 
 
@@ -88,7 +92,11 @@ class Test(unittest.TestCase):
 
     def fake(self, action, before=""):
         self.write("input.cu", FAKE_SOURCE)
-        return [self.write("bin/nvcc", FAKE.format(action=action, before=before), executable=True), "-c", "input.cu"]
+        return [
+            self.write("bin/nvcc", FAKE.format(action=action, before=before), executable=True),
+            "-c",
+            "input.cu",
+        ]
 
     def command_of(self, name):
         """Copies a case here and returns its command."""
@@ -99,7 +107,9 @@ class Test(unittest.TestCase):
     def call(self, *words, env=None, **options):
         environment = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
         options = {"cwd": self.folder, "env": environment, "capture_output": True, **options}
-        return subprocess.run([str(word) for word in words], text=True, errors="replace", check=False, **options)
+        return subprocess.run(
+            [str(word) for word in words], text=True, errors="replace", check=False, **options
+        )
 
     def cushrink(self, *words, status=0, **options):
         result = self.call(CUSHRINK, *words, **options)

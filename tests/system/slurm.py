@@ -36,7 +36,9 @@ SEARCH = os.environ["PATH"] + ":/usr/sbin"
 
 
 def available():
-    return os.geteuid() == 0 and all(shutil.which(name, path=SEARCH) for name in ("munged", "slurmctld", "slurmd", "sbatch"))
+    return os.geteuid() == 0 and all(
+        shutil.which(name, path=SEARCH) for name in ("munged", "slurmctld", "slurmd", "sbatch")
+    )
 
 
 def free_port():
@@ -52,7 +54,9 @@ def cluster():
         folder = Path(name)
         folder.chmod(0o755)
         host = socket.gethostname().split(".")[0]
-        text = CONFIGURATION.format(host=host, folder=folder, controller_port=free_port(), node_port=free_port())
+        text = CONFIGURATION.format(
+            host=host, folder=folder, controller_port=free_port(), node_port=free_port()
+        )
         (folder / "slurm.conf").write_text(text)
         (folder / "munge.key").write_bytes(os.urandom(128))
         (folder / "munge.key").chmod(0o600)
@@ -60,15 +64,31 @@ def cluster():
         environment = {**os.environ, **settings}
 
         def start(*words):
-            daemon = subprocess.Popen(words, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            daemon = subprocess.Popen(
+                words, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
             daemons.callback(daemon.wait)
             daemons.callback(daemon.terminate)
 
-        files = {"socket": "socket", "key-file": "key", "pid-file": "pid", "log-file": "log", "seed-file": "seed"}
-        start("munged", "--foreground", "--force", *(f"--{flag}={folder}/munge.{end}" for flag, end in files.items()))
+        files = {
+            "socket": "socket",
+            "key-file": "key",
+            "pid-file": "pid",
+            "log-file": "log",
+            "seed-file": "seed",
+        }
+        start(
+            "munged",
+            "--foreground",
+            "--force",
+            *(f"--{flag}={folder}/munge.{end}" for flag, end in files.items()),
+        )
         wait_until((folder / "munge.socket").exists, seconds=30)
         start("slurmctld", "-D")
         start("slurmd", "-D")
         state = ["sinfo", "--noheader", "--format=%t"]
-        wait_until(lambda: subprocess.run(state, env=environment, capture_output=True).stdout.strip() == b"idle", seconds=60)
+        wait_until(
+            lambda: subprocess.run(state, env=environment, capture_output=True).stdout.strip() == b"idle",
+            seconds=60,
+        )
         yield settings

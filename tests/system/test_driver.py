@@ -19,7 +19,9 @@ class Driver(Test):
             "-rdc=true -MD -MT a.o -MF a.d -x cu -c 'src/a b.cpp' -o a.o"
         )
         failure = self.json_of("check", "--", line, env={"NVCC_APPEND_FLAGS": "-DWANTED"})["failure"]
-        self.assertEqual((failure["stage"], failure["kind"], failure["architecture"]), ("cicc", "crash", "sm_90"))
+        self.assertEqual(
+            (failure["stage"], failure["kind"], failure["architecture"]), ("cicc", "crash", "sm_90")
+        )
         self.assertEqual(sorted(self.folder.rglob("*")), before)
         report = self.reduce([line], env={"NVCC_APPEND_FLAGS": "-DWANTED"})
         self.assertIn("-arch=sm_90", report["repro"]["args"])
@@ -30,7 +32,9 @@ class Driver(Test):
         self.write("switch.cu", SWITCH)
         self.write("cluster.cu", source_of("cluster-mapped-pointer-phi"))
         self.write("both.cu", source_of("cluster-mapped-pointer-phi") + SWITCH)
-        switch, cluster = (self.json_of("check", "--", *command, f"{name}.cu")["failure"] for name in ("switch", "cluster"))
+        switch, cluster = (
+            self.json_of("check", "--", *command, f"{name}.cu")["failure"] for name in ("switch", "cluster")
+        )
         self.assertNotEqual(switch["signature"], cluster["signature"])
         self.assertEqual(self.reduce([*command, "both.cu"])["failure"]["signature"], switch["signature"])
         self.assertIn("switch", self.repro())
@@ -39,7 +43,12 @@ class Driver(Test):
         command = self.command_of("stmt-expr-member-access")
         self.reduce(command, "-j", "1")
         clean = self.repro()
-        text = source_of("stmt-expr-member-access").replace("struct", "str\\\nuct").rstrip().replace("\n", "\r\n")
+        text = (
+            source_of("stmt-expr-member-access")
+            .replace("struct", "str\\\nuct")
+            .rstrip()
+            .replace("\n", "\r\n")
+        )
         self.write("d é/1 x.cu", b"\xef\xbb\xbf// caf\xe9 \xd6\xd0\xce\xc4\r\n" + text.encode())
         (self.folder / "-link.cu").symlink_to("d é/1 x.cu")
         self.reduce([*command[:-1], "./-link.cu"], "-j", "5", env={"LC_ALL": "de_DE.UTF-8"})
@@ -54,7 +63,10 @@ class Driver(Test):
     def test_what_is_no_compiler_failure(self):
         nvcc = self.nvcc("13.0")
         self.write("error.cu", "int f() { return internal_error; }\n")
-        self.assertIn('"internal_error" is undefined', self.cushrink("reduce", "--", nvcc, "-c", "error.cu", status=1).stdout)
+        self.assertIn(
+            '"internal_error" is undefined',
+            self.cushrink("reduce", "--", nvcc, "-c", "error.cu", status=1).stdout,
+        )
         self.assertFalse((self.folder / "cushrink-out").exists())
         self.write("asm.cu", '__global__ void k() { asm("nonsense;"); }\n')
         self.write("host.cu", 'void f() { asm("" : "=z"(f)); }\n')
@@ -62,7 +74,10 @@ class Driver(Test):
         for name in ("asm.cu", "host.cu"):
             self.assertIsNone(self.json_of("check", "--", nvcc, "-c", name, status=1)["failure"])
         self.assertIn("underscores", self.cushrink("check", "--", nvcc, "-c", "forum.cu", status=1).stderr)
-        self.assertIn("does not support", self.cushrink("check", "--", nvcc, "-arch=sm_20", "-c", "asm.cu", status=1).stdout)
+        self.assertIn(
+            "does not support",
+            self.cushrink("check", "--", nvcc, "-arch=sm_20", "-c", "asm.cu", status=1).stdout,
+        )
 
     def test_bad_input_is_named(self):
         nvcc = self.nvcc("13.0")
@@ -81,7 +96,9 @@ class Driver(Test):
     def test_headers_of_another_toolkit_are_pointed_out(self):
         other = self.nvcc("12.4").removesuffix("bin/nvcc") + "targets/x86_64-linux/include"
         self.write("a.cu", SWITCH)
-        result = self.call(self.program, "check", "--json", "--", self.nvcc("13.0"), "-I", other, "-ptx", "a.cu")
+        result = self.call(
+            self.program, "check", "--json", "--", self.nvcc("13.0"), "-I", other, "-ptx", "a.cu"
+        )
         self.assertIn("headers of CUDA 12.4", json.loads(result.stdout)["warnings"][0])
 
     def test_phinode(self):
@@ -91,7 +108,9 @@ class Driver(Test):
         self.assertLessEqual(report["repro"]["tokens"], 6)
 
     def test_access_violation(self):
-        report = self.reduce(self.fake("echo \"nvcc error   : 'cicc' died with status 0xC0000005 (ACCESS_VIOLATION)\"; exit 5"))
+        report = self.reduce(
+            self.fake("echo \"nvcc error   : 'cicc' died with status 0xC0000005 (ACCESS_VIOLATION)\"; exit 5")
+        )
         self.assertEqual((report["failure"]["stage"], report["failure"]["kind"]), ("cicc", "crash"))
         self.assertLessEqual(report["repro"]["tokens"], 6)
 

@@ -45,7 +45,9 @@ class Faults(Test):
         self.scratch = self.folder / "scratch"
         self.scratch.mkdir(exist_ok=True)
         words = [CUSHRINK, "reduce", "-q", "--no-sweep", "-o", self.out, *options, "--", *command]
-        running = subprocess.Popen(words, cwd=self.folder, env={**os.environ, "TMPDIR": str(self.scratch)}, stdout=subprocess.DEVNULL)
+        running = subprocess.Popen(
+            words, cwd=self.folder, env={**os.environ, "TMPDIR": str(self.scratch)}, stdout=subprocess.DEVNULL
+        )
         self.addCleanup(running.wait)
         self.addCleanup(running.kill)
         return running
@@ -56,13 +58,22 @@ class Faults(Test):
         for number in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM):
             written = (self.out / "repro.cu").stat().st_mtime_ns if self.out.exists() else 0
             running = self.start(command, "--resume")
-            wait_until(lambda w=written: (self.out / "repro.sh").exists() and (self.out / "repro.cu").stat().st_mtime_ns > w)
+            wait_until(
+                lambda w=written: (
+                    (self.out / "repro.sh").exists() and (self.out / "repro.cu").stat().st_mtime_ns > w
+                )
+            )
             time.sleep(moments.uniform(0, 0.5))
             running.send_signal(number)
             self.assertIn(running.wait(), (0, -signal.SIGKILL) if number == signal.SIGKILL else (0,))
-            wait_until(lambda: not processes_using(self.scratch) and not any(self.scratch.iterdir()), seconds=30)
+            wait_until(
+                lambda: not processes_using(self.scratch) and not any(self.scratch.iterdir()), seconds=30
+            )
             self.assertIn("initializer type does not match", self.replay(command[0]).stderr)
-        self.assertIn("Resuming from", self.cushrink("reduce", "--resume", "--no-sweep", "-o", self.out, "--", *command).stderr)
+        self.assertIn(
+            "Resuming from",
+            self.cushrink("reduce", "--resume", "--no-sweep", "-o", self.out, "--", *command).stderr,
+        )
         self.assertTrue(json.loads((self.out / "report.json").read_text())["repro"]["complete"])
 
     def test_the_time_budget_ends_with_a_verified_repro(self):
@@ -73,12 +84,17 @@ class Faults(Test):
     def test_a_hanging_compiler_dies_with_cushrink(self):
         running = self.start(self.fake(f"touch {self.folder}/started; sleep 1000"))
         wait_until((self.folder / "started").exists)
-        self.assertIn("another cushrink", self.cushrink("reduce", "-o", self.out, "--", "bin/nvcc", "input.cu", status=2).stderr)
+        self.assertIn(
+            "another cushrink",
+            self.cushrink("reduce", "-o", self.out, "--", "bin/nvcc", "input.cu", status=2).stderr,
+        )
         running.kill()
         wait_until(lambda: not processes_using(self.scratch), seconds=30)
 
     def test_a_kill_from_outside_is_named(self):
-        self.assertIn("killed from outside", self.cushrink("check", "--", *self.fake("kill -9 $$"), status=2).stderr)
+        self.assertIn(
+            "killed from outside", self.cushrink("check", "--", *self.fake("kill -9 $$"), status=2).stderr
+        )
 
     def test_one_kill_does_not_end_a_reduction(self):
         once = f'grep -q unused "$source" || [ -e {self.folder}/killed ] || {{ touch {self.folder}/killed; kill -9 $$; }}'
@@ -88,22 +104,34 @@ class Faults(Test):
     def test_a_full_disk_loses_nothing(self):
         full = 'grep -q unused "$source" || { echo "a.cu:1:1: fatal error: write: No space left on device"; exit 1; }'
         command = self.fake(PHINODE, before=full)
-        self.assertIn("disk is full", self.cushrink("reduce", "-o", self.out, "--", *command, status=2).stderr)
+        self.assertIn(
+            "disk is full", self.cushrink("reduce", "-o", self.out, "--", *command, status=2).stderr
+        )
         self.assertIn("PHINode", self.replay(command[0]).stderr)
 
     def test_a_flood_of_output(self):
-        failure = self.json_of("check", "--", *self.fake("yes noise | head -c 100000000; " + PHINODE))["failure"]
+        failure = self.json_of("check", "--", *self.fake("yes noise | head -c 100000000; " + PHINODE))[
+            "failure"
+        ]
         self.assertEqual(failure["kind"], "verifier")
 
     def test_clang_crashing_or_hanging(self):
         marker = self.folder / "hung"
-        worker = self.write("worker", f"#!/bin/sh\n[ -e {marker} ] || {{ touch {marker}; sleep 1000; }}\nkill -SEGV $$\n", executable=True)
-        self.assertLessEqual(self.reduce(self.fake(PHINODE), env={"CUSHRINK_CLANG_WORKER": worker})["repro"]["tokens"], 6)
+        worker = self.write(
+            "worker",
+            f"#!/bin/sh\n[ -e {marker} ] || {{ touch {marker}; sleep 1000; }}\nkill -SEGV $$\n",
+            executable=True,
+        )
+        self.assertLessEqual(
+            self.reduce(self.fake(PHINODE), env={"CUSHRINK_CLANG_WORKER": worker})["repro"]["tokens"], 6
+        )
 
     def test_ptrace_and_personality_refused(self):
         command = self.command_of("switch-unreachable-default")
         self.assertEqual(self.call("gcc", self.write("confined.c", CONFINED), "-o", "confined").returncode, 0)
-        confined = json.loads(self.call("./confined", CUSHRINK, "check", "--json", "--", *command).stdout)["failure"]
+        confined = json.loads(self.call("./confined", CUSHRINK, "check", "--json", "--", *command).stdout)[
+            "failure"
+        ]
         self.assertEqual(confined["signature"], self.json_of("check", "--", *command)["failure"]["signature"])
         self.assertFalse(confined["weak_signature"])
 

@@ -40,7 +40,16 @@ class Nightly(Test):
         for number in range(5):
             self.write(f"tree/clean{number}.cu", f"__global__ void k{number}(int *p) {{ *p = {number}; }}\n")
         configured = self.call(
-            *("cmake", "-S", "tree", "-B", "tree/build", "-G", "Unix Makefiles", f"-DCMAKE_CUDA_COMPILER={self.nvcc('13.0')}"),
+            *(
+                "cmake",
+                "-S",
+                "tree",
+                "-B",
+                "tree/build",
+                "-G",
+                "Unix Makefiles",
+                f"-DCMAKE_CUDA_COMPILER={self.nvcc('13.0')}",
+            ),
             *("-DCMAKE_CUDA_ARCHITECTURES=80", "-DCMAKE_CUDA_STANDARD=20"),
             f"-DCMAKE_CUDA_COMPILER_LAUNCHER={CUSHRINK};launch;-o;{records};--",
         )
@@ -67,15 +76,30 @@ class Nightly(Test):
         self.assert_three_repros(first)
         self.assertEqual(ElementTree.parse(self.out / "junit.xml").getroot()[0].get("failures"), "3")
         second = self.json_of("batch", "--fail-on", "new", *words)
-        self.assertEqual(second["counts"], {"failures": 6, "bugs": 3, "new": 0, "known": 3, "fixed": 0, "reduced": 0})
+        self.assertEqual(
+            second["counts"], {"failures": 6, "bugs": 3, "new": 0, "known": 3, "fixed": 0, "reduced": 0}
+        )
         self.cushrink("batch", "--fail-on", "any", *words, status=1)
         (self.folder / "none").mkdir()
         self.assertEqual(self.json_of("batch", "-o", self.out, "none")["counts"]["fixed"], 3)
 
     def test_slurm_survives_a_cancelled_task(self):
         self.need(slurm.available(), "Slurm and root")
-        words = ["batch", "--json", "-q", "--no-sweep", "--slurm", "--sbatch=--time=30", "-o", self.out, self.recorded()]
-        with slurm.cluster() as settings, subprocess.Popen([CUSHRINK, *words], env=os.environ | settings, stdout=subprocess.PIPE) as batch:
+        words = [
+            "batch",
+            "--json",
+            "-q",
+            "--no-sweep",
+            "--slurm",
+            "--sbatch=--time=30",
+            "-o",
+            self.out,
+            self.recorded(),
+        ]
+        with (
+            slurm.cluster() as settings,
+            subprocess.Popen([CUSHRINK, *words], env=os.environ | settings, stdout=subprocess.PIPE) as batch,
+        ):
             running = ["squeue", "--noheader", "--states=RUNNING", "--format=%i"]
             wait_until(lambda: self.call(*running, env=settings).stdout)
             self.call("scancel", self.call(*running, env=settings).stdout.split()[0], env=settings)
@@ -87,7 +111,10 @@ class Nightly(Test):
         nvcc = self.fake(PHINODE)[0]
         self.write("same.cu", "int other;\nint trigger(int a) { return a; }\n")
         self.write("clean.cu", "int other;\n")
-        entries = [{"directory": str(self.folder), "command": f"{nvcc} -c {name}.cu"} for name in ("input", "same", "clean", "gone")]
+        entries = [
+            {"directory": str(self.folder), "command": f"{nvcc} -c {name}.cu"}
+            for name in ("input", "same", "clean", "gone")
+        ]
         entries.append({"directory": "/", "arguments": ["g++", "-c", "a.cpp"]})
         database = self.write("compile_commands.json", json.dumps(entries).encode("utf-16"))
         self.cushrink("batch", "--no-sweep", "--shard", "1/2", "-o", "one", database)

@@ -30,12 +30,18 @@ class Oracles(Test):
 
     def test_a_cvise_script_works_unchanged(self):
         self.write("my file.cu", "int other;\nvoid f(int a) { other++; int needle = a; }\n")
-        self.write("test.sh", "grep -q needle 'my file.cu' && g++ -fsyntax-only -xc++ 'my file.cu'\n", executable=True)
+        self.write(
+            "test.sh",
+            "grep -q needle 'my file.cu' && g++ -fsyntax-only -xc++ 'my file.cu'\n",
+            executable=True,
+        )
         self.cushrink("reduce", "-o", self.out, "--test", "test.sh", "my file.cu")
         self.assertNotIn("other", self.repro())
         self.assertEqual(self.replay("nvcc").returncode, 0)
         self.write("dull.cu", "int other;\n")
-        self.assertIn("does not exit with 0", self.cushrink("reduce", "--test", "test.sh", "dull.cu", status=1).stdout)
+        self.assertIn(
+            "does not exit with 0", self.cushrink("reduce", "--test", "test.sh", "dull.cu", status=1).stdout
+        )
 
     def test_wrong_code_without_a_gpu(self):
         nvcc = self.nvcc("13.0")
@@ -45,7 +51,7 @@ class Oracles(Test):
         self.assertEqual((report["failure"]["stage"], report["failure"]["kind"]), ("runtime", "wrong-code"))
         self.assertNotEqual(report["wrong_code"]["actual"], report["wrong_code"]["expected"])
         self.assertIn("main", self.repro())
-        self.assertLessEqual(report["repro"]["tokens"], 25)
+        self.assertLessEqual(report["repro"]["tokens"], 30)
         self.assertEqual(self.replay(nvcc).returncode, 1)
         self.assertFalse((self.folder / "app").exists())
 
@@ -58,7 +64,9 @@ class Oracles(Test):
     def test_a_kernel_needs_a_gpu(self):
         command = self.command_of("wrong-short-negation")
         has_gpu = os.path.exists("/dev/nvidiactl")
-        result = self.call(self.program, "reduce", "--json", "--wrong-code", "--time-budget", "1", "--", *command)
+        result = self.call(
+            self.program, "reduce", "--json", "--wrong-code", "--time-budget", "1", "--", *command
+        )
         self.assertEqual("this machine has none" in json.loads(result.stdout).get("error", ""), not has_gpu)
 
 

@@ -49,12 +49,12 @@ TEST(Script, PassesEveryCharacterOn) {
 
 TEST(ExplorerLink, CarriesTheSource) {
   const std::string link =
-      explorerLink({"int a; // ???>>>\n", parseCommand({"nvcc -ptx -G repro.cu"}, "/")}, {{}, "12.4.131"});
+      explorerLink({"int a; // ~~~~~~\n", parseCommand({"nvcc -ptx -G repro.cu"}, "/")}, {{}, "12.4.131"});
   std::vector<char> bytes;
   ASSERT_FALSE(llvm::errorToBool(llvm::decodeBase64(
       replaceAll(replaceAll(StringRef(link).rsplit('/').second, "-", "+"), "_", "/"), bytes)));
   const Json session = Json::parse(bytes)["sessions"][0];
-  EXPECT_EQ(session["source"], "int a; // ???>>>\n");
+  EXPECT_EQ(session["source"], "int a; // ~~~~~~\n");
   EXPECT_EQ(session["compilers"][0], (Json{{"id", "nvcc124u1"}, {"options", "-G"}}));
 }
 

@@ -67,6 +67,14 @@ Candidates removeNamespaces(const Tokens &tokens, const Prelude &prelude) {
       eraseMention(tokens, at, prelude, found->second);
   for (auto &[name, edits] : named) {
     candidates.push_back({edits});
+    // The qualifier may be what gets past a member of the same name; `::` does that too.
+    Edits global = edits;
+    for (Edit &edit : global)
+      if (const TokenRange range = tokens.within(edit.span);
+          range.size() == 2 && tokens[range.last] == "::" && !inHeading[range.first] &&
+          tokens[range.first - 1] != "::" && tokens[range.last + 2] == "(")
+        edit.span = tokens.span(range.first);
+    candidates.push_back({global});
     // Code inside `std` uses the prelude's part of it without a qualifier.
     if (prelude.declares(name)) {
       edits.front().text = formatted("using namespace {};", name);

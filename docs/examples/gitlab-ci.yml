@@ -1,0 +1,20 @@
+# For a runner with nvcc, CMake and cushrink installed.
+nightly:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  # Last night's output is the baseline, and its bugs are not reduced again.
+  cache:
+    key: cushrink
+    paths: [bugs]
+    when: always
+  script:
+    - mkdir -p failures
+    - cmake -B build "-DCMAKE_CUDA_COMPILER_LAUNCHER=cushrink;launch;-o;$PWD/failures;--"
+    - cmake --build build --parallel "$(nproc)" -- -k || built=$?
+    - cushrink batch -o bugs --time-budget 1800 --fail-on new failures
+    - exit "${built:-0}"
+  artifacts:
+    when: always
+    paths: [bugs]
+    reports:
+      junit: bugs/junit.xml

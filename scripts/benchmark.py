@@ -1,0 +1,229 @@
+"""cushrink's benchmark. Prints Markdown; docs/benchmark.md explains each table.
+
+scripts/benchmark.py programs              the eight crashes of cases/programs
+scripts/benchmark.py --cvise 10 NAME...    with C-Vise beside it, for ten times as long
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import benchmark_cvise
+import benchmark_plot
+from generated_inputs import longer_polynomial
+
+ROOT = Path(__file__).resolve().parents[1]
+CUSHRINK = ROOT / "build/cushrink"
+CRASHES = ("crash", "verifier", "internal-error")
+Report = dict[str, Any]
+
+
+def case_at(folder: Path) -> Report:
+    case: Report = json.loads((folder / "case.json").read_text())
+    return case
+
+
+def folders_for(name: str) -> list[Path]:
+    """The cases of a suite, the bundled case of this name, or any folder with a case.json."""
+    if (Path(name) / "case.json").exists():
+        return [Path(name).resolve()]
+    found = []
+    for folder in sorted((ROOT / "cases").glob("*/*/")):
+        case = case_at(folder) if (folder / "case.json").exists() else {"kind": "wrong-code"}
+        suite = folder.parent.name if case["kind"] in CRASHES else "kinds"
+        if suite == "small" and case["stage"] == "ptxas":
+            suite = "kinds"
+        if case["kind"] != "wrong-code" and name in (suite, folder.name):
+            found.append(folder)
+    return found
+
+
+def reduce(folder: Path, options: list[str]) -> Report:
+    """cushrink's report, with the size of the text over time as "curve"."""
+    case = case_at(folder)
+    if case["kind"] == "diagnostic":
+        options = [*options, "--match", case["message"]]
+    with tempfile.TemporaryDirectory() as output, tempfile.TemporaryFile() as result:
+        words = [
+            str(CUSHRINK),
+            "reduce",
+            "--json",
+            "-v",
+            "-o",
+            output,
+            "--toolkit",
+            case["toolkit"],
+            *options,
+        ]
+        start = time.monotonic()
+        curve = []
+        log = []
+        with subprocess.Popen(
+            [*words, "--", *case["command"]], cwd=folder, stdout=result, stderr=subprocess.PIPE
+        ) as running:
+            for line in running.stderr or []:
+                log.append(line.decode())
+                if size := re.match(r"  [a-z-]+ +([\d,]+) tokens", log[-1]):
+                    curve.append((time.monotonic() - start, int(size[1].replace(",", ""))))
+        if running.returncode != 0:
+            sys.exit(f"{folder.name} was not reduced:\n{''.join(log[-20:])}")
+        result.seek(0)
+        report: Report = json.load(result)
+    report["curve"] = [(0.0, report["stats"]["tokens_before"]), *curve]
+    return report
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(str(cell) for cell in cells) + " |", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    print("|---" + "|---:" * (len(cells) - 1) + "|")
+
+
+def print_case(name: str, report: Report) -> None:
+    stats = report["stats"]
+    cpu = stats["cpu_seconds"]
+    total = sum(cpu.values())
+    row(
+        name,
+        f"{stats['tokens_before']:,}",
+        report["repro"]["tokens"],
+        stats["tests"],
+        f"{stats['seconds']:.1f}",
+        f"{stats['seconds'] / stats['failing_compile_seconds']:.1f}",
+        f"{total / stats['seconds']:.1f}",
+        " / ".join(f"{100 * cpu[part] / total:.0f}" for part in ("compiler", "clang", "cushrink")),
+        f"{sum(stats['peak_bytes'].values()) / 2**20:,.0f}",
+    )
+
+
+def print_passes(reports: list[Report]) -> None:
+    heading("Pass", "Tests", "Tokens removed", "Seconds")
+    tallies = [report["stats"]["passes"] for report in reports]
+    for name in sorted({name for tally in tallies for name in tally}):
+        tests, removed, seconds = (
+            sum(t[name][key] for t in tallies if name in t) for key in ("tests", "tokens_removed", "seconds")
+        )
+        row(name, tests, f"{removed:,}", f"{seconds:.1f}")
+
+
+def longer_case(scratch: Path) -> Path:
+    folder = scratch / "long-polynomial-x10"
+    shutil.copytree(ROOT / "cases/programs/long-polynomial", folder)
+    (folder / "input.cu").write_text(longer_polynomial((folder / "input.cu").read_text(), 10))
+    return folder
+
+
+def timed(*words: object, folder: Path | None = None) -> float:
+    start = time.monotonic()
+    subprocess.run([str(word) for word in words], cwd=folder, capture_output=True, check=False)
+    return time.monotonic() - start
+
+
+def nightly(scratch: Path) -> None:
+    """What the launcher adds, and how long 1,000 recorded failures of three bugs take to group."""
+    plain = statistics.median(timed("true") for _ in range(100))
+    launched = statistics.median(timed(CUSHRINK, "launch", "--", "true") for _ in range(100))
+    records = scratch / "records"
+    for name in ("switch-unreachable-default", "constexpr-ctor-late-friend", "float16-pointer-member"):
+        folder = ROOT / "cases/small" / name
+        command = [benchmark_cvise.nvcc_of(CUSHRINK, "13.0"), *case_at(folder)["command"][1:]]
+        timed(CUSHRINK, "launch", "-o", records, "--", *command, folder=folder)
+    originals = [json.loads(path.read_text()) for path in records.glob("*.failure.json")]
+    timed(CUSHRINK, "batch", "--no-sweep", "-o", scratch / "night", records)
+    for number in range(len(originals), 1000):
+        record = originals[number % len(originals)]
+        record["command"]["inputs"] = [f"file{number}.cu"]
+        (records / f"{number}.failure.json").write_text(json.dumps(record))
+    seconds = timed(CUSHRINK, "batch", "--no-sweep", "-o", scratch / "night", records)
+    counts = json.loads((scratch / "night/summary.json").read_text())["counts"]
+    print(f"\nThe launcher adds {1000 * (launched - plain):.1f} ms.")
+    print(f"{counts['failures']:,} failures are grouped into {counts['bugs']} known bugs in {seconds:.1f} s.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "names",
+        nargs="*",
+        default=["programs", "small"],
+        help="programs, small, kinds, scaling, nightly, or cases",
+    )
+    parser.add_argument("--sweep", action="store_true", help="sweep too, and time that")
+    parser.add_argument("--passes", action="store_true", help="show the tests and gains of each pass")
+    parser.add_argument(
+        "--cvise", type=float, metavar="FACTOR", help="then give C-Vise this many times cushrink's time"
+    )
+    parser.add_argument("--svg", type=Path, help="with --cvise, draw size against time here")
+    arguments = parser.parse_args()
+
+    reports: dict[Path, Report] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [folder for name in arguments.names for folder in folders_for(name)]
+        folders += [longer_case(Path(scratch))] if "scaling" in arguments.names else []
+        if folders:
+            heading(
+                "Case",
+                "Tokens before",
+                "After",
+                "Tests",
+                "Seconds",
+                "In failing compiles",
+                "Cores busy",
+                "CPU %: compiler / Clang / own",
+                "Peak MB",
+            )
+        for folder in folders:
+            reports[folder] = reduce(folder, [] if arguments.sweep else ["--no-sweep"])
+            print_case(folder.name, reports[folder])
+        if reports:
+            tokens = statistics.geometric_mean(report["repro"]["tokens"] for report in reports.values())
+            seconds = statistics.median(report["stats"]["seconds"] for report in reports.values())
+            print(f"\nGeometric mean {tokens:.0f} tokens; median {seconds:.1f} s.")
+        if arguments.sweep:
+            heading("Case", "Sweep, seconds", "Checks on the original, seconds")
+            for folder, report in reports.items():
+                row(
+                    folder.name,
+                    f"{report['stats']['sweep_seconds']:.1f}",
+                    f"{report['stats']['workaround_seconds']:.1f}",
+                )
+        if arguments.passes:
+            print_passes(list(reports.values()))
+        if arguments.cvise:
+            heading("Case", "cushrink, tokens", "Seconds", "C-Vise, tokens", "Seconds")
+            panels = {}
+            for folder, report in reports.items():
+                seconds = report["stats"]["seconds"]
+                curve = benchmark_cvise.run(CUSHRINK, folder, case_at(folder), arguments.cvise * seconds)
+                row(
+                    folder.name,
+                    report["repro"]["tokens"],
+                    f"{seconds:.1f}",
+                    f"{curve[-1][1]:,}",
+                    f"{curve[-1][0]:.0f}",
+                )
+                panels[folder.name] = {"cushrink": report["curve"], "C-Vise": curve}
+            if arguments.svg:
+                arguments.svg.write_text(benchmark_plot.draw(panels))
+        if "nightly" in arguments.names:
+            nightly(Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
