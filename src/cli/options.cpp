@@ -177,7 +177,9 @@ std::optional<Options> parseOptions(const Words &arguments) {
 Task Options::task() const {
   const std::uint64_t memory =
       memoryLimit.empty() ? std::min<std::uint64_t>(usableMemory() / 3, 8ULL << 30) : parseSize(memoryLimit);
-  return {.conditions = {{timeout, memory}, match.empty() ? std::nullopt : std::optional(Pattern(match))},
+  return {.conditions = {{timeout, memory},
+                         match.empty() ? std::nullopt : std::optional(Pattern(match)),
+                         /*steady=*/false},
           .jobs = jobs != 0 ? jobs : usableCores()};
 }
 

@@ -11,6 +11,7 @@ namespace {
 /// The user's own limits, except that a hang or a runaway is not followed to the end in every cell.
 Conditions conditionsFor(const Task &task, const Observation &original, std::size_t bytes, double patience) {
   Conditions conditions = task.conditions;
+  conditions.steady = original.failure && original.failure->kind == Kind::Crash;
   const Limits tight = testLimits(original, conditions.limits, bytes, patience);
   if (original.failure && original.failure->kind == Kind::Hang)
     conditions.limits.seconds = tight.seconds;
@@ -31,7 +32,7 @@ void explainRepro(const Task &task, const Observation &original, const Reduction
   const Stopwatch stopwatch;
   const Repro &repro = reduction.repro;
   const Failure failure = original.failure.value_or(Failure());
-  Conditions quick = task.conditions;
+  Conditions quick = conditionsFor(task, original, repro.text.size() + preludeBytes, 1);
   quick.limits = testLimits(original, task.conditions.limits, repro.text.size() + preludeBytes, 1);
   Task onRepro = withJobsThatFit(task, quick);
   onRepro.command = repro.command;

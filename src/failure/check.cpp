@@ -100,13 +100,16 @@ Compile findFailure(const Command &command, const Conditions &conditions) {
   constexpr int extraChances = 4;
   constexpr double patienceSeconds = 8;
   Compile first = compile(command, conditions);
-  Conditions unsteady = conditions;
-  unsteady.steady = false;
-  for (int chance = 1; chance <= extraChances && first.observation.result == Result::Compiles &&
-                       chance * first.observation.seconds < patienceSeconds;
-       ++chance)
-    if (Compile again = compile(command, unsteady); again.observation.failure)
+  for (int chance = 1; chance <= extraChances && first.observation.result == Result::Compiles; ++chance) {
+    // A flaky crash tends to show without address randomisation, so that one run is made however long it
+    // takes.
+    Conditions other = conditions;
+    other.steady = chance == 1 && !conditions.steady;
+    if (!other.steady && chance * first.observation.seconds >= patienceSeconds)
+      break;
+    if (Compile again = compile(command, other); again.observation.failure)
       return again;
+  }
   return first;
 }
 

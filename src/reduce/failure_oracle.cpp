@@ -27,10 +27,12 @@ FailureOracle::FailureOracle(Rig rig, Observation original, Conditions condition
   needed_ = layouts_ = aids_.steady ? strictLayouts : 0;
 }
 
+// Only a crash is steadied. Without randomisation the stack has little room, and a runaway recursion that
+// takes all memory for the user would end early, as a crash.
 Conditions FailureOracle::conditionsFor(const std::string &text, unsigned layout) const {
   return {
       testLimits(original_, conditions_.limits, text.size() + (rig_.replays() ? 0 : preludeBytes), patience_),
-      conditions_.match, true, layout};
+      conditions_.match, /*steady=*/isCrash(), layout};
 }
 
 bool FailureOracle::isSame(const Observation &observation) const {

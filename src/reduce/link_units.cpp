@@ -85,4 +85,11 @@ std::vector<std::pair<std::string, std::string>> filesOf(const std::string &text
   return files;
 }
 
+std::size_t countTokens(const std::string &text, const Command &command) {
+  std::size_t tokens = 0;
+  for (const auto &file : filesOf(text, command))
+    tokens += countTokens(file.second);
+  return tokens;
+}
+
 } // namespace cushrink

@@ -4,6 +4,7 @@
 #include "cushrink/process/stop.h"
 #include "cushrink/ptx/statements.h"
 #include "cushrink/reduce/flags.h"
+#include "cushrink/reduce/link_units.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/log.h"
 #include "cushrink/system/stopwatch.h"
@@ -69,7 +70,7 @@ private:
       throw Error("brackets are nested {} deep, beyond the limit of {}", tokens.bracketDepth(),
                   maximumBracketDepth);
     if (result_.tests == 0)
-      result_.tokensBefore = countTokens(setup.source.text);
+      result_.tokensBefore = countTokens(setup.source.text, setup.command);
     Answer answer;
     const auto holds = [&](const Source &source) {
       answer = insist(*setup.oracle, source.text);

@@ -23,6 +23,29 @@ const Step *stepFor(const std::vector<Step> &steps, Stage stage, StringRef archi
   return found;
 }
 
+/// Each unit's cicc and ptxas, then nvlink on their cubins instead of on objects that the host compiler would
+/// make.
+std::vector<Step> stepsToLink(const std::vector<Step> &steps, StringRef architecture) {
+  const Step *link = stepFor(steps, Stage::Nvlink, architecture);
+  if (link == nullptr)
+    return {};
+  std::vector<Step> chosen;
+  Step linking = *link;
+  auto object = linking.words.begin();
+  for (const Step &step : steps) {
+    const Step *frontEnd = step.stage == Stage::Ptxas && step.architecture() == link->architecture()
+                               ? producerOf(steps, step, ".ptx")
+                               : nullptr;
+    object = std::find_if(object, linking.words.end(), [](StringRef word) { return word.ends_with(".o"); });
+    if (frontEnd == nullptr || object == linking.words.end())
+      continue;
+    *object = step.outputFile();
+    chosen.insert(chosen.end(), {*frontEnd, step});
+  }
+  chosen.push_back(linking);
+  return chosen;
+}
+
 } // namespace
 
 const Step *frontEndFor(const std::vector<Step> &steps, Stage stage, StringRef architecture) {
@@ -46,7 +69,8 @@ std::string preprocess(const Command &command, Stage stage, StringRef code) {
 
 std::optional<Rig> Rig::replaying(const Command &command, Stage stage, StringRef architecture,
                                   std::shared_ptr<const Prelude> prelude) {
-  if ((stage != Stage::Cudafe && stage != Stage::Cicc && stage != Stage::Ptxas) || command.inputs.size() != 1)
+  const bool oneUnit = stage == Stage::Cudafe || stage == Stage::Cicc || stage == Stage::Ptxas;
+  if (oneUnit ? command.inputs.size() != 1 : stage != Stage::Nvlink)
     return std::nullopt;
   const ScratchFolder folder;
   const std::vector<Step> steps = planSteps(placeIn(folder, command, ""), ".");
@@ -55,13 +79,15 @@ std::optional<Rig> Rig::replaying(const Command &command, Stage stage, StringRef
     return std::nullopt;
   Rig rig(command);
   rig.prelude_ = std::move(prelude);
-  rig.steps_ = {*frontEnd};
-  Words &words = rig.steps_.front().words;
-  // Otherwise cicc reads the file that cudafe++ would have written.
-  if (!llvm::is_contained(words, "--gen_module_id_file"))
-    words.insert(words.begin() + 1, "--gen_module_id_file");
+  rig.steps_ = oneUnit ? std::vector{*frontEnd} : stepsToLink(steps, architecture);
   if (stage == Stage::Ptxas)
     rig.steps_.push_back(*stepFor(steps, stage, architecture));
+  if (!oneUnit && rig.steps_.size() != 2 * command.inputs.size() + 1)
+    return std::nullopt;
+  // Otherwise cicc reads the file that cudafe++ would have written.
+  for (Step &step : rig.steps_)
+    if (step.stage == Stage::Cicc && !llvm::is_contained(step.words, "--gen_module_id_file"))
+      step.words.insert(step.words.begin() + 1, "--gen_module_id_file");
   return rig;
 }
 
@@ -86,11 +112,16 @@ Observation Rig::run(const std::string &text, const Conditions &conditions,
   if (!replays())
     return runWhole(text, conditions, cancel).observation;
   const ScratchFolder folder;
-  writeFile(folder / steps_.front().inputEndingIn(".ii"),
-            formatted("# 1 \"prelude.h\" 3\n{}# 1 \"{}\"\n{}", prelude_->sliceFor(text),
-                      command_.inputs.front(), expandKeywords(text)));
+  const auto files = filesOf(text, command_);
+  auto unit = files.begin();
   Observation observation;
   for (const Step &step : steps_) {
+    if (step.stage == Stage::Cicc || step.stage == Stage::Cudafe) {
+      const auto &[name, code] = *unit++;
+      writeFile(folder / step.inputEndingIn(".ii"),
+                formatted("# 1 \"prelude.h\" 3\n{}# 1 \"{}\"\n{}", prelude_->sliceFor(code), name,
+                          expandKeywords(code)));
+    }
     const Outcome outcome =
         cushrink::run(conditions.prepare(invocationOf(step, folder.path(), conditions.limits)), cancel);
     const std::string earlier = observation.output;

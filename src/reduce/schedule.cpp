@@ -58,6 +58,8 @@ void Schedule::moveTo(Source source, const Answer &answer) {
 bool Schedule::applies(const Pass &pass, const Round &round) const {
   return current_->size() <= pass.mostTokens && pass.is(Pass::Final) == polishing_ &&
          (!pass.is(Pass::WrongCodeOnly) || settings_.wrongCode) &&
+         // A program needs its `main`, which a probe would cut off.
+         !(settings_.wrongCode && pass.is(Pass::Slices) && std::holds_alternative<Pass::OnAst>(pass.list)) &&
          (!pass.is(Pass::LastResort) || round.lastResorts || current_->defeatedClang());
 }
 

@@ -13,9 +13,7 @@ constexpr int schema = 1;
 double rounded(double seconds) { return std::round(seconds * 1000) / 1000; }
 
 Json describe(const Repro &repro) {
-  std::size_t tokens = 0;
-  for (const std::string &text : llvm::make_second_range(filesOf(repro.text, repro.command)))
-    tokens += countTokens(text);
+
   // With `file` at their end these make the whole command.
   Words arguments = repro.command.flags();
   llvm::append_range(arguments, llvm::drop_begin(repro.command.inputs));
@@ -23,7 +21,7 @@ Json describe(const Repro &repro) {
           {"files", repro.command.inputs},
           {"program", repro.command.runsPtxas() ? "ptxas" : "nvcc"},
           {"args", arguments},
-          {"tokens", tokens},
+          {"tokens", countTokens(repro.text, repro.command)},
           {"lines", StringRef(repro.text).count('\n')},
           {"verified", true}};
 }

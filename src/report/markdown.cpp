@@ -178,10 +178,10 @@ std::string environmentSection(const Report &report) {
   for (const std::string &warning : report.advice)
     add("Warning", markdownText(warning));
   if (report.reduction)
-    text +=
-        formatted("\nReduced from {} to {:N} by cushrink {}{}.\n",
-                  counted(report.reduction->tokensBefore, "token"), countTokens(report.reduction->repro.text),
-                  CUSHRINK_VERSION, report.reduction->complete ? "" : ", which was stopped early");
+    text += formatted("\nReduced from {} to {:N} by cushrink {}{}.\n",
+                      counted(report.reduction->tokensBefore, "token"),
+                      countTokens(report.reduction->repro.text, report.reduction->repro.command),
+                      CUSHRINK_VERSION, report.reduction->complete ? "" : ", which was stopped early");
   return text;
 }
 

@@ -43,10 +43,10 @@ std::string placesOf(const std::vector<SourceLine> &lines) {
 }
 
 std::string reproPart(const Report &report, const Reduction &reduction) {
-  std::string text =
-      formatted("\nReduced from {} to {:N} in {:F1} s ({}){}:\n\n", counted(reduction.tokensBefore, "token"),
-                countTokens(reduction.repro.text), report.seconds - report.explanation.seconds,
-                counted(reduction.tests, "test"), reduction.complete ? "" : ", stopped early");
+  std::string text = formatted(
+      "\nReduced from {} to {:N} in {:F1} s ({}){}:\n\n", counted(reduction.tokensBefore, "token"),
+      countTokens(reduction.repro.text, reduction.repro.command), report.seconds - report.explanation.seconds,
+      counted(reduction.tests, "test"), reduction.complete ? "" : ", stopped early");
   for (const auto &[name, code] : filesOf(reduction.repro.text, reduction.repro.command))
     text += (reduction.repro.command.inputs.size() > 1 ? "    // " + name + "\n" : "") + indented(code, 40) +
             "\n";

@@ -12,4 +12,7 @@ Source joinUnits(const std::vector<Source> &units);
 /// The files that a text stands for, one for each input of the command, by name.
 std::vector<std::pair<std::string, std::string>> filesOf(const std::string &text, const Command &command);
 
+/// The tokens of all those files.
+std::size_t countTokens(const std::string &text, const Command &command);
+
 } // namespace cushrink

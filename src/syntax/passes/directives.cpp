@@ -10,7 +10,8 @@ Candidates removeDirectives(const Tokens &tokens) {
   Candidates candidates;
   std::vector<std::vector<int>> conditionals;
   for (int at = 0; at < tokens.size(); ++at) {
-    if (!tokens.is(at, TokenKind::Directive))
+    // cushrink's own pragmas say which file of a link error the code below belongs to.
+    if (!tokens.is(at, TokenKind::Directive) || tokens[at].starts_with("#pragma cushrink"))
       continue;
     const StringRef name = tokens[at].drop_front().ltrim();
     if (name.starts_with("if"))
