@@ -120,9 +120,7 @@ private:
       readMakeError(line, stream);
     } else if (line.contains(": Entering directory ")) {
       folder_ = line.split("directory ").second.trim("`'\"");
-    } else if (line.starts_with("FAILED: ")) {
-      start(stream, line.rsplit(' ').second, std::nullopt);
-    } else if (line.starts_with("[") && line.contains("] Building ")) {
+    } else if (line.starts_with("FAILED: ") || (line.starts_with("[") && line.contains("] Building "))) {
       start(stream, line.rsplit(' ').second, std::nullopt);
     } else if (containsAny(line, {"Build started", "ninja: build stopped", "MSB3721", "Build FAILED",
                                   "========== "})) {

@@ -11,9 +11,7 @@ from pathlib import Path
 import slurm
 from harness import CUSHRINK, PHINODE, Test, main, source_of, wait_until
 
-# The toolkits from conda-forge lack the static runtime that CMake's own compiler test links with.
 PROJECT = """cmake_minimum_required(VERSION 3.18)
-set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 project(nightly CUDA)
 file(GLOB sources *.cu)
 add_library(nightly OBJECT ${sources})

@@ -27,7 +27,8 @@ Edits redirect(Ast &ast, const TagDecl *tag, bool keepsArguments,
 void addWrapped(Ast &ast, const CXXRecordDecl *record, Candidates &candidates) {
   const auto add = [&](QualType type, const FieldDecl *field) {
     const std::string name = spell(ast, type);
-    Edits edits = name.empty() ? Edits() : redirect(ast, record, false, [&](int) { return name; });
+    Edits edits =
+        name.empty() ? Edits() : redirect(ast, record, false, [&](int) { return std::string(name); });
     for (const Use &use :
          field != nullptr && !edits.empty() ? ast.index().usesOf(field) : llvm::ArrayRef<Use>()) {
       const int member = ast.tokens.indexAt(use.name);
