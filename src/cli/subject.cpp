@@ -12,9 +12,9 @@ Subject::Subject(const Options &options) : task(options.task()), anyToolkit_(opt
   Words words = options.command;
   Words files = options.operands;
   // A whole command in quotes, or a file whose name starts with a dash.
-  if (words.empty() && files.size() == 1 && !fs::exists(files[0]) && StringRef(files[0]).contains("nvcc "))
-    std::swap(words, files);
-  else if (files.empty() && words.size() == 1 && isFile(words[0]) && !findProgram(words[0]))
+  const bool quoted =
+      words.empty() && files.size() == 1 && !fs::exists(files[0]) && StringRef(files[0]).contains("nvcc ");
+  if (quoted || (files.empty() && words.size() == 1 && isFile(words[0]) && !findProgram(words[0])))
     std::swap(words, files);
   if (files.size() + (words.empty() ? 0 : 1) != 1)
     throw Error("give {} one file, or the failing command after --, as in `cushrink {} -- nvcc -c kernel.cu`",

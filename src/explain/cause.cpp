@@ -15,7 +15,7 @@ namespace {
 Rig rigFor(const Repro &repro, const Command &command, const Failure &failure, const Conditions &conditions) {
   if (const auto fast = Rig::replaying(command, failure.stage, failure.architecture, repro.dialect.prelude))
     if (const Observation seen = fast->run(repro.text, conditions);
-        seen.failure && seen.failure->signature == failure.signature)
+        seen.failure && looksAlike(*seen.failure, failure))
       return *fast;
   return Rig(command);
 }

@@ -30,9 +30,7 @@ void judge(Cell &cell, const Task &task, const Failure &failure, const Compiler 
   }
   cell.remark = seen.cause;
   if (seen.failure) {
-    const bool same = cell.toolkit.version == task.toolkit.version
-                          ? seen.failure->signature == failure.signature
-                          : looksAlike(*seen.failure, failure);
+    const bool same = looksAlike(*seen.failure, failure);
     cell.result = same ? CellResult::SameFailure : CellResult::OtherFailure;
     cell.remark = same ? "" : seen.failure->phrase() + ": " + seen.failure->message;
   } else if (seen.result == Result::Compiles) {

@@ -141,8 +141,7 @@ std::optional<Kind> kindOf(const Symptom &symptom, Stage stage, const Circumstan
 } // namespace
 
 Observation classify(const Outcome &outcome, const Circumstances &circumstances) {
-  const Observation seen{
-      .output = outcome.output, .seconds = outcome.seconds, .peakBytes = outcome.peakBytes};
+  Observation seen{.output = outcome.output, .seconds = outcome.seconds, .peakBytes = outcome.peakBytes};
   if (outcome.succeeded())
     return seen;
   if (outcome.ending == Ending::Cancelled)

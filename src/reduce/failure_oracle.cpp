@@ -23,6 +23,7 @@ Limits testLimits(const Observation &original, const Limits &users, std::size_t 
 FailureOracle::FailureOracle(Rig rig, Observation original, Conditions conditions, double patience, Aids aids)
     : rig_(std::move(rig)), original_(std::move(original)), conditions_(std::move(conditions)),
       patience_(patience), aids_(std::move(aids)) {
+  signatures_.insert(original_.failure.value_or(Failure()).signature);
   constexpr unsigned strictLayouts = 5;
   needed_ = layouts_ = aids_.steady ? strictLayouts : 0;
 }
@@ -36,14 +37,17 @@ Conditions FailureOracle::conditionsFor(const std::string &text, unsigned layout
 }
 
 bool FailureOracle::isSame(const Observation &observation) const {
-  return observation.failure && original_.failure &&
-         observation.failure->signature == original_.failure->signature;
+  return observation.failure && signatures_.contains(observation.failure->signature);
+}
+
+bool FailureOracle::crashesAlike(const Observation &observation) const {
+  return isCrash() && observation.failure && looksAlike(*observation.failure, *original_.failure);
 }
 
 bool FailureOracle::failsIn(unsigned needed, unsigned layouts, const std::string &text,
                             const std::stop_token &cancel) const {
   for (unsigned layout = 1; needed > 0 && layout + needed <= layouts + 1; ++layout)
-    needed -= isSame(rig_.run(text, conditionsFor(text, layout), cancel)) ? 1 : 0;
+    needed -= crashesAlike(rig_.run(text, conditionsFor(text, layout), cancel)) ? 1 : 0;
   return needed == 0;
 }
 
@@ -56,6 +60,8 @@ Answer FailureOracle::test(const std::string &text, const std::stop_token &cance
   const Observation seen = rig_.run(text, conditionsFor(text), cancel);
   if (seen.result == Result::NoAnswer)
     return {Verdict::NoAnswer, seen.cause};
+  if (!started_)
+    firstCrashedElsewhere_ = crashesAlike(seen) && !isSame(seen);
   Answer answer{Verdict::Different, seen.output};
   // A flaky crash may miss in any one layout; and so may the very first text, whose rate is not known.
   constexpr unsigned firstChances = 4;
@@ -63,6 +69,11 @@ Answer FailureOracle::test(const std::string &text, const std::stop_token &cance
   bool same = isSame(seen) || (mayHaveMissed && needed_ < layouts_);
   if (!started_ && mayHaveMissed && !aids_.steady)
     same = failsIn(1, seen.seconds < 2 ? firstChances : 1, text, cancel);
+  // The first text is the original's code. A slice that crashes elsewhere gets a second look, from the whole
+  // command.
+  if (!same && crashesAlike(seen))
+    same = !started_ || (text.size() <= std::min(smallBytes, adoptedBytes_ / 2) &&
+                         isSame(rig_.runWhole(text, conditionsFor(text), cancel).observation));
   same = same && failsIn(needed_, layouts_, text, cancel);
   if (same && control_) {
     const Observation control = control_->run(text, {conditionsFor(text).limits}, cancel);
@@ -76,11 +87,18 @@ Answer FailureOracle::test(const std::string &text, const std::stop_token &cance
   return answer;
 }
 
+bool FailureOracle::learnFrom(const std::string &text, unsigned layout) {
+  const Observation seen = rig_.run(text, conditionsFor(text, layout));
+  if (crashesAlike(seen))
+    signatures_.insert(seen.failure->signature);
+  return crashesAlike(seen);
+}
+
 void FailureOracle::measureRate(const std::string &text) {
   const unsigned runs = rig_.replays() ? 8 : 4;
   unsigned failed = 0;
   for (unsigned layout = 1; layout <= runs; ++layout)
-    failed += isSame(rig_.run(text, conditionsFor(text, layout))) ? 1 : 0;
+    failed += learnFrom(text, layout) ? 1 : 0;
   constexpr unsigned steadyLayouts = 2;
   // A later text may fail somewhat less often than this one, but not much.
   layouts_ = failed == runs ? steadyLayouts : runs;
@@ -90,7 +108,12 @@ void FailureOracle::measureRate(const std::string &text) {
 }
 
 void FailureOracle::adopt(const std::string &text, const Answer & /*answer*/) {
+  // Only a text that was accepted on a second look can have a signature that is not known yet.
+  if (isCrash() &&
+      (started_ ? text.size() <= std::min(smallBytes, adoptedBytes_ / 2) : firstCrashedElsewhere_))
+    learnFrom(text, 0);
   started_ = true;
+  adoptedBytes_ = text.size();
   filterSeesFailure_ = aids_.filter && isSame(aids_.filter->run(text, conditionsFor(text)));
   if (text.size() > std::min(smallBytes, searchedAt_ / 2))
     return;

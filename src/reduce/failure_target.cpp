@@ -122,7 +122,8 @@ public:
           return;
         const std::scoped_lock lock(mutex);
         ++verification.runs;
-        if (!seen.failure || seen.failure->signature != failure_.signature)
+        // The oracle has seen this text crash as the original does; in other memory it may crash elsewhere.
+        if (!seen.failure || !looksAlike(*seen.failure, failure_))
           return;
         ++verification.failedRuns;
         verification.reproduces = true;

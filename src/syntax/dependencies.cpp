@@ -31,7 +31,9 @@ struct Slicer::Flood {
       for (std::uint32_t index = slicer.firstEdge_[node]; index < slicer.firstEdge_[node + 1]; ++index) {
         const DependencyGraph::Edge &edge = slicer.graph_.edges[index];
         std::uint16_t &left = missing[edge.to];
-        if (left != 0 && left != forbidden && (edge.at == noOffset || !cut[edge.at]) && --left == 0)
+        if (left == 0 || left == forbidden || (edge.at != noOffset && cut[edge.at]))
+          continue;
+        if (--left == 0)
           arrivals.push_back({edge.to, node, edge.at});
       }
     }

@@ -55,7 +55,7 @@ TEST(Command, AnAddedOptionReplacesThoseItContradicts) {
 }
 
 TEST(Shell, QuotingRoundTrips) {
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): the test must repeat.
   constexpr StringRef alphabet = "a $`'\"\\\n\t()*;#=\xC3\xA9";
   for (int trial = 0; trial < 2000; ++trial) {
     Words words(random() % 4);

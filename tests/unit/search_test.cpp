@@ -97,7 +97,7 @@ TEST(Schedule, ReducesWhatIsNotCppAtAll) {
 }
 
 TEST(Edits, MergeWithoutOverlapAndKeepTheirOrigins) {
-  std::mt19937 random(2);
+  std::mt19937 random(2); // NOLINT(bugprone-random-generator-seed): the test must repeat.
   const std::string text = "(a)(b)(c)(d)(e)(f)(g)(h)";
   Origins origins;
   for (Offset at = 0; at < text.size(); ++at)

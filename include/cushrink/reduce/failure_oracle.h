@@ -3,6 +3,8 @@
 #include "cushrink/reduce/oracle.h"
 #include "cushrink/reduce/rig.h"
 
+#include <set>
+
 namespace cushrink {
 
 /// The limits for a test of `bytes` of source: far tighter than the user's, so that a hang or a runaway is
@@ -35,10 +37,14 @@ public:
 private:
   Conditions conditionsFor(const std::string &text, unsigned layout = 0) const;
   bool isSame(const Observation &observation) const;
+  /// Whether it is a crash of the same stage by the same signal, wherever.
+  bool crashesAlike(const Observation &observation) const;
   bool isCrash() const { return original_.failure && original_.failure->kind == Kind::Crash; }
   /// Whether the text fails in at least `needed` of the memory layouts from 1 to `layouts`.
   bool failsIn(unsigned needed, unsigned layouts, const std::string &text,
                const std::stop_token &cancel) const;
+  /// Runs an accepted text and notes where it crashes. False if it does not.
+  bool learnFrom(const std::string &text, unsigned layout);
   void measureRate(const std::string &text);
 
   Rig rig_;
@@ -50,6 +56,11 @@ private:
   /// The size at which a control was last looked for.
   std::size_t searchedAt_ = SIZE_MAX;
   bool started_ = false;
+  /// A bug that corrupts memory crashes in one of several places. Two signatures that one text has shown are
+  /// one bug's.
+  std::set<std::string> signatures_;
+  bool firstCrashedElsewhere_ = false;
+  std::size_t adoptedBytes_ = 0;
   /// Whether the filter shows the failure on the current text, so that a text without it can be rejected too.
   bool filterSeesFailure_ = false;
   /// A crash must happen in `needed_` of `layouts_` further layouts, or the text would drift to one that
