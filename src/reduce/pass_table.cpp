@@ -25,7 +25,7 @@ const auto cudaPasses = std::to_array<Pass>({
     {"statements", removeStatements, Ordered, 400'000},
     {"bodies", removeBodies, 0, 400'000},
     {"directives", removeDirectives, Bulk | Always, 20'000},
-    {"declarations", removeDeclarations, 0, 200'000},
+    {"declarations", removeDeclarations, 0, 1'000'000},
     {"clauses", removeClauses, Bulk, 200'000},
     {"resolve-types", resolveTypes, Bulk, 200'000},
     {"bases", removeBases, 0, 200'000},

@@ -126,6 +126,14 @@ TEST(Passes, EachMakesItsEdit) {
         << example.pass;
 }
 
+TEST(Passes, AChainOfStatementsGoesAtOnce) {
+  std::string chain = "int t0 = 1;";
+  for (int number = 1; number < 40; ++number)
+    chain += formatted("int t{} = t{} + 1;", number, number - 1);
+  EXPECT_THAT(resultsOf("declarations", "void f(int *p) {" + chain + "*p = t39; p[1] = 2; }"),
+              testing::Contains(spaced("void f(int *p) { p[1] = 2; }")));
+}
+
 TEST(Passes, CommentsGoAndStringsStay) {
   const std::string text = "auto a = R\"(// not a comment)\"; // one\nint b = 1'000; /* two */";
   const Candidates candidates = Reading({text}, {}, {}).list(&passesFor(Language::Cuda).front(), false);

@@ -49,6 +49,39 @@ bool hasStandIn(const Decl *declaration, const llvm::StringMap<int> &namesakes) 
   return named == nullptr || named->getIdentifier() == nullptr || namesakes.lookup(named->getName()) > 1;
 }
 
+/// Deletes the first statement, and each later one that mentions a variable deleted before it.
+Edits eraseDependents(const Ast &ast, llvm::ArrayRef<const Site *> statements) {
+  Edits edits;
+  llvm::DenseSet<StringRef> gone;
+  for (const Site *statement : statements) {
+    if (!edits.empty() && llvm::none_of(wordsIn(ast.textOf(statement->span)),
+                                        [&](StringRef word) { return gone.contains(word); }))
+      continue;
+    edits.push_back(erase(wholeStatement(ast, *statement)));
+    if (const auto *declares = dyn_cast<DeclStmt>(statement->node))
+      for (const Decl *each : declares->decls())
+        if (const auto *variable = dyn_cast<VarDecl>(each);
+            variable != nullptr && variable->getIdentifier() != nullptr)
+          gone.insert(variable->getName());
+  }
+  return edits;
+}
+
+/// In generated code each statement uses earlier ones, so that none can go alone. A few starting points are
+/// enough.
+void addLongBlocks(Ast &ast, Candidates &candidates) {
+  constexpr std::size_t longBlock = 32;
+  constexpr std::size_t startingPoints = 8;
+  std::map<int, std::vector<const Site *>> blocks;
+  for (const Site &site : ast.index().sites)
+    if (isa_and_nonnull<CompoundStmt>(ast.index().parentOf(site)))
+      blocks[site.parent].push_back(&site);
+  for (const std::vector<const Site *> &block : llvm::make_second_range(blocks))
+    for (std::size_t first = 0; block.size() >= longBlock && first < block.size();
+         first += block.size() / startingPoints)
+      candidates.push_back({eraseDependents(ast, llvm::ArrayRef(block).drop_front(first))});
+}
+
 } // namespace
 
 Candidates removeDeclarations(Ast &ast) {
@@ -58,6 +91,7 @@ Candidates removeDeclarations(Ast &ast) {
             unit.declarations.empty() ? nullptr : dyn_cast<NamedDecl>(unwrapped(unit.declarations.back())))
       ++namesakes[named->getNameAsString()];
   Candidates candidates;
+  addLongBlocks(ast, candidates);
   for (const Unit &unit : llvm::reverse(ast.units())) {
     Edits edits = {erase(unit.span)};
     const Decl *declaration =
