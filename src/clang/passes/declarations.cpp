@@ -49,13 +49,13 @@ bool hasStandIn(const Decl *declaration, const llvm::StringMap<int> &namesakes) 
   return named == nullptr || named->getIdentifier() == nullptr || namesakes.lookup(named->getName()) > 1;
 }
 
-/// Deletes the first statement, and each later one that mentions a variable deleted before it.
-Edits eraseDependents(const Ast &ast, llvm::ArrayRef<const Site *> statements) {
+/// Deletes the first `count` statements, and each later one that mentions a variable deleted before it.
+Edits eraseDependents(const Ast &ast, llvm::ArrayRef<const Site *> statements, std::size_t count) {
   Edits edits;
   llvm::DenseSet<StringRef> gone;
   for (const Site *statement : statements) {
-    if (!edits.empty() && llvm::none_of(wordsIn(ast.textOf(statement->span)),
-                                        [&](StringRef word) { return gone.contains(word); }))
+    if (edits.size() >= count && llvm::none_of(wordsIn(ast.textOf(statement->span)),
+                                               [&](StringRef word) { return gone.contains(word); }))
       continue;
     edits.push_back(erase(wholeStatement(ast, *statement)));
     if (const auto *declares = dyn_cast<DeclStmt>(statement->node))
@@ -71,7 +71,7 @@ Edits eraseDependents(const Ast &ast, llvm::ArrayRef<const Site *> statements) {
 /// enough.
 void addLongBlocks(Ast &ast, Candidates &candidates) {
   constexpr std::size_t longBlock = 32;
-  constexpr std::size_t startingPoints = 8;
+  constexpr std::size_t startingPoints = 4;
   std::map<int, std::vector<const Site *>> blocks;
   for (const Site &site : ast.index().sites)
     if (isa_and_nonnull<CompoundStmt>(ast.index().parentOf(site)))
@@ -79,7 +79,8 @@ void addLongBlocks(Ast &ast, Candidates &candidates) {
   for (const std::vector<const Site *> &block : llvm::make_second_range(blocks))
     for (std::size_t first = 0; block.size() >= longBlock && first < block.size();
          first += block.size() / startingPoints)
-      candidates.push_back({eraseDependents(ast, llvm::ArrayRef(block).drop_front(first))});
+      for (const std::size_t count : {std::size_t{1}, block.size() / startingPoints + 1})
+        candidates.push_back({eraseDependents(ast, llvm::ArrayRef(block).drop_front(first), count)});
 }
 
 } // namespace
