@@ -11,4 +11,4 @@ if ! debian_install python3 make patch slurmctld slurmd slurm-client munge; then
   echo "Without root, Slurm cannot be installed; its test will be skipped." >&2
 fi
 build/cushrink toolkits install all >/dev/null || echo "The tests that need a missing toolkit will be skipped." >&2
-PATH=$PATH:$data_folder/build-tools/bin ctest --test-dir build --output-on-failure "$@"
+PATH=$PATH:$data_folder/build-tools/bin ctest --test-dir build --output-on-failure --parallel 2 "$@"
