@@ -28,6 +28,12 @@ find_library(CUSHRINK_ZSTD libzstd.a REQUIRED)
 list(JOIN archives "," archives)
 set(CUSHRINK_LLVM_LIBRARIES "$<LINK_GROUP:RESCAN,${archives}>" ${CUSHRINK_ZLIB} ${CUSHRINK_ZSTD} ${CMAKE_DL_LIBS})
 
+# Where GNU libiconv lies beside LLVM, as in a conda environment, its header hides glibc's.
+find_library(CUSHRINK_ICONV libiconv.a HINTS ${CUSHRINK_LLVM_INCLUDE}/../lib NO_DEFAULT_PATH)
+if(CUSHRINK_ICONV)
+  list(APPEND CUSHRINK_LLVM_LIBRARIES ${CUSHRINK_ICONV})
+endif()
+
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)

@@ -1,6 +1,7 @@
 #include "cushrink/batch/launch.h"
 
 #include "cushrink/batch/record.h"
+#include "cushrink/process/shell.h"
 #include "cushrink/system/log.h"
 
 #include <csignal>
@@ -38,11 +39,7 @@ int inChild(llvm::function_ref<int()> work) {
 
 /// Returns only if the program cannot be run, with a shell's status for that.
 int become(Words words) {
-  std::vector<char *> pointers;
-  for (std::string &word : words)
-    pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  execvp(pointers.front(), pointers.data());
+  execvp(words.front().c_str(), pointersTo(words).data());
   const int cause = errno;
   log::write(log::Level::Quiet,
              formatted("cushrink: cannot run {}: {}", words.front(), std::generic_category().message(cause)));

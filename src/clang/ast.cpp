@@ -26,6 +26,11 @@ Offset Ast::offsetOf(SourceLocation location) const {
   return offset < tokens.text().size() ? offset : noOffset;
 }
 
+StringRef Ast::prelude() const {
+  const SourceManager &sources = context.getSourceManager();
+  return sources.getBufferData(sources.getMainFileID()).drop_back(tokens.text().size());
+}
+
 int Ast::tokenAt(SourceLocation location) const {
   const Offset offset = offsetOf(location);
   return offset == noOffset ? -1 : tokens.indexAt(offset);
@@ -84,7 +89,7 @@ std::optional<Span> Ast::bodyOf(const CXXRecordDecl *record) const {
   if (body) {
     int at = tokenAt(record->getLocation());
     const int brace = tokens.indexAt(body->begin);
-    while (at >= 0 && at < brace && tokens[at] != ":")
+    while (at >= 0 && at < brace && !isOneOf(tokens[at], {":", "final"}))
       at = std::max(tokens.after(at), tokens.angleEnd(at) + 1);
     body->begin = std::min(body->begin, tokens.span(std::max(at, 0)).begin);
   }

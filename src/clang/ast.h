@@ -41,6 +41,7 @@ public:
   /// -1 outside the editable text.
   int tokenAt(clang::SourceLocation location) const;
   std::optional<Span> spanOf(clang::SourceRange range) const;
+  StringRef prelude() const;
   StringRef textOf(Span span) const { return tokens.textOf(span); }
   int sizeOf(Span span) const { return tokens.within(span).size(); }
 

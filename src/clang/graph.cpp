@@ -36,9 +36,38 @@ bool shapesClass(const Decl *member) {
          (function != nullptr && function->isDeletedAsWritten());
 }
 
+enum class Special : std::uint8_t { None, DefaultConstructor, Copy, Assignment };
+
+Special specialKindOf(const Decl *member) {
+  const auto *method = dyn_cast<CXXMethodDecl>(unwrapped(member));
+  const auto *constructor = dyn_cast_or_null<CXXConstructorDecl>(method);
+  if (constructor != nullptr &&
+      (constructor->isDefaultConstructor() || constructor->isInheritingConstructor()))
+    return Special::DefaultConstructor;
+  if (constructor != nullptr && constructor->isCopyOrMoveConstructor())
+    return Special::Copy;
+  return method != nullptr && (method->isCopyAssignmentOperator() || method->isMoveAssignmentOperator())
+             ? Special::Assignment
+             : Special::None;
+}
+
+std::vector<const CXXRecordDecl *> subobjectsOf(const CXXRecordDecl *record) {
+  std::vector<const CXXRecordDecl *> classes;
+  for (const CXXBaseSpecifier &base : record->bases())
+    classes.push_back(base.getType()->getAsCXXRecordDecl());
+  for (const FieldDecl *field : record->fields())
+    classes.push_back(field->getType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl());
+  llvm::erase_if(classes,
+                 [](const CXXRecordDecl *each) { return each == nullptr || !each->hasDefinition(); });
+  return classes;
+}
+
 } // namespace
 
-GraphBuilder::GraphBuilder(Ast &ast) : ast_(ast) { addParts(); }
+GraphBuilder::GraphBuilder(Ast &ast) : ast_(ast) {
+  wordsOfPrelude_.insert_range(wordsIn(ast.prelude()));
+  addParts();
+}
 
 Node GraphBuilder::newNode() {
   graph_.thresholds.push_back(1);
@@ -107,6 +136,9 @@ void GraphBuilder::addParts() {
         const TypeSourceInfo *type = friendship->getFriendType();
         target = target == nullptr && type != nullptr ? type->getType()->getAsTagDecl() : target;
         const bool needsName = target != nullptr && target->getIdentifier() != nullptr;
+        // A qualified name declares nothing new.
+        if (target != nullptr && ast_.tokens[ast_.tokenAt(target->getLocation()) - 1] == "::")
+          addEdge(part, nodeOf(target));
         // One that is defined here is kept like any other function: when it is used.
         const auto *function = target != nullptr ? dyn_cast<FunctionDecl>(unwrapped(target)) : nullptr;
         if (function == nullptr || (needsName && !function->isThisDeclarationADefinition()))
@@ -135,6 +167,10 @@ Node GraphBuilder::nameNode(llvm::StringMap<Node> &nodes, StringRef name) {
   if (added)
     entry->second = newNode();
   return entry->second;
+}
+
+Node GraphBuilder::mentionOf(StringRef name) {
+  return wordsOfPrelude_.contains(name) ? noNode : nameNode(mentions_, name);
 }
 
 Node GraphBuilder::nodeOf(const Decl *declaration) {
@@ -226,6 +262,34 @@ void GraphBuilder::addClassNeeds(const CXXRecordDecl *record, Node node) {
       addEdge(node, nodeOf(member));
 }
 
+void GraphBuilder::addMemberNeeds(const Decl *member) {
+  const auto *record = dyn_cast<CXXRecordDecl>(member->getDeclContext());
+  if (record == nullptr || record->isDependentContext() || !record->hasDefinition())
+    return;
+  // A member's declaration is instantiated with its class, even if only another instantiation uses it.
+  if (record->getTemplateInstantiationPattern() != nullptr && !member->isImplicit())
+    if (const Node part = partAt(ast_.offsetOf(member->getCanonicalDecl()->getLocation())); part != noNode)
+      addRule({nodeOf(record), part}, nodeOf(member));
+  const auto *method = dyn_cast<CXXMethodDecl>(unwrapped(member));
+  if (method == nullptr)
+    return;
+  if (method->hasAttr<OverrideAttr>() || method->hasAttr<FinalAttr>())
+    for (const CXXMethodDecl *overridden : method->overridden_methods())
+      addEdge(nodeOf(member), nodeOf(overridden));
+  // Whether a defaulted member exists depends on its like in each base and field, though it calls none of
+  // them until it is used. nvcc also looks for the default constructors that a constructor template will
+  // call.
+  Special kind = method->isUserProvided() ? Special::None : specialKindOf(member);
+  if (isa<CXXConstructorDecl>(method) && method->isTemplated() && method->isDefined())
+    kind = Special::DefaultConstructor;
+  if (kind == Special::None)
+    return;
+  for (const CXXRecordDecl *subobject : subobjectsOf(record))
+    for (const Decl *other : subobject->getDefinition()->decls())
+      if (specialKindOf(other) == kind)
+        addEdge(nodeOf(member), nodeOf(other));
+}
+
 void GraphBuilder::addFunctionUses(const FunctionDecl *function, llvm::SmallVectorImpl<Node> &premises) {
   const Node node = nodeOf(function);
   // A probe can make a root of any body, used or not.
@@ -265,6 +329,7 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
   const DeclContext *scope = named->getDeclContext()->getRedeclContext();
   const Node around = nodeOf(cast<Decl>(scope));
   const bool isMember = scope->isRecord();
+  addMemberNeeds(named);
   llvm::SmallVector<Node> premises;
   llvm::SmallVector<const NamedDecl *> tags;
   if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(named);
@@ -272,8 +337,13 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
     if (isGenerated(instance) ? !instance->hasDefinition()
                               : instance->hasDefinition() && !instance->isCompleteDefinitionRequired())
       return;
-    tags.push_back(instance->getSpecializedTemplate());
     collectTags(instance->getTemplateArgs().asArray(), tags);
+    // The prelude may be all that names its own template, although the specialisation is in the text.
+    const CXXRecordDecl *pattern = instance->getTemplateInstantiationPattern();
+    const auto isEditable = [&](const Decl *each) { return ast_.offsetOf(each->getLocation()) != noOffset; };
+    if (isEditable(instance->getSpecializedTemplate()->getCanonicalDecl()) ||
+        !isEditable(pattern != nullptr ? pattern : instance) || llvm::none_of(tags, isEditable))
+      tags.push_back(instance->getSpecializedTemplate());
   } else if (const auto *value = dyn_cast<VarTemplateSpecializationDecl>(named);
              value != nullptr && value->isReferenced()) {
     tags.push_back(value->getSpecializedTemplate());
@@ -306,7 +376,7 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
       !(named->isReferenced() || unmarked))
     return;
   if (named->getIdentifier() != nullptr)
-    premises.push_back(nameNode(mentions_, named->getName()));
+    premises.push_back(isMember ? mentionOf(named->getName()) : nameNode(mentions_, named->getName()));
   if (isMember)
     premises.push_back(around);
   addRule(premises, node);

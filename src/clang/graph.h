@@ -29,17 +29,21 @@ private:
   void addRule(llvm::ArrayRef<Node> premises, Node head);
   void addNeeds(const clang::Decl *declaration, Node node);
   void addClassNeeds(const clang::CXXRecordDecl *record, Node node);
+  void addMemberNeeds(const clang::Decl *member);
   void addFunctionUses(const clang::FunctionDecl *function, llvm::SmallVectorImpl<Node> &premises);
   void addNodesOf(llvm::ArrayRef<const clang::NamedDecl *> tags, llvm::SmallVectorImpl<Node> &nodes);
   void addNameEdges();
   Node nameNode(llvm::StringMap<Node> &nodes, StringRef name);
 
+  /// Live when live text has the name, whatever it means there; `noNode` if the prelude has it.
+  Node mentionOf(StringRef name);
+
   Ast &ast_;
   DependencyGraph graph_;
   llvm::DenseMap<const clang::Decl *, Node> nodes_;
   llvm::DenseMap<const clang::Decl *, Node> bodyNodes_;
-  /// Live when live text has the name, whatever it means there.
   llvm::StringMap<Node> mentions_;
+  llvm::DenseSet<StringRef> wordsOfPrelude_;
 };
 
 /// Walks the whole AST, instantiations included, and adds an edge for each reference.

@@ -38,19 +38,13 @@ public:
       if (function != nullptr)
         index_.functions.push_back(function);
     }
-    if (editable && !declaration->isTemplated() && !declaration->isTemplateParameter()) {
+    if (editable && !declaration->isTemplated() && !declaration->isTemplateParameter())
       index_.instances_[index_.keyOf(declaration)].push_back(declaration);
-      if (function != nullptr && function->doesThisDeclarationHaveABody())
-        index_.compiledFunctions.push_back(function);
-    }
     return DynamicRecursiveASTVisitor::TraverseDecl(declaration);
   }
 
   bool TraverseLambdaExpr(LambdaExpr *lambda) override {
-    const CXXMethodDecl *call = lambda->getCallOperator();
-    if (!call->isTemplated())
-      index_.compiledFunctions.push_back(call);
-    const llvm::SaveAndRestore<const FunctionDecl *> current(function_, call);
+    const llvm::SaveAndRestore<const FunctionDecl *> current(function_, lambda->getCallOperator());
     DynamicRecursiveASTVisitor::TraverseLambdaExpr(lambda);
     if (const FunctionTemplateDecl *generic = lambda->getDependentCallOperator())
       for (FunctionDecl *instance : generic->specializations())

@@ -53,8 +53,6 @@ struct Index {
   std::vector<const clang::FunctionDecl *> functions;
   std::vector<Site> sites;
   std::vector<TypeSite> types;
-  /// Every function that has a body and is no template: written or instantiated.
-  std::vector<const clang::FunctionDecl *> compiledFunctions;
 
   /// A declaration stands for its template and all the instantiations of that.
   llvm::ArrayRef<Use> usesOf(const clang::Decl *declaration) const;

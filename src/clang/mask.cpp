@@ -59,7 +59,10 @@ private:
 
   /// PTX's constraints and operands mean nothing for the host, so each becomes a plain register.
   void maskAsm(int open) {
-    if (tokens_[open] != "(" || tokens_.after(open + 1) + 1 == tokens_.after(open))
+    int afterTemplate = open + 1;
+    while (tokens_.is(afterTemplate, TokenKind::String))
+      ++afterTemplate;
+    if (tokens_[open] != "(" || tokens_[afterTemplate] == ")")
       return;
     for (int at = open + 1; at < tokens_.partner(open); at = tokens_.after(at)) {
       if (!tokens_.is(at, TokenKind::String))

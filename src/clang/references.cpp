@@ -126,6 +126,13 @@ public:
   }
   bool VisitAutoTypeLoc(AutoTypeLoc type) override { return referToType(type.getType(), type.getNameLoc()); }
 
+  /// `friend void f<>(T);`
+  bool VisitFunctionDecl(FunctionDecl *function) override {
+    if (const auto *specialised = function->getDependentSpecializationInfo())
+      for (const FunctionTemplateDecl *generic : specialised->getCandidates())
+        refer(generic, function->getLocation());
+    return true;
+  }
   bool VisitUsingDirectiveDecl(UsingDirectiveDecl *use) override {
     return refer(use->getNominatedNamespaceAsWritten(), use->getIdentLocation());
   }

@@ -61,6 +61,10 @@ QualType typeAt(Ast &ast, const Site &site) {
   return meanings.empty() ? QualType() : meanings.front()->getType();
 }
 
+bool isDeclarator(const Site &site) {
+  return isa<CXXConstructExpr>(site.node) && !isa<CXXTemporaryObjectExpr>(site.node);
+}
+
 bool isWrittenTo(const Index &index, const Site &site) {
   const Stmt *parent = index.parentOf(site);
   const bool first = parent != nullptr && index.sites[site.parent].span.begin == site.span.begin;

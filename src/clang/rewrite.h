@@ -14,6 +14,8 @@ std::optional<std::string> spell(const Ast &ast, llvm::ArrayRef<clang::TemplateA
 
 /// The type of the expression at a site, in its first instantiation if it is in a template; null if unknown.
 clang::QualType typeAt(Ast &ast, const Site &site);
+/// Whether the site is the `s(1, 2)` of `S s(1, 2);`, which no other expression can replace.
+bool isDeclarator(const Site &site);
 /// Whether the site is assigned to, or has its address taken.
 bool isWrittenTo(const Index &index, const Site &site);
 

@@ -108,12 +108,15 @@ private:
   }
 
   void explain(const Reduction &reduction) {
-    if (!original_ || !reduction.complete)
+    if (!options_.test.empty() || !reduction.complete)
       return;
     try {
       startBudget(0);
       report_.ptx = reducePtxOf(reduction.repro, subject_.task, report_.failure());
-      if (!options_.noSweep)
+      if (!options_.noSweep && options_.wrongCode)
+        explainWrongCode(subject_.task, report_.failure(), report_.references.front(), reduction,
+                         !options_.anonymize, report_.explanation);
+      else if (!options_.noSweep && original_)
         explainRepro(subject_.task, original_->observation, reduction, !options_.anonymize,
                      report_.explanation);
     } catch (const Stopped &) {

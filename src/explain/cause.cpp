@@ -77,7 +77,7 @@ std::vector<SourceLine> linesBehind(const Source &source) {
   std::map<std::string, std::set<unsigned>> libraries;
   for (int at = 0; at < tokens.size(); ++at)
     if (const Origins::Place place = source.origins.at(tokens.span(at).begin);
-        place.file != nullptr && !tokens.is(at, TokenKind::Punctuation))
+        place.file != nullptr && place.line != 0 && !tokens.is(at, TokenKind::Punctuation))
       (place.file->role == Origins::Role::Library ? libraries : users)[place.file->name].insert(place.line);
   std::vector<SourceLine> lines;
   for (const auto &[file, numbers] : users.empty() ? libraries : users) {

@@ -9,7 +9,8 @@ namespace cushrink {
 namespace {
 
 /// The user's own limits, except that a hang or a runaway is not followed to the end in every cell.
-Conditions conditionsFor(const Task &task, const Observation &original, std::size_t bytes, double patience) {
+Conditions conditionsFor(const Task &task, const Observation &original, std::size_t bytes) {
+  constexpr double patience = 3;
   Conditions conditions = task.conditions;
   conditions.steady = original.failure && original.failure->kind == Kind::Crash;
   const Limits tight = testLimits(original, conditions.limits, bytes, patience);
@@ -25,15 +26,69 @@ Task withJobsThatFit(Task task, const Conditions &conditions) {
   return task;
 }
 
+void addWorkarounds(const Task &task, const Repro &repro, Stage stage, bool mayQuoteSource,
+                    const Compiler &compileOriginal, Explanation &explanation) {
+  log::info("Trying workarounds on the original");
+  const Stopwatch stopwatch;
+  const Task whole = withJobsThatFit(task, task.conditions);
+  explanation.workarounds = workaroundsFrom(explanation.sweep, whole, compileOriginal);
+  if (mayQuoteSource)
+    if (auto patch = trySourceChanges(whole, proposeSourceChanges(explanation.lines, repro.text, stage),
+                                      compileOriginal))
+      explanation.workarounds.insert(explanation.workarounds.begin(), *patch);
+  explanation.secondsOnOriginal = stopwatch.seconds();
+}
+
+/// Runs what was built, and makes a failure of any behaviour but the `expected`.
+Observation judgeRun(const Compile &built, const Command &command, const Task &task, Failure wrong,
+                     const std::string &actual, const std::string &expected) {
+  Observation seen = built.observation;
+  if (seen.result != Result::Compiles)
+    return seen;
+  const std::string behaviour = behaviourOf(built, command, task.conditions.limits).describe();
+  if (behaviour == expected)
+    return seen;
+  if (behaviour != actual)
+    wrong.message = wrong.reason = wrong.signature =
+        "another output, " + shortened(StringRef(behaviour).trim(), 60);
+  seen.result = Result::Fails;
+  seen.failure = wrong;
+  return seen;
+}
+
 } // namespace
+
+void explainWrongCode(const Task &task, const Failure &failure, const Reference &reference,
+                      const Reduction &reduction, bool mayQuoteSource, Explanation &explanation) {
+  const Stopwatch stopwatch;
+  const Repro &repro = reduction.repro;
+  Task onRepro = withJobsThatFit(task, task.conditions);
+  onRepro.command = repro.command;
+  log::info("Sweeping toolkits and flags");
+  explanation.sweep = sweep(onRepro, failure, {failure.signature}, [&](const Command &command) {
+    return judgeRun(Rig(command).runWhole(repro.text, task.conditions), command, task, failure,
+                    reduction.verification.output, reduction.verification.expectedOutput);
+  });
+  const Command trusted = reference.applyTo(task.command);
+  const std::string expected =
+      behaviourOf(compile(trusted, task.conditions), trusted, task.conditions.limits).describe();
+  const Compiler compileOriginal = [&](const Command &command) {
+    return judgeRun(compile(command, task.conditions), command, task, failure, "", expected);
+  };
+  const std::vector<Workaround> references = explanation.workarounds;
+  addWorkarounds(task, repro, Stage::Ptxas, mayQuoteSource, compileOriginal, explanation);
+  if (llvm::none_of(explanation.workarounds, std::mem_fn(&Workaround::verified)))
+    llvm::append_range(explanation.workarounds, references);
+  explanation.seconds = stopwatch.seconds();
+}
 
 void explainRepro(const Task &task, const Observation &original, const Reduction &reduction,
                   bool mayQuoteSource, Explanation &explanation) {
   const Stopwatch stopwatch;
   const Repro &repro = reduction.repro;
   const Failure failure = original.failure.value_or(Failure());
-  Conditions quick = conditionsFor(task, original, repro.text.size() + preludeBytes, 1);
-  quick.limits = testLimits(original, task.conditions.limits, repro.text.size() + preludeBytes, 1);
+  const Conditions quick{testLimits(original, task.conditions.limits, repro.text.size() + preludeBytes, 1),
+                         task.conditions.match, /*steady=*/failure.kind == Kind::Crash};
   Task onRepro = withJobsThatFit(task, quick);
   onRepro.command = repro.command;
   log::info("Sweeping toolkits and flags");
@@ -49,24 +104,16 @@ void explainRepro(const Task &task, const Observation &original, const Reduction
       seen = compile(conditions);
     return seen;
   };
-  explanation.sweep = sweep(onRepro, failure, [&](const Command &command) {
+  explanation.sweep = sweep(onRepro, failure, reduction.verification.signatures, [&](const Command &command) {
     return repeated(quick,
                     [&](const Conditions &conditions) { return Rig(command).run(repro.text, conditions); });
   });
 
-  log::info("Trying workarounds on the original");
-  const Stopwatch onOriginal;
   const Compiler compileOriginal = [&](const Command &command) {
     return repeated(task.conditions,
                     [&](const Conditions &conditions) { return compile(command, conditions).observation; });
   };
-  const Task whole = withJobsThatFit(task, task.conditions);
-  explanation.workarounds = workaroundsFrom(explanation.sweep, whole, compileOriginal);
-  if (mayQuoteSource)
-    if (auto patch = trySourceChanges(
-            whole, proposeSourceChanges(explanation.lines, repro.text, failure.stage), compileOriginal))
-      explanation.workarounds.insert(explanation.workarounds.begin(), *patch);
-  explanation.secondsOnOriginal = onOriginal.seconds();
+  addWorkarounds(task, repro, failure.stage, mayQuoteSource, compileOriginal, explanation);
   explanation.seconds = stopwatch.seconds();
 }
 
@@ -77,13 +124,14 @@ Explanation explainCommand(const Task &task, const Compile &original) {
   for (const fs::path &file : entriesOf(original.kept.path()))
     if (file.extension() == ".ii")
       bytes = std::max<std::size_t>(bytes, fs::file_size(file));
-  const Conditions conditions = conditionsFor(task, original.observation, bytes, 3);
+  const Conditions conditions = conditionsFor(task, original.observation, bytes);
   log::info("Sweeping toolkits and flags");
   Explanation explanation;
-  explanation.sweep = sweep(withJobsThatFit(task, conditions), failure, [&](const Command &command) {
-    return (failure.kind == Kind::Crash ? findFailure(command, conditions) : compile(command, conditions))
-        .observation;
-  });
+  explanation.sweep =
+      sweep(withJobsThatFit(task, conditions), failure, {failure.signature}, [&](const Command &command) {
+        return (failure.kind == Kind::Crash ? findFailure(command, conditions) : compile(command, conditions))
+            .observation;
+      });
   explanation.workarounds = workaroundsFrom(explanation.sweep, task, nullptr);
   explanation.seconds = stopwatch.seconds();
   return explanation;

@@ -18,7 +18,8 @@ void addLevels(const Words &prefix, std::vector<Variation> &variations) {
   }
 }
 
-void judge(Cell &cell, const Task &task, const Failure &failure, const Compiler &compile) {
+void fill(Cell &cell, const Task &task, const Failure &failure, const Signatures &signatures,
+          const Compiler &compile) {
   const Command command = cell.variation.applyTo(cell.toolkit.adopt(task.command));
   Observation seen;
   try {
@@ -30,7 +31,11 @@ void judge(Cell &cell, const Task &task, const Failure &failure, const Compiler 
   }
   cell.remark = seen.cause;
   if (seen.failure) {
-    const bool same = looksAlike(*seen.failure, failure);
+    // Addresses can be compared only within one build of one back end.
+    const bool comparable = cell.toolkit.version == task.toolkit.version && !failure.weak &&
+                            cell.variation.cost != Cost::OtherTarget;
+    const bool same =
+        comparable ? signatures.contains(seen.failure->signature) : looksAlike(*seen.failure, failure);
     cell.result = same ? CellResult::SameFailure : CellResult::OtherFailure;
     cell.remark = same ? "" : seen.failure->phrase() + ": " + seen.failure->message;
   } else if (seen.result == Result::Compiles) {
@@ -84,14 +89,14 @@ std::vector<Variation> variationsFor(const Command &command, const Failure &fail
   } else {
     for (const char *flag : {"-lineinfo", "-std=c++17", "-std=c++20", "-rdc=true", "--use_fast_math"})
       variations.push_back({{flag}});
-    if (failure.stage == Stage::Ptxas)
+    if (failure.stage == Stage::Ptxas || failure.stage == Stage::Runtime)
       addLevels({"-Xptxas"}, variations);
     if (inDeviceCode)
       addLevels({"-Xcicc"}, variations);
     variations.push_back({{"-G"}, {}, Cost::LowersOptimisation});
   }
   for (const char *architecture : {"sm_75", "sm_80", "sm_90", "sm_100", "sm_120"})
-    if (inDeviceCode && failure.architecture != architecture)
+    if (inDeviceCode && failure.stage != Stage::Runtime && failure.architecture != architecture)
       variations.push_back({{formatted("-arch={}", architecture)}, {}, Cost::OtherTarget});
   llvm::erase_if(variations, [&](const Variation &variation) {
     return variation.added.size() == 1 && llvm::any_of(command.options, [&](const Option &own) {
@@ -109,17 +114,17 @@ std::vector<Toolkit> toolkitsBeside(const Toolkit &own) {
   return all;
 }
 
-Sweep sweep(const Task &task, const Failure &failure, const Compiler &compile) {
-  Sweep result;
+Sweep sweep(const Task &task, const Failure &failure, const Signatures &signatures, const Compiler &compile) {
+  Sweep result{.ranPrograms = failure.kind == Kind::WrongCode};
   for (const Toolkit &toolkit : toolkitsBeside(task.toolkit))
     result.toolkits.push_back({toolkit, {}, CellResult::SameFailure});
   for (const Variation &variation : variationsFor(task.command, failure))
     result.flags.push_back({task.toolkit, variation});
   forEachIndex(result.toolkits.size() + result.flags.size(), task.jobs, [&](std::size_t at) {
     if (at >= result.toolkits.size())
-      judge(result.flags[at - result.toolkits.size()], task, failure, compile);
+      fill(result.flags[at - result.toolkits.size()], task, failure, signatures, compile);
     else if (result.toolkits[at].toolkit.version != task.toolkit.version)
-      judge(result.toolkits[at], task, failure, compile);
+      fill(result.toolkits[at], task, failure, signatures, compile);
   });
 
   const auto newest = llvm::find_if(llvm::reverse(result.toolkits),
@@ -129,8 +134,12 @@ Sweep sweep(const Task &task, const Failure &failure, const Compiler &compile) {
     if (result.flags[at].result == CellResult::Compiles)
       result.flags.push_back({newest->toolkit, result.flags[at].variation});
   forEachIndex(result.flags.size() - known, task.jobs,
-               [&](std::size_t at) { judge(result.flags[known + at], task, failure, compile); });
+               [&](std::size_t at) { fill(result.flags[known + at], task, failure, signatures, compile); });
   return result;
+}
+
+std::string Sweep::wordsFor(CellResult result) const {
+  return ranPrograms && result == CellResult::Compiles ? "correct" : replaceAll(nameOf(result), "-", " ");
 }
 
 std::string Sweep::history() const {
@@ -140,7 +149,7 @@ std::string Sweep::history() const {
   if (const std::string others = rangesOf(toolkits, CellResult::OtherFailure); !others.empty())
     sentences.push_back(formatted("Fails in another way on {}.", others));
   if (const std::string good = rangesOf(toolkits, CellResult::Compiles); !good.empty())
-    sentences.push_back(formatted("Compiles on {}.", good));
+    sentences.push_back(formatted("{} on {}.", ranPrograms ? "Correct" : "Compiles", good));
   Words changes;
   const Cell *previous = nullptr;
   bool seen = false;

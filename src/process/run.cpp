@@ -1,6 +1,7 @@
 #include "cushrink/process/run.h"
 
 #include "cushrink/process/reaper.h"
+#include "cushrink/process/shell.h"
 #include "cushrink/process/stop.h"
 #include "cushrink/process/tree.h"
 #include "cushrink/system/error.h"
@@ -52,14 +53,6 @@ Words environmentFor(const Invocation &invocation) {
     if (setting.contains('='))
       result.push_back(setting.str());
   return result;
-}
-
-std::vector<char *> pointersTo(Words &words) {
-  std::vector<char *> pointers;
-  for (std::string &word : words)
-    pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 pid_t spawn(const Invocation &invocation, int output) {

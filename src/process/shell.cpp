@@ -71,6 +71,14 @@ std::string quoteShell(StringRef word) {
   return !word.empty() && llvm::all_of(word, plain) ? word.str() : "'" + replaceAll(word, "'", "'\\''") + "'";
 }
 
+std::vector<char *> pointersTo(Words &words) {
+  std::vector<char *> pointers;
+  for (std::string &word : words)
+    pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 std::string joinShell(const Words &words) { return llvm::join(llvm::map_range(words, quoteShell), " "); }
 
 } // namespace cushrink

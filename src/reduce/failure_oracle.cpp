@@ -1,6 +1,7 @@
 #include "cushrink/reduce/failure_oracle.h"
 
 #include "cushrink/system/log.h"
+#include "cushrink/system/parallel.h"
 
 namespace cushrink {
 namespace {
@@ -20,10 +21,10 @@ Limits testLimits(const Observation &original, const Limits &users, std::size_t 
   return {std::min(seconds, users.seconds), std::min(static_cast<std::uint64_t>(memory), users.bytes)};
 }
 
-FailureOracle::FailureOracle(Rig rig, Observation original, Conditions conditions, double patience, Aids aids)
-    : rig_(std::move(rig)), original_(std::move(original)), conditions_(std::move(conditions)),
-      patience_(patience), aids_(std::move(aids)) {
-  signatures_.insert(original_.failure.value_or(Failure()).signature);
+FailureOracle::FailureOracle(Rig rig, Observation original, Signatures &signatures, Conditions conditions,
+                             double patience, Aids aids)
+    : rig_(std::move(rig)), original_(std::move(original)), signatures_(signatures),
+      conditions_(std::move(conditions)), patience_(patience), aids_(std::move(aids)) {
   constexpr unsigned strictLayouts = 5;
   needed_ = layouts_ = aids_.steady ? strictLayouts : 0;
 }
@@ -60,8 +61,7 @@ Answer FailureOracle::test(const std::string &text, const std::stop_token &cance
   const Observation seen = rig_.run(text, conditionsFor(text), cancel);
   if (seen.result == Result::NoAnswer)
     return {Verdict::NoAnswer, seen.cause};
-  if (!started_)
-    firstCrashedElsewhere_ = crashesAlike(seen) && !isSame(seen);
+
   Answer answer{Verdict::Different, seen.output};
   // A flaky crash may miss in any one layout; and so may the very first text, whose rate is not known.
   constexpr unsigned firstChances = 4;
@@ -69,36 +69,56 @@ Answer FailureOracle::test(const std::string &text, const std::stop_token &cance
   bool same = isSame(seen) || (mayHaveMissed && needed_ < layouts_);
   if (!started_ && mayHaveMissed && !aids_.steady)
     same = failsIn(1, seen.seconds < 2 ? firstChances : 1, text, cancel);
-  // The first text is the original's code. A slice that crashes elsewhere gets a second look, from the whole
-  // command.
-  if (!same && crashesAlike(seen))
-    same = !started_ || (text.size() <= std::min(smallBytes, adoptedBytes_ / 2) &&
-                         isSame(rig_.runWhole(text, conditionsFor(text), cancel).observation));
-  same = same && failsIn(needed_, layouts_, text, cancel);
-  if (same && control_) {
-    const Observation control = control_->run(text, {conditionsFor(text).limits}, cancel);
-    if (control.result == Result::NoAnswer)
-      return {Verdict::NoAnswer, control.cause};
-    same = control.result == Result::Compiles;
+  // A slice that crashes elsewhere gets a second look, from the whole command.
+  if (!same && crashesAlike(seen)) {
+    same = digestOf(text) == aids_.originalDigest ||
+           (text.size() <= std::min(smallBytes, adoptedBytes_ / 2) &&
+            isSame(rig_.runWhole(text, conditionsFor(text), cancel).observation));
+    if (same)
+      crashedElsewhere_ = true;
   }
+  if (needed_ < layouts_)
+    same = same && failsIn(needed_, layouts_, text, cancel);
   answer.verdict = same ? Verdict::Same : Verdict::Different;
+  answer.failsOtherwise = seen.failure && !isSame(seen);
   if (seen.failure && seen.failure->file == rig_.command().inputs.front())
     answer.line = seen.failure->line;
   return answer;
 }
 
-bool FailureOracle::learnFrom(const std::string &text, unsigned layout) {
-  const Observation seen = rig_.run(text, conditionsFor(text, layout));
-  if (crashesAlike(seen))
+std::vector<Check> FailureOracle::furtherChecks() {
+  const auto answerOf = [](const Observation &seen, bool passes) {
+    if (seen.result == Result::NoAnswer)
+      return Answer{Verdict::NoAnswer, seen.cause};
+    return Answer{passes ? Verdict::Same : Verdict::Different};
+  };
+  std::vector<Check> checks;
+  if (control_)
+    checks.emplace_back([=, this](const std::string &text, const std::stop_token &cancel) {
+      const Observation seen = control_->run(text, {conditionsFor(text).limits}, cancel);
+      return answerOf(seen, seen.result == Result::Compiles);
+    });
+  for (unsigned layout = 1; layout <= layouts_ && needed_ == layouts_; ++layout)
+    checks.emplace_back([=, this](const std::string &text, const std::stop_token &cancel) {
+      const Observation seen = rig_.run(text, conditionsFor(text, layout), cancel);
+      return answerOf(seen, crashesAlike(seen));
+    });
+  return checks;
+}
+
+unsigned FailureOracle::learnFrom(const std::string &text, unsigned first, unsigned count) {
+  std::vector<Observation> runs(count);
+  forEachIndex(count, aids_.jobs,
+               [&](std::size_t at) { runs[at] = rig_.run(text, conditionsFor(text, first + at)); });
+  llvm::erase_if(runs, [&](const Observation &seen) { return !crashesAlike(seen); });
+  for (const Observation &seen : runs)
     signatures_.insert(seen.failure->signature);
-  return crashesAlike(seen);
+  return runs.size();
 }
 
 void FailureOracle::measureRate(const std::string &text) {
   const unsigned runs = rig_.replays() ? 8 : 4;
-  unsigned failed = 0;
-  for (unsigned layout = 1; layout <= runs; ++layout)
-    failed += learnFrom(text, layout) ? 1 : 0;
+  const unsigned failed = learnFrom(text, 1, runs);
   constexpr unsigned steadyLayouts = 2;
   // A later text may fail somewhat less often than this one, but not much.
   layouts_ = failed == runs ? steadyLayouts : runs;
@@ -107,11 +127,20 @@ void FailureOracle::measureRate(const std::string &text) {
     log::info("The failure is flaky: it shows in {} of {} memory layouts", failed, runs);
 }
 
+void FailureOracle::findControl(const std::string &text) {
+  std::vector<std::optional<Rig>> rigs(aids_.controls.size());
+  const auto compiling = firstIndex(rigs.size(), aids_.jobs, [&](std::size_t at) {
+    rigs[at] = aids_.controls[at]();
+    return rigs[at] && rigs[at]->run(text, {conditionsFor(text).limits}).result == Result::Compiles;
+  });
+  control_ = compiling ? rigs[*compiling] : std::nullopt;
+  if (control_)
+    log::detail("Control: {}", llvm::join(control_->command().words(), " "));
+}
+
 void FailureOracle::adopt(const std::string &text, const Answer & /*answer*/) {
-  // Only a text that was accepted on a second look can have a signature that is not known yet.
-  if (isCrash() &&
-      (started_ ? text.size() <= std::min(smallBytes, adoptedBytes_ / 2) : firstCrashedElsewhere_))
-    learnFrom(text, 0);
+  if (crashedElsewhere_.exchange(false))
+    learnFrom(text, 0, 1);
   started_ = true;
   adoptedBytes_ = text.size();
   filterSeesFailure_ = aids_.filter && isSame(aids_.filter->run(text, conditionsFor(text)));
@@ -120,13 +149,8 @@ void FailureOracle::adopt(const std::string &text, const Answer & /*answer*/) {
   searchedAt_ = text.size();
   if (layouts_ == 0 && isCrash())
     measureRate(text);
-  for (auto maker = aids_.controls.begin(); !control_ && maker != aids_.controls.end(); ++maker) {
-    std::optional<Rig> rig = (*maker)();
-    if (rig && rig->run(text, {conditionsFor(text).limits}).result == Result::Compiles) {
-      log::detail("Control: {}", llvm::join(rig->command().words(), " "));
-      control_ = std::move(rig);
-    }
-  }
+  if (!control_)
+    findControl(text);
 }
 
 } // namespace cushrink

@@ -30,7 +30,8 @@ enum class Form : std::uint8_t {
 class FailureTarget : public Target {
 public:
   FailureTarget(const Task &task, const Compile &original)
-      : task_(task), original_(original), failure_(original.observation.failure.value_or(Failure())) {
+      : task_(task), original_(original), failure_(original.observation.failure.value_or(Failure())),
+        signatures_{failure_.signature} {
     if (task.command.sources().empty())
       throw Error("the command has no CUDA source or PTX to reduce; give nvcc the .cu files instead of their "
                   "objects");
@@ -80,10 +81,11 @@ public:
     prelude_ = sliced ? setup.dialect.prelude : nullptr;
     const bool usesSliced = rig->replays() && form != Form::WholePrelude;
     const bool slow = !usesSliced || failure_.kind == Kind::Hang || failure_.kind == Kind::OutOfMemory;
-    FailureOracle::Aids aids{usesSliced ? std::nullopt : sliced, controlMakers(command), wantsSteadiness_};
+    FailureOracle::Aids aids{usesSliced ? std::nullopt : sliced, controlMakers(command), wantsSteadiness_,
+                             digestOf(setup.source.text), task_.jobs};
     setup.oracle = std::make_unique<ValidityOracle>(
-        std::make_unique<FailureOracle>(*rig, original_.observation, task_.conditions, std::pow(4, setbacks),
-                                        std::move(aids)),
+        std::make_unique<FailureOracle>(*rig, original_.observation, signatures_, task_.conditions,
+                                        std::pow(4, setbacks), std::move(aids)),
         setup.dialect, slow);
     return setup;
   }
@@ -105,14 +107,15 @@ public:
 
   bool survives(const std::string &text, const Command &command) override {
     const Answer answer =
-        FailureOracle(Rig(command), original_.observation, task_.conditions, 2, {}).test(text, {});
+        FailureOracle(Rig(command), original_.observation, signatures_, task_.conditions, 2, {})
+            .test(text, {});
     return answer.verdict == Verdict::Same &&
            flawsReportedIn(answer.output)[0] <= flawsReportedIn(original_.observation.output)[0];
   }
 
   Verification verify(const std::string &text, const Command &command) override {
     constexpr int runsForRate = 16;
-    Verification verification;
+    Verification verification{.signatures = signatures_};
     std::mutex mutex;
     const auto runTimes = [&](int runs) {
       forEachIndex(runs, task_.jobs, [&](std::size_t) {
@@ -122,10 +125,13 @@ public:
           return;
         const std::scoped_lock lock(mutex);
         ++verification.runs;
-        // The oracle has seen this text crash as the original does; in other memory it may crash elsewhere.
         if (!seen.failure || !looksAlike(*seen.failure, failure_))
           return;
+        // In other memory the bug may crash elsewhere, but some run must show it where it is known.
         ++verification.failedRuns;
+        verification.signatures.insert(seen.failure->signature);
+        if (!signatures_.contains(seen.failure->signature))
+          return;
         verification.reproduces = true;
         verification.output = seen.output;
         verification.failure = seen.failure;
@@ -136,7 +142,8 @@ public:
     runTimes(repeats ? 2 : 1);
     if (verification.runs == 0)
       runTimes(1);
-    if (repeats && (verification.failedRuns < verification.runs || isFlaky(text, command)))
+    if (repeats &&
+        (!verification.reproduces || verification.failedRuns < verification.runs || isFlaky(text, command)))
       runTimes(runsForRate - verification.runs);
     // A repro that fails now and then does not do for an original that always fails; one more try is worth
     // making.
@@ -250,6 +257,7 @@ private:
   const Task &task_;
   const Compile &original_;
   Failure failure_;
+  Signatures signatures_;
   Form lastForm_ = Form::Lean;
   bool wantsSteadiness_ = false;
   /// Of the last setup, if its steps can be replayed.

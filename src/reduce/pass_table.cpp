@@ -16,11 +16,14 @@ using enum Pass::Trait;
 /// What removes the most for each test comes first. After a large gain the schedule starts again at the top.
 const auto cudaPasses = std::to_array<Pass>({
     {"comments", removeComments, Bulk | Always},
-    {"probes", probeFunctions, Slices | Ordered},
+    {"digraphs", replaceDigraphs, Always | MayGrow},
+    {"probes", probeSuspects, Slices | Ordered},
     {"source-slice", sliceFromSource, Slices},
     {"unused-slice", sliceUnused, Slices},
-    {"roots", releaseRoots, Slices | Bulk | Ordered},
     {"access", openAccess, Always | MayGrow, 200'000},
+    {"lambdas", nameLambdas, Always | MayGrow | Bulk, 60'000},
+    {"all-probes", probeAllFunctions, Slices | Locates, 200'000},
+    {"roots", releaseRoots, Slices | Bulk | Ordered},
     {"print-earlier", printEarlier, WrongCodeOnly | MayGrow | Always, 2'000},
     {"statements", removeStatements, Ordered, 400'000},
     {"bodies", removeBodies, 0, 400'000},

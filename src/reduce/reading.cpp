@@ -13,6 +13,10 @@ void Reading::askClang(llvm::ArrayRef<const Pass *> passes, bool withGraph) {
   for (const Pass *pass : passes)
     if (std::holds_alternative<Pass::OnAst>(pass->list) && !listed_.contains(pass->name.str()))
       wanted.push_back(pass->name.str());
+  // A probe names nodes of the graph, whose numbers hold only within one parse.
+  withGraph = withGraph || llvm::any_of(passes, [&](const Pass *pass) {
+                return pass->is(Pass::Slices) && llvm::is_contained(wanted, pass->name);
+              });
   ParseInput input = dialect_.inputFor(source_.text);
   input.clues = clues_;
   Listing listing = listInWorker(input, wanted, withGraph);
@@ -27,6 +31,13 @@ void Reading::askClang(llvm::ArrayRef<const Pass *> passes, bool withGraph) {
     if (!listed && !defeatedClang_)
       break;
   }
+}
+
+void Reading::prepare(llvm::ArrayRef<const Pass *> passes, bool withGraph) {
+  if ((withGraph && !askedForGraph_) || llvm::any_of(passes, [&](const Pass *pass) {
+        return std::holds_alternative<Pass::OnAst>(pass->list) && !listed_.contains(pass->name.str());
+      }))
+    askClang(passes, withGraph && !askedForGraph_);
 }
 
 Candidates Reading::list(llvm::ArrayRef<const Pass *> passes, bool withGraph) {

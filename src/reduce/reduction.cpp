@@ -73,7 +73,7 @@ private:
       result_.tokensBefore = countTokens(setup.source.text, setup.command);
     Answer answer;
     const auto holds = [&](const Source &source) {
-      answer = insist(*setup.oracle, source.text);
+      answer = judge(*setup.oracle, source.text);
       return answer.verdict == Verdict::Same;
     };
     const std::vector<Source> before = history_;
@@ -129,7 +129,7 @@ private:
     if (source.text.size() <= mostFormattedBytes) {
       const std::string tidy =
           setup.dialect.language == Language::Ptx ? ptx::layOut(source.text) : formatSource(source.text);
-      if (insist(*setup.oracle, tidy).verdict == Verdict::Same)
+      if (judge(*setup.oracle, tidy).verdict == Verdict::Same)
         result_.repro.text = tidy;
     }
     if (result_.complete)

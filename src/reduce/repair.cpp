@@ -24,7 +24,10 @@ StringRef lastNameIn(StringRef quoted) {
 
 Lacks lacksOf(StringRef text, StringRef output) {
   Lacks lacks;
-  std::vector<StringRef> lines;
+  const std::vector<StringRef> lines = output.contains("error") ? linesOf(text) : std::vector<StringRef>();
+  const auto lineAt = [&](unsigned number) {
+    return number > 0 && number <= lines.size() ? lines[number - 1].trim() : "";
+  };
   for (const Diagnostic &error : diagnosticsIn(output)) {
     if (error.severity != Severity::Error)
       continue;
@@ -34,14 +37,22 @@ Lacks lacksOf(StringRef text, StringRef output) {
       lacks.named.push_back(name.str());
     else if (error.text.ends_with(" is not a template"))
       lacks.named.push_back(error.text.split(' ').first.str());
-    if (lines.empty()) {
-      lines = linesOf(text);
-      lacks.complaint = shortened(error.text, 200);
-    }
-    if (error.line > 0 && error.line <= lines.size())
-      for (const StringRef word : wordsIn(lines[error.line - 1]))
-        lacks.nearby.push_back(word.str());
+    if (lacks.complaint.empty())
+      lacks.complaint =
+          formatted("{}\n      at {}", shortened(error.text, 200), shortened(lineAt(error.line), 200));
+    for (const StringRef word : wordsIn(lineAt(error.line)))
+      lacks.nearby.push_back(word.str());
+    lacks.blamedLines.insert(digestOf(lineAt(error.line)));
   }
+  // `instantiation of "f<int>" at line 12`, below an error.
+  bool belowError = false;
+  for (const StringRef line : linesOf(output)) {
+    if (const auto diagnostic = parseDiagnostic(line))
+      belowError = diagnostic->severity == Severity::Error;
+    else if (unsigned number = 0; belowError && !line.rsplit(" at line ").second.consumeInteger(10, number))
+      lacks.blamedLines.insert(digestOf(lineAt(number)));
+  }
+  lacks.blamedLines.erase(digestOf(""));
   return lacks;
 }
 

@@ -1,6 +1,9 @@
 #include "cushrink/reduce/schedule.h"
 
+#include "cushrink/reduce/locate.h"
+#include "cushrink/reduce/search.h"
 #include "cushrink/system/log.h"
+#include "cushrink/system/parallel.h"
 #include "cushrink/system/stopwatch.h"
 
 namespace cushrink {
@@ -10,18 +13,20 @@ namespace {
 constexpr std::size_t firstDivisor = 8;
 /// Up to this size a test costs the same whatever it removes, and every edit is worth one.
 constexpr std::size_t smallText = 150;
-constexpr int sliceRepairs = 8;
 
 /// Identifies a candidate by what it changes and the text right around that, wherever it lies.
-std::string fingerprintOf(const Candidate &candidate, const Tokens &tokens) {
+std::string fingerprintOf(const Pass &pass, const Candidate &candidate, const Tokens &tokens) {
   constexpr int context = 6;
   constexpr std::size_t editsLookedAt = 20;
-  std::string description = std::to_string(candidate.edits.size());
+  std::string description = pass.name.str() + std::to_string(candidate.edits.size());
   for (const Edit &edit : llvm::ArrayRef(candidate.edits).take_front(editsLookedAt)) {
     const TokenRange range = tokens.within(edit.span);
     for (int at = range.first - context; at <= range.last + context && candidate.roots.empty(); ++at)
       description += (at == range.first ? "\x01" + tokens[at] : tokens[at]).str();
-    description += '\x02' + edit.text;
+    description += '\x02';
+    // A name that a pass makes up ends in its offset and an underscore.
+    for (const StringRef piece : llvm::split(edit.text, '_'))
+      description += piece.end() == StringRef(edit.text).end() ? piece : piece.rtrim("0123456789");
   }
   return digestOf(description);
 }
@@ -37,14 +42,18 @@ Offset offsetOfLine(StringRef text, unsigned line) {
 } // namespace
 
 Schedule::Schedule(Source source, const Answer &answer, Oracle &oracle, Settings settings)
-    : oracle_(oracle), settings_(std::move(settings)), search_(oracle, settings_.jobs) {
-  moveTo(std::move(source), answer);
+    : oracle_(oracle), settings_(std::move(settings)), tester_(oracle) {
+  moveTo(read(std::move(source), answer), answer);
 }
 
-void Schedule::moveTo(Source source, const Answer &answer) {
+std::unique_ptr<Reading> Schedule::read(Source source, const Answer &answer) const {
   Clues clues = settings_.clues;
   clues.suspectOffset = offsetOfLine(source.text, answer.line);
-  current_ = std::make_unique<Reading>(std::move(source), settings_.dialect, std::move(clues));
+  return std::make_unique<Reading>(std::move(source), settings_.dialect, std::move(clues));
+}
+
+void Schedule::moveTo(std::unique_ptr<Reading> reading, const Answer &answer) {
+  current_ = std::move(reading);
   answer_ = answer;
   adopted_ = false;
   if (current_->size() > bestTokens_ && !polishing_)
@@ -55,79 +64,116 @@ void Schedule::moveTo(Source source, const Answer &answer) {
   settings_.observer.improved(best_);
 }
 
-bool Schedule::applies(const Pass &pass, const Round &round) const {
-  return current_->size() <= pass.mostTokens && pass.is(Pass::Final) == polishing_ &&
-         (!pass.is(Pass::WrongCodeOnly) || settings_.wrongCode) &&
-         // A program needs its `main`, which a probe would cut off.
-         !(settings_.wrongCode && pass.is(Pass::Slices) && std::holds_alternative<Pass::OnAst>(pass.list)) &&
-         (!pass.is(Pass::LastResort) || round.lastResorts || current_->defeatedClang());
+bool Schedule::Round::needsGraphFor(const Pass &pass) const {
+  return pass.is(Pass::Slices) || (coupled && std::holds_alternative<Pass::OnAst>(pass.list));
 }
 
-void Schedule::runPass(llvm::ArrayRef<const Pass *> passes, const Round &round) {
-  const Pass &pass = *passes.front();
+bool Schedule::startsAgain(const Round &round, const Reading &reading) const {
+  return round.sizeAtStart > smallText && reading.size() < round.sizeAtStart / 3 * 2 && !polishing_;
+}
+
+std::vector<const Pass *> Schedule::comingPasses(llvm::ArrayRef<Pass> rest, const Round &round,
+                                                 const Reading &reading) const {
+  const std::size_t most = reading.size() <= 10 * smallText ? SIZE_MAX : 8;
+  std::vector<const Pass *> coming;
+  for (const Pass &pass : rest) {
+    const bool probes = pass.is(Pass::Slices) && std::holds_alternative<Pass::OnAst>(pass.list);
+    // A program needs its `main`, which a probe would cut off.
+    const bool suitsTarget = settings_.wrongCode ? !probes : !pass.is(Pass::WrongCodeOnly);
+    if (coming.size() < most && suitsTarget && reading.size() <= pass.mostTokens &&
+        pass.is(Pass::Final) == polishing_ && (!pass.is(Pass::Locates) || reading.size() > smallText) &&
+        (!pass.is(Pass::LastResort) || round.lastResorts || reading.defeatedClang()))
+      coming.push_back(&pass);
+  }
+  return coming;
+}
+
+Offer Schedule::offerOf(llvm::ArrayRef<Pass> rest, const Round &round) {
+  const Pass &pass = rest.front();
+  Offer offer{.tokens = current_->tokens(),
+              .candidates = current_->list(comingPasses(rest, round, *current_), round.needsGraphFor(pass)),
+              .slicer = round.needsGraphFor(pass) ? current_->slicer() : nullptr,
+              .threshold = pass.is(Pass::Always)
+                               ? 1
+                               : std::clamp<std::size_t>(current_->size() / firstDivisor, 1, round.threshold),
+              .bulk = pass.is(Pass::Bulk),
+              .ordered = pass.is(Pass::Ordered),
+              .mayGrow = pass.is(Pass::MayGrow),
+              .slices = pass.is(Pass::Slices),
+              .thorough = distrusted_.contains(&pass)};
+  llvm::erase_if(offer.candidates, [&](const Candidate &candidate) {
+    return refused_.contains(fingerprintOf(pass, candidate, offer.tokens));
+  });
+  return offer;
+}
+
+bool Schedule::confirm(const Offer &offer, const Finding &finding, llvm::ArrayRef<Pass> rest,
+                       const Round &round) {
+  std::unique_ptr<Reading> next = read(current_->source().after(finding.edits), finding.answer);
+  const std::vector<Check> checks = offer.thorough ? std::vector<Check>() : oracle_.furtherChecks();
+  // Clang reads the text for the next passes meanwhile.
+  const auto fails = [&](std::size_t task) {
+    if (task > 0)
+      return insist(checks[task - 1], next->source().text).verdict != Verdict::Same;
+    const std::vector<const Pass *> coming = comingPasses(
+        startsAgain(round, *next) ? passesFor(settings_.dialect.language) : rest.drop_front(), round, *next);
+    next->prepare(coming, llvm::any_of(coming, [&](const Pass *pass) { return round.needsGraphFor(*pass); }));
+    return false;
+  };
+  if (!checks.empty() && firstIndex(checks.size() + 1, settings_.jobs, fails))
+    return false;
+  moveTo(std::move(next), finding.answer);
+  return true;
+}
+
+void Schedule::runPass(llvm::ArrayRef<Pass> rest, const Round &round) {
+  const Pass &pass = rest.front();
   const Stopwatch stopwatch;
-  const std::size_t testsBefore = search_.tests();
+  const std::size_t testsBefore = tests();
   const std::size_t sizeBefore = current_->size();
   if (!std::exchange(adopted_, true))
     oracle_.adopt(current_->source().text, answer_);
-  const bool coupled =
-      pass.is(Pass::Slices) || (round.coupled && std::holds_alternative<Pass::OnAst>(pass.list));
-  Offer offer{current_->tokens(),
-              current_->list(passes, coupled),
-              coupled ? current_->slicer() : nullptr,
-              pass.is(Pass::Always)
-                  ? 1
-                  : std::min(round.threshold, std::max<std::size_t>(sizeBefore / firstDivisor, 1)),
-              pass.is(Pass::Bulk),
-              pass.is(Pass::Ordered),
-              pass.is(Pass::MayGrow),
-              pass.is(Pass::Slices) ? sliceRepairs : 1};
-  const auto keyOf = [&](const Candidate &candidate) {
-    return pass.name.str() + fingerprintOf(candidate, offer.tokens);
-  };
-  llvm::erase_if(offer.candidates,
-                 [&](const Candidate &candidate) { return refused_.contains(keyOf(candidate)); });
+  const Offer offer = offerOf(rest, round);
 
-  Finding finding;
-  const auto conclude = [&] {
-    for (const std::size_t index : finding.refused)
-      refused_.insert(keyOf(offer.candidates[index]));
-    if (!finding.edits.empty())
-      moveTo(current_->source().after(finding.edits), finding.answer);
-    PassTally &tally = tallies_[pass.name.str()];
-    tally.tests += search_.tests() - testsBefore;
-    tally.tokensRemoved += static_cast<std::int64_t>(sizeBefore - current_->size());
-    tally.seconds += stopwatch.seconds();
-    if (search_.tests() > testsBefore)
-      log::detail("  {,-20} {,9:N} tokens  {,5} tests  {,6:F2} s  (at least {} a test)", pass.name,
-                  current_->size(), search_.tests() - testsBefore, stopwatch.seconds(), offer.threshold);
-  };
+  Finding finding{.tokens = sizeBefore};
   try {
-    search_.run(offer, finding,
-                [&] { settings_.observer.tested(std::min(finding.tokens, bestTokens_), search_.tests()); });
+    if (pass.is(Pass::Locates))
+      locate(offer, tester_, settings_.jobs, finding);
+    else
+      search(offer, tester_, settings_.jobs, finding,
+             [&] { settings_.observer.tested(std::min(finding.tokens, bestTokens_), tests()); });
   } catch (...) {
-    conclude();
+    if (!finding.edits.empty() && (offer.thorough || oracle_.furtherChecks().empty()))
+      moveTo(read(current_->source().after(finding.edits), finding.answer), finding.answer);
     throw;
   }
-  conclude();
+  const auto fingerprints = llvm::to_vector(llvm::map_range(finding.refused, [&](std::size_t index) {
+    return fingerprintOf(pass, offer.candidates[index], offer.tokens);
+  }));
+  const bool holds = finding.edits.empty() || confirm(offer, finding, rest, round);
+
+  PassTally &tally = tallies_[pass.name.str()];
+  tally.tests += tests() - testsBefore;
+  tally.tokensRemoved += static_cast<std::int64_t>(sizeBefore - current_->size());
+  tally.seconds += stopwatch.seconds();
+  if (tests() > testsBefore)
+    log::detail("  {,-20} {,9:N} tokens  {,5} tests  {,6:F2} s  (at least {} a test){}", pass.name,
+                current_->size(), tests() - testsBefore, stopwatch.seconds(), offer.threshold,
+                holds ? "" : "; again, checking each test in full");
+  if (holds) {
+    refused_.insert(fingerprints.begin(), fingerprints.end());
+  } else {
+    distrusted_.insert(&pass);
+    runPass(rest, round);
+  }
 }
 
-void Schedule::runRound(const Round &round) {
-  constexpr std::size_t passesListedAhead = 8;
-  const std::size_t sizeBefore = current_->size();
-  for (llvm::ArrayRef<Pass> rest = passesFor(settings_.dialect.language); !rest.empty();
-       rest = rest.drop_front()) {
-    if (!applies(rest.front(), round))
-      continue;
-    std::vector<const Pass *> coming;
-    for (const Pass &pass : rest)
-      if (applies(pass, round) && (coming.size() < passesListedAhead || current_->size() <= 10 * smallText))
-        coming.push_back(&pass);
-    runPass(coming, round);
-    // So much has gone that the passes at the top will find more.
-    if (sizeBefore > smallText && current_->size() < sizeBefore / 3 * 2 && !polishing_)
-      return;
-  }
+void Schedule::runRound(Round round) {
+  round.sizeAtStart = current_->size();
+  for (llvm::ArrayRef<Pass> rest = passesFor(settings_.dialect.language);
+       !rest.empty() && !startsAgain(round, *current_); rest = rest.drop_front())
+    if (!comingPasses(rest.take_front(), round, *current_).empty())
+      runPass(rest, round);
 }
 
 void Schedule::shrink() {
@@ -160,7 +206,7 @@ void Schedule::shrink() {
 
 void Schedule::polish() {
   polishing_ = true;
-  moveTo(best_, bestAnswer_);
+  moveTo(read(best_, bestAnswer_), bestAnswer_);
   runRound({});
 }
 

@@ -68,7 +68,7 @@ public:
   bool survives(const std::string & /*text*/, const Command & /*command*/) override { return false; }
 
   Verification verify(const std::string &text, const Command & /*command*/) override {
-    const Answer answer = insist(oracle_, text);
+    const Answer answer = judge(oracle_, text);
     const bool same = answer.verdict == Verdict::Same;
     return {same, answer.output, failure_, same ? 1 : 0, 1};
   }

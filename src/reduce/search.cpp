@@ -1,8 +1,6 @@
 #include "cushrink/reduce/search.h"
 
-#include "cushrink/process/stop.h"
 #include "cushrink/reduce/cursor.h"
-#include "cushrink/system/log.h"
 #include "cushrink/system/parallel.h"
 
 #include <condition_variable>
@@ -11,31 +9,13 @@
 namespace cushrink {
 namespace {
 
-/// Tokens first; with as many tokens, fewer characters is smaller.
-using Size = std::pair<std::size_t, std::size_t>;
-
-Size sizeOf(const std::string &text) {
-  return {countTokens(text), text.size() - llvm::count_if(text, llvm::isSpace)};
-}
-
-/// A text that the search has reached.
-struct Reached {
-  Selection selection;
-  /// With the dead code.
-  EditSet effective;
-  Edits finished;
-  Size size;
-  std::string digest;
-  std::optional<Answer> answer;
-};
-
 struct Trial {
   std::shared_ptr<const Reached> from;
   Cursor cursor;
   std::vector<std::size_t> group;
   std::stop_source cancel;
-  bool done = false;
-  /// Null if the group was rejected.
+  /// None while it runs.
+  std::optional<Attempt::Result> result;
   std::shared_ptr<const Reached> reached;
 };
 
@@ -55,13 +35,10 @@ std::size_t gainOf(const Candidate &candidate, const Offer &offer) {
   return removed > added ? removed - added : 1;
 }
 
-} // namespace
-
-class Search::Run {
+class Search {
 public:
-  Run(Search &search, const Offer &offer, Finding &finding, const std::function<void()> &tested)
-      : search_(search), offer_(offer), finding_(finding), tested_(tested),
-        start_(sizeOf(offer.tokens.text())), cursor_(0, 0, 0) {
+  Search(const Offer &offer, Tester &tester, Finding &finding, const std::function<void()> &tested)
+      : offer_(offer), tester_(tester), finding_(finding), tested_(tested), cursor_(0, 0, 0) {
     for (const auto [index, candidate] : llvm::enumerate(offer.candidates))
       if (const std::size_t gain = gainOf(candidate, offer);
           !candidate.edits.empty() && (offer.bulk || gain >= offer.threshold))
@@ -69,12 +46,17 @@ public:
     if (!offer.ordered)
       llvm::stable_sort(order_, [](const auto &a, const auto &b) { return a.second > b.second; });
     cursor_ = Cursor(order_.size(), offer.bulk ? order_.size() : 1, offer.threshold);
-    reached_ = std::make_shared<Reached>(Reached{.size = start_, .digest = digestOf(offer.tokens.text())});
-    finding.tokens = start_.first;
   }
 
-  bool isEmpty() const { return order_.empty(); }
+  void run(unsigned jobs) {
+    if (order_.empty())
+      return;
+    reached_ = std::make_shared<Reached>(Reached::startOf(offer_));
+    finding_.tokens = startTokens_ = reached_->size.first;
+    forEachIndex(jobs, jobs, [&](std::size_t) { work(); });
+  }
 
+private:
   void work() {
     std::unique_lock lock(mutex_);
     while (!failed_) {
@@ -87,9 +69,9 @@ public:
       }
       lock.unlock();
       try {
-        auto reached = attempt(*trial);
+        Attempt attempted = attempt(*trial);
         lock.lock();
-        settle(*trial, std::move(reached));
+        settle(*trial, std::move(attempted));
       } catch (...) {
         if (!lock)
           lock.lock();
@@ -102,11 +84,10 @@ public:
     }
   }
 
-private:
   std::shared_ptr<Trial> nextTrial() {
     // With most of the text gone, a new parse gives better candidates and a tighter graph for little.
     constexpr std::size_t worthReparsing = 1000;
-    if (offer_.slicer != nullptr && start_.first > worthReparsing && reached_->size.first < start_.first / 2)
+    if (offer_.slicer != nullptr && startTokens_ > worthReparsing && reached_->size.first < startTokens_ / 2)
       return nullptr;
     std::vector<std::size_t> group = cursor_.next([&](std::size_t at) {
       const Candidate &candidate = offer_.candidates[order_[at].first];
@@ -122,126 +103,53 @@ private:
     return pending_.back();
   }
 
+  Attempt attempt(const Trial &trial) const {
+    Selection selection = trial.from->selection;
+    bool added = false;
+    for (const std::size_t at : trial.group) {
+      const Candidate &candidate = offer_.candidates[order_[at].first];
+      if (!selection.edits.add(candidate.edits))
+        continue;
+      added = true;
+      llvm::append_range(selection.roots, candidate.roots);
+    }
+    return added ? tester_.attempt(offer_, *trial.from, std::move(selection), trial.cancel.get_token())
+                 : Attempt{Attempt::Result::Rejected};
+  }
+
   void dropTrialsAfter(const Trial *last) {
     for (; !pending_.empty() && pending_.back().get() != last; pending_.pop_back())
       pending_.back()->cancel.request_stop();
   }
 
-  void settle(Trial &trial, std::shared_ptr<const Reached> reached) {
+  void settle(Trial &trial, Attempt attempted) {
     if (trial.cancel.stop_requested())
       return;
-    trial.done = true;
-    trial.reached = std::move(reached);
-    if (trial.reached) {
+    trial.result = attempted.result;
+    if (attempted.result == Attempt::Result::Accepted) {
       dropTrialsAfter(&trial);
-      reached_ = trial.reached;
+      reached_ = trial.reached = std::make_shared<Reached>(std::move(attempted.reached));
       cursor_ = trial.cursor;
       cursor_.accept();
     }
-    for (; !pending_.empty() && pending_.front()->done; pending_.pop_front()) {
+    for (; !pending_.empty() && pending_.front()->result; pending_.pop_front()) {
       const Trial &first = *pending_.front();
       if (first.reached && first.reached->answer) {
         finding_.edits = first.reached->finished;
         finding_.answer = *first.reached->answer;
         finding_.tokens = first.reached->size.first;
-      } else if (!first.reached && first.group.size() == 1) {
+      } else if (!first.reached && first.result != Attempt::Result::Postponed && first.group.size() == 1) {
         finding_.refused.push_back(order_[first.group.front()].first);
       }
     }
     tested_();
   }
 
-  /// Works out the text that the selection leads to.
-  std::string realise(Reached &reached) const {
-    reached.effective =
-        offer_.slicer != nullptr ? offer_.slicer->withDeadCode(reached.selection) : reached.selection.edits;
-    reached.finished = reached.effective.finish(offer_.tokens.text());
-    std::string text = applyEdits(offer_.tokens.text(), reached.finished);
-    reached.digest = digestOf(text);
-    return text;
-  }
-
-  bool isProgress(Size next, const Trial &trial) const {
-    constexpr std::size_t growthAllowed = 60;
-    return next < trial.from->size ||
-           (offer_.mayGrow && next.first <= start_.first + start_.first / 4 + growthAllowed);
-  }
-
-  /// Puts back what the compiler missed. False if that changes nothing.
-  bool repair(const Lacks &lacks, Reached &reached, std::string &text) const {
-    constexpr int repairsThatLookFurther = 4;
-    for (const Words *names : {&lacks.named, &lacks.nearby}) {
-      bool added = false;
-      for (const std::string &name : *names)
-        added = (offer_.slicer->knows(name) && reached.selection.demanded.insert(name).second) || added;
-      if (const std::string before = reached.digest;
-          added && (text = realise(reached), reached.digest != before))
-        return true;
-      if (offer_.repairs < repairsThatLookFurther)
-        break;
-    }
-    return false;
-  }
-
-  std::shared_ptr<const Reached> attempt(const Trial &trial) {
-    throwIfStopped();
-    auto reached =
-        std::make_shared<Reached>(Reached{.selection = trial.from->selection, .answer = trial.from->answer});
-    bool added = false;
-    for (const std::size_t at : trial.group) {
-      const Candidate &candidate = offer_.candidates[order_[at].first];
-      if (!reached->selection.edits.add(candidate.edits))
-        continue;
-      added = true;
-      llvm::append_range(reached->selection.roots, candidate.roots);
-    }
-    if (!added)
-      return nullptr;
-    std::string text = realise(*reached);
-    reached->size = trial.from->size;
-    // Two roots can hold the same code, so that letting go of the first changes nothing yet.
-    if (reached->digest == trial.from->digest)
-      return reached->selection.roots.empty() ? reached : nullptr;
-    for (int repairs = 0;; ++repairs) {
-      reached->size = sizeOf(text);
-      if (!isProgress(reached->size, trial))
-        return nullptr;
-      const std::optional<Lacks> lacks = ask(text, *reached, trial.cancel.get_token());
-      if (!lacks)
-        return reached;
-      if (offer_.slicer == nullptr || repairs == offer_.repairs || !repair(*lacks, *reached, text))
-        return nullptr;
-    }
-  }
-
-  /// Empty if the text fails in the same way.
-  std::optional<Lacks> ask(const std::string &text, Reached &reached, const std::stop_token &cancel) {
-    {
-      const std::scoped_lock lock(search_.mutex_);
-      if (const auto known = search_.rejected_.find(reached.digest); known != search_.rejected_.end())
-        return known->second;
-    }
-    Answer answer = insist(search_.oracle_, text, cancel);
-    if (cancel.stop_requested())
-      return Lacks();
-    ++search_.tests_;
-    if (answer.verdict == Verdict::Same) {
-      reached.answer = std::move(answer);
-      return std::nullopt;
-    }
-    Lacks lacks = lacksOf(text, answer.output);
-    if (offer_.repairs > 1)
-      log::detail("    a slice of {} {}", counted(reached.size.first, "token"),
-                  lacks.complaint.empty() ? "does not fail" : "is rejected: " + lacks.complaint);
-    const std::scoped_lock lock(search_.mutex_);
-    return search_.rejected_[reached.digest] = std::move(lacks);
-  }
-
-  Search &search_;
   const Offer &offer_;
+  Tester &tester_;
   Finding &finding_;
   const std::function<void()> &tested_;
-  const Size start_;
+  std::size_t startTokens_ = 0;
   /// The candidates worth trying, each with its gain.
   std::vector<std::pair<std::size_t, std::size_t>> order_;
 
@@ -254,10 +162,11 @@ private:
   bool failed_ = false;
 };
 
-void Search::run(const Offer &offer, Finding &finding, const std::function<void()> &tested) {
-  Run run(*this, offer, finding, tested);
-  if (!run.isEmpty())
-    forEachIndex(jobs_, jobs_, [&](std::size_t) { run.work(); });
+} // namespace
+
+void search(const Offer &offer, Tester &tester, unsigned jobs, Finding &finding,
+            const std::function<void()> &tested) {
+  Search(offer, tester, finding, tested).run(jobs);
 }
 
 } // namespace cushrink

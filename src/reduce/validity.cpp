@@ -70,11 +70,19 @@ Answer ValidityOracle::test(const std::string &text, const std::stop_token &canc
   if (slow_ && !passesReview(text, cancel))
     return {};
   Answer answer = inner_->test(text, cancel);
-  if (answer.verdict == Verdict::Same &&
-      ((reportedAllowed_ && !isWithin(flawsReportedIn(answer.output), *reportedAllowed_)) ||
-       (!slow_ && !passesReview(text, cancel))))
+  if (answer.verdict == Verdict::Same && reportedAllowed_ &&
+      !isWithin(flawsReportedIn(answer.output), *reportedAllowed_))
     answer.verdict = Verdict::Different;
   return answer;
+}
+
+std::vector<Check> ValidityOracle::furtherChecks() {
+  std::vector<Check> checks = inner_->furtherChecks();
+  if (!slow_ && reviewedAllowed_)
+    checks.insert(checks.begin(), [this](const std::string &text, const std::stop_token &cancel) {
+      return Answer{passesReview(text, cancel) ? Verdict::Same : Verdict::Different};
+    });
+  return checks;
 }
 
 void ValidityOracle::adopt(const std::string &text, const Answer &answer) {

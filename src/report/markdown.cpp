@@ -115,8 +115,8 @@ std::string causeSection(const Report &report) {
                         : text + "The repro is what is left of these lines:\n\n" + codeBlock(quoted, "text");
 }
 
-std::string resultIn(const Cell &cell) {
-  const std::string name = replaceAll(nameOf(cell.result), "-", " ");
+std::string resultIn(const Sweep &sweep, const Cell &cell) {
+  const std::string name = sweep.wordsFor(cell.result);
   return cell.result == CellResult::Compiles ? "**" + name + "**" : name;
 }
 
@@ -127,7 +127,7 @@ std::string sweepSection(const Report &report) {
   std::string text = sweep.toolkits.size() > 1 ? sweep.history() + "\n\n" : "";
   text += "| Toolkit | Result |\n|---|---|\n";
   for (const Cell &cell : sweep.toolkits)
-    text += formatted("| {} | {}{} |\n", cell.toolkit.version, resultIn(cell),
+    text += formatted("| {} | {}{} |\n", cell.toolkit.version, resultIn(sweep, cell),
                       cell.remark.empty() ? "" : ": " + markdownText(shortened(cell.remark, 140)));
   if (sweep.flags.empty())
     return text;
@@ -141,9 +141,9 @@ std::string sweepSection(const Report &report) {
     const auto later = llvm::find_if(llvm::reverse(sweep.flags), [&](const Cell &other) {
       return other.variation.label() == cell.variation.label();
     });
-    text += formatted("| {} | {} |{}\n", replaceAll(inlineCode(cell.variation.label()), "|", "\\|"),
-                      resultIn(cell),
-                      two ? formatted(" {} |", &*later == &cell ? "not tried" : resultIn(*later)) : "");
+    text += formatted(
+        "| {} | {} |{}\n", replaceAll(inlineCode(cell.variation.label()), "|", "\\|"), resultIn(sweep, cell),
+        two ? formatted(" {} |", &*later == &cell ? "not tried" : resultIn(sweep, *later)) : "");
   }
   return text;
 }

@@ -79,7 +79,7 @@ std::string sweepPart(const Report &report) {
   for (const std::vector<Cell> *cells : {&sweep.toolkits, &sweep.flags})
     for (const Cell &cell : *cells)
       text += StringRef(formatted("    {,-9} {,-24} {,-15} {}", cell.toolkit.version, cell.variation.label(),
-                                  replaceAll(nameOf(cell.result), "-", " "), shortened(cell.remark, 70)))
+                                  sweep.wordsFor(cell.result), shortened(cell.remark, 70)))
                   .rtrim()
                   .str() +
               "\n";

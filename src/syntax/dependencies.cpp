@@ -143,6 +143,15 @@ EditSet Slicer::withDeadCode(const Selection &selection) const {
   for (const StringRef name : names)
     if (const auto demand = graph_.demands.find(name); demand != graph_.demands.end())
       flood.spreadFrom(demand->second);
+  for (unsigned round = 0; round < selection.margin; ++round) {
+    std::vector<Node> members;
+    for (const auto [node, part] : llvm::enumerate(parts))
+      if (part.parent != noNode && flood.isLive(part.parent) && part.kind < PartKind::Namespace &&
+          parts[part.parent].kind != PartKind::Namespace)
+        members.push_back(node);
+    for (const Node member : members)
+      flood.spreadFrom(member);
+  }
   for (Node part = 0; part < parts.size(); ++part)
     if (!flood.isLive(part) && !result.covers(parts[part].span))
       result.impose({parts[part].span, parts[part].kind == PartKind::FunctionBody ? ";" : ""});

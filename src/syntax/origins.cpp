@@ -43,6 +43,12 @@ Origins Origins::after(const Edits &edits) const {
       copyRuns({edit.copiedFrom, edit.copiedFrom + size}, written, next.runs_);
     else
       copyRuns({edit.span.begin, edit.span.begin + std::min<Offset>(size, 1)}, written, next.runs_);
+    // New text is of no line, though it counts as part of the file that it stands in.
+    if (edit.copiedFrom == noOffset && edit.span.size() == 0 && size != 0 && !next.runs_.empty()) {
+      if (next.runs_.back().offset < written)
+        next.runs_.push_back({written, next.runs_.back().file, 0});
+      next.runs_.back().line = 0;
+    }
     written += size;
     copied = edit.span.end;
   }

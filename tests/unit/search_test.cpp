@@ -1,4 +1,5 @@
 #include "cushrink/reduce/schedule.h"
+#include "cushrink/reduce/search.h"
 #include "cushrink/system/error.h"
 
 #include <gmock/gmock.h>
@@ -29,11 +30,11 @@ std::string searchWords(int count, Oracle &oracle, unsigned jobs, std::size_t *t
   Offer offer{.tokens = tokens, .bulk = true};
   for (int at = 0; at < count; ++at)
     offer.candidates.push_back({{erase(tokens.span(at))}});
-  Search search(oracle, jobs);
+  Tester tester(oracle);
   Finding finding;
-  search.run(offer, finding);
+  search(offer, tester, jobs, finding);
   if (tests != nullptr)
-    *tests = search.tests();
+    *tests = tester.tests();
   return llvm::join(wordsIn(applyEdits(text, finding.edits)), " ");
 }
 
@@ -83,9 +84,9 @@ TEST(Search, PutsBackWhatTheCompilerMisses) {
       llvm::find_if(passesFor(Language::Cuda), [](const Pass &pass) { return pass.name == "unused-slice"; });
   const Candidates candidates = reading.list(slice, true);
   Finding finding;
-  Search(oracle, 1).run(
-      {.tokens = reading.tokens(), .candidates = candidates, .slicer = reading.slicer(), .repairs = 1},
-      finding);
+  Tester tester(oracle);
+  search({.tokens = reading.tokens(), .candidates = candidates, .slicer = reading.slicer()}, tester, 1,
+         finding);
   EXPECT_EQ(applyEdits(text, finding.edits), "struct hidden {};  int x;");
 }
 

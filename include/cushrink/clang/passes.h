@@ -5,7 +5,8 @@
 /// Passes over the AST. Each is described at the top of its file in src/clang/passes.
 namespace cushrink::passes {
 
-Candidates probeFunctions(Ast &ast);
+Candidates probeSuspects(Ast &ast);
+Candidates probeAllFunctions(Ast &ast);
 Candidates removeBodies(Ast &ast);
 Candidates defineFunctions(Ast &ast);
 Candidates removeDeclarations(Ast &ast);
@@ -26,6 +27,7 @@ Candidates removeBases(Ast &ast);
 Candidates replaceClasses(Ast &ast);
 Candidates moveMembers(Ast &ast);
 Candidates inlineCalls(Ast &ast);
+Candidates nameLambdas(Ast &ast);
 Candidates removeVariables(Ast &ast);
 Candidates printEarlier(Ast &ast);
 Candidates rename(Ast &ast);

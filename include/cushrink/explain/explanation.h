@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cushrink/explain/workarounds.h"
+#include "cushrink/reduce/experiment.h"
 
 namespace cushrink {
 
@@ -19,6 +20,11 @@ struct Explanation {
 /// `mayQuoteSource` allows workarounds that are patches to the user's files.
 void explainRepro(const Task &task, const Observation &original, const Reduction &reduction,
                   bool mayQuoteSource, Explanation &explanation);
+
+/// Likewise for wrong code, where each program is run too, and "compiles" means that it behaves as it does
+/// when built as the `reference` says.
+void explainWrongCode(const Task &task, const Failure &failure, const Reference &reference,
+                      const Reduction &reduction, bool mayQuoteSource, Explanation &explanation);
 
 /// The sweep and the workarounds for a command that has not been reduced.
 Explanation explainCommand(const Task &task, const Compile &original);

@@ -38,6 +38,11 @@ struct Sweep {
   std::vector<Cell> toolkits;
   /// Each variation on the user's toolkit; those that avoid the failure on the newest that has it, too.
   std::vector<Cell> flags;
+  /// For wrong code: a cell that `Compiles` also gives the right result.
+  bool ranPrograms = false;
+
+  /// "same failure", "compiles", "correct".
+  std::string wordsFor(CellResult result) const;
 
   /// Where the failure came in and where it was fixed, in words.
   std::string history() const;
@@ -46,8 +51,8 @@ struct Sweep {
 /// Compiles the subject of a sweep with a command.
 using Compiler = std::function<Observation(const Command &)>;
 
-/// `task.command` is known to end in `failure` on `task.toolkit`.
-Sweep sweep(const Task &task, const Failure &failure, const Compiler &compile);
+/// `task.command` is known to end in `failure` on `task.toolkit`, with one of the `signatures`.
+Sweep sweep(const Task &task, const Failure &failure, const Signatures &signatures, const Compiler &compile);
 
 /// Every toolkit on the machine, with `own` in place of any other of its version.
 std::vector<Toolkit> toolkitsBeside(const Toolkit &own);

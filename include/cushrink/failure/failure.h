@@ -2,6 +2,8 @@
 
 #include "cushrink/nvcc/steps.h"
 
+#include <set>
+
 namespace cushrink {
 
 enum class Kind : std::uint8_t {
@@ -48,6 +50,10 @@ struct Failure {
 
 /// Whether two failures look like one bug, for toolkits whose signatures cannot be compared.
 bool looksAlike(const Failure &a, const Failure &b);
+
+/// The signatures of one bug in one toolkit. A bug that corrupts memory crashes in one of several places, so
+/// all that one and the same text has shown count.
+using Signatures = std::set<std::string>;
 
 enum class Result : std::uint8_t {
   Compiles,

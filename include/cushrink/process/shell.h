@@ -14,5 +14,7 @@ Words splitWindows(StringRef line);
 /// A word as `sh` must be given it; every character stays text.
 std::string quoteShell(StringRef word);
 std::string joinShell(const Words &words);
+/// The words as `exec` takes them, with a null at the end.
+std::vector<char *> pointersTo(Words &words);
 
 } // namespace cushrink

@@ -10,16 +10,14 @@ namespace cushrink {
 /// The limits for a test of `bytes` of source: far tighter than the user's, so that a hang or a runaway is
 /// cheap to recognise and an edit that causes one is cheap to reject. `patience` loosens them.
 Limits testLimits(const Observation &original, const Limits &users, std::size_t bytes, double patience);
-
 /// About the size of what the whole command reads before the text itself.
 constexpr std::size_t preludeBytes = 1'000'000;
 
-/// Accepts a text whose compile has the original's signature.
+/// Accepts a text whose compile has one of the bug's signatures.
 class FailureOracle : public Oracle {
 public:
   /// Makes the rig of a control, or none if its flags do not apply.
   using ControlMaker = std::function<std::optional<Rig>()>;
-
   struct Aids {
     /// A faster rig that cannot be trusted to accept a text, but can reject most.
     std::optional<Rig> filter;
@@ -27,11 +25,17 @@ public:
     std::vector<ControlMaker> controls;
     /// The crash is known not to be flaky, so no text may be.
     bool steady = false;
+    /// The digest of the text that is the original's own code: wherever that crashes, it is the same bug.
+    std::string originalDigest;
+    unsigned jobs = 1;
   };
 
-  FailureOracle(Rig rig, Observation original, Conditions conditions, double patience, Aids aids);
+  /// `adopt` adds to `signatures`, which must outlive the oracle.
+  FailureOracle(Rig rig, Observation original, Signatures &signatures, Conditions conditions, double patience,
+                Aids aids);
 
   Answer test(const std::string &text, const std::stop_token &cancel) override;
+  std::vector<Check> furtherChecks() override;
   void adopt(const std::string &text, const Answer &answer) override;
 
 private:
@@ -43,12 +47,14 @@ private:
   /// Whether the text fails in at least `needed` of the memory layouts from 1 to `layouts`.
   bool failsIn(unsigned needed, unsigned layouts, const std::string &text,
                const std::stop_token &cancel) const;
-  /// Runs an accepted text and notes where it crashes. False if it does not.
-  bool learnFrom(const std::string &text, unsigned layout);
+  /// Runs an accepted text in the layouts from `first` on, notes where it crashes, and says how often.
+  unsigned learnFrom(const std::string &text, unsigned first, unsigned count);
   void measureRate(const std::string &text);
+  void findControl(const std::string &text);
 
   Rig rig_;
   Observation original_;
+  Signatures &signatures_;
   Conditions conditions_;
   double patience_;
   Aids aids_;
@@ -56,11 +62,9 @@ private:
   /// The size at which a control was last looked for.
   std::size_t searchedAt_ = SIZE_MAX;
   bool started_ = false;
-  /// A bug that corrupts memory crashes in one of several places. Two signatures that one text has shown are
-  /// one bug's.
-  std::set<std::string> signatures_;
-  bool firstCrashedElsewhere_ = false;
-  std::size_t adoptedBytes_ = 0;
+  /// Some text was accepted although its signature is not known yet.
+  std::atomic<bool> crashedElsewhere_ = false;
+  std::size_t adoptedBytes_ = SIZE_MAX;
   /// Whether the filter shows the failure on the current text, so that a text without it can be rejected too.
   bool filterSeesFailure_ = false;
   /// A crash must happen in `needed_` of `layouts_` further layouts, or the text would drift to one that

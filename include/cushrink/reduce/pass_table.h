@@ -15,7 +15,7 @@ struct Pass {
   using OnGraph = Candidates (*)(const Slicer &, const Source &);
   using OnAst = Candidates (*)(Ast &);
 
-  enum Trait : std::uint8_t {
+  enum Trait : std::uint16_t {
     /// As in `Offer`.
     Bulk = 1,
     Ordered = 2,
@@ -29,6 +29,8 @@ struct Pass {
     /// Runs once, after the fixed point.
     Final = 64,
     WrongCodeOnly = 128,
+    /// Its candidates are probes, of which the first that fails is wanted.
+    Locates = 256,
   };
 
   StringRef name;

@@ -27,6 +27,8 @@ public:
 
   /// The candidates of `passes.front()`; the other passes are those that will be asked for next.
   Candidates list(llvm::ArrayRef<const Pass *> passes, bool withGraph);
+  /// Asks Clang now for what `list` will need.
+  void prepare(llvm::ArrayRef<const Pass *> passes, bool withGraph);
   /// Null unless `list` has asked for the graph and got it.
   const Slicer *slicer() const { return slicer_ ? &*slicer_ : nullptr; }
 

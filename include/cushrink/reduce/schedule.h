@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cushrink/reduce/reading.h"
-#include "cushrink/reduce/search.h"
+#include "cushrink/reduce/tester.h"
 
 namespace cushrink {
 
@@ -39,7 +39,7 @@ public:
 
   /// Also after an exception.
   const Source &best() const { return best_; }
-  std::size_t tests() const { return search_.tests(); }
+  std::size_t tests() const { return tester_.tests(); }
   const std::map<std::string, PassTally> &tallies() const { return tallies_; }
 
 private:
@@ -48,17 +48,28 @@ private:
     /// Whether edits take their dead code with them.
     bool coupled = false;
     bool lastResorts = false;
+    std::size_t sizeAtStart = 0;
+
+    bool needsGraphFor(const Pass &pass) const;
   };
 
-  void runRound(const Round &round);
-  bool applies(const Pass &pass, const Round &round) const;
-  /// Runs the first of the passes; the others are those that come next.
-  void runPass(llvm::ArrayRef<const Pass *> passes, const Round &round);
-  void moveTo(Source source, const Answer &answer);
+  void runRound(Round round);
+  /// Whether so much has gone that the passes at the top will find more.
+  bool startsAgain(const Round &round, const Reading &reading) const;
+  /// The next few of `rest` that apply to the text.
+  std::vector<const Pass *> comingPasses(llvm::ArrayRef<Pass> rest, const Round &round,
+                                         const Reading &reading) const;
+  /// Runs the first of `rest`.
+  void runPass(llvm::ArrayRef<Pass> rest, const Round &round);
+  Offer offerOf(llvm::ArrayRef<Pass> rest, const Round &round);
+  /// Moves on to what the first of `rest` has found. False if that fails the oracle's further checks.
+  bool confirm(const Offer &offer, const Finding &finding, llvm::ArrayRef<Pass> rest, const Round &round);
+  std::unique_ptr<Reading> read(Source source, const Answer &answer) const;
+  void moveTo(std::unique_ptr<Reading> reading, const Answer &answer);
 
   Oracle &oracle_;
   Settings settings_;
-  Search search_;
+  Tester tester_;
   std::unique_ptr<Reading> current_;
   /// The oracle's answer to the current text, and whether it has adopted that text.
   Answer answer_;
@@ -69,6 +80,8 @@ private:
   std::size_t bestTokens_ = SIZE_MAX;
   /// Edits that failed, each with the text around it.
   std::set<std::string> refused_;
+  /// Passes whose result has failed the further checks; these then come with each of their tests.
+  std::set<const Pass *> distrusted_;
   std::map<std::string, PassTally> tallies_;
 };
 

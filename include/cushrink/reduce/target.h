@@ -38,6 +38,7 @@ struct Verification {
   std::string sanitizer;
   /// The repro is flaky although the original is not, and a slower setup may do better.
   bool couldBeSteadier = false;
+  Signatures signatures;
 };
 
 /// What a reduction must preserve: a compiler failure, wrong code, or the verdict of the user's script.

@@ -18,6 +18,7 @@ public:
       : inner_(std::move(inner)), dialect_(std::move(dialect)), slow_(slow) {}
 
   Answer test(const std::string &text, const std::stop_token &cancel) override;
+  std::vector<Check> furtherChecks() override;
   void adopt(const std::string &text, const Answer &answer) override;
 
 private:

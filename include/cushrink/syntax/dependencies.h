@@ -53,6 +53,8 @@ struct Selection {
   std::vector<Node> roots;
   /// Names that the compiler missed, or that new text uses.
   std::set<std::string> demanded;
+  /// For when no name tells what is missing: how many times every live class gets all of its members back.
+  unsigned margin = 0;
 };
 
 /// Follows any edit through to all the code that it leaves unused.

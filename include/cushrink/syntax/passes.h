@@ -8,6 +8,7 @@
 namespace cushrink::passes {
 
 Candidates removeComments(const Tokens &tokens);
+Candidates replaceDigraphs(const Tokens &tokens);
 Candidates removeDirectives(const Tokens &tokens);
 Candidates removeChunks(const Tokens &tokens);
 Candidates openAccess(const Tokens &tokens);

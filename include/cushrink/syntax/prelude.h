@@ -4,6 +4,8 @@
 
 #include <llvm/ADT/StringMap.h>
 
+#include <set>
+
 namespace cushrink {
 
 /// A declaration at namespace scope, or a namespace.
@@ -29,6 +31,10 @@ public:
   std::string sliceFor(StringRef code) const;
 
 private:
+  /// The declarations that the names lead to, and the namespaces around them.
+  std::set<int> neededFor(const std::vector<StringRef> &names) const;
+  /// Empty if the declaration can be found without naming a namespace.
+  StringRef outermostNamespaceOf(int index) const;
   std::string text_;
   std::vector<Declared> outline_;
   llvm::StringMap<std::vector<int>> byName_;

@@ -14,9 +14,8 @@ Candidates replaceByInputs(Ast &ast) {
   Candidates candidates;
   for (const Site &site : index.sites) {
     const QualType type = site.function != nullptr ? typeAt(ast, site) : QualType();
-    const bool isDeclarator = isa<CXXConstructExpr>(site.node) && !isa<CXXTemporaryObjectExpr>(site.node);
     if (type.isNull() || !(type->isScalarType() || type->isRecordType()) || index.standsInBlock(site) ||
-        isDeclarator || ast.sizeOf(site.span) < 3 || site.function->isMain())
+        isDeclarator(site) || ast.sizeOf(site.span) < 3 || site.function->isMain())
       continue;
     const bool entry = isEntryPoint(ast, site.function);
     const bool byValue = entry ? !isWrittenTo(index, site) : type->isScalarType();

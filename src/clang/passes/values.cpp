@@ -90,15 +90,14 @@ Candidates replaceByValues(Ast &ast) {
     if (type.isNull() ? isRead && !isa<OverloadExpr, ParenListExpr>(site.node) && ast.sizeOf(site.span) > 3
                       : isRead && (type->isArithmeticType() || type->isEnumeralType()))
       addNumbers(ast, site, promises, values);
-    const bool isDeclarator = isa<CXXConstructExpr>(site.node) && !isa<CXXTemporaryObjectExpr>(site.node);
     if (!type.isNull() && (type->isRecordType() || type->isEnumeralType()) && !isWrittenTo(index, site) &&
-        !isDeclarator) {
+        !isDeclarator(site)) {
       if (!isObject)
         values.emplace_back("{}");
       if (const std::string name = spell(ast, type.getUnqualifiedType()); !name.empty() && name.size() < 200)
         values.push_back(name + "{}");
     }
-    if (!type.isNull() && site.function != nullptr && ast.sizeOf(site.span) > 1 && !isDeclarator)
+    if (!type.isNull() && site.function != nullptr && ast.sizeOf(site.span) > 1 && !isDeclarator(site))
       addVariables(ast, site, type, variables[site.function], values);
     for (const std::string &value : values)
       if (value != ast.textOf(site.span))

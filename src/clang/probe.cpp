@@ -1,0 +1,149 @@
+#include "probe.h"
+
+#include "graph.h"
+#include "rewrite.h"
+
+#include <clang/Analysis/CallGraph.h>
+#include <llvm/ADT/PostOrderIterator.h>
+
+namespace cushrink {
+namespace {
+
+using namespace clang;
+
+/// A function that calls another with its own parameters.
+class Probe {
+public:
+  Probe(Ast &ast, const FunctionDecl *function) : ast_(ast), function_(function) {
+    const TemplateArgumentList *list = function->getTemplateSpecializationArgs();
+    const auto arguments = list != nullptr ? spell(ast, list->asArray()) : std::nullopt;
+    const auto *method = dyn_cast<CXXMethodDecl>(function);
+    const QualType owner =
+        method != nullptr ? ast.context.getCanonicalTagType(method->getParent()) : QualType();
+    writable_ = !function->isMain() && function->getParentFunctionOrMethod() == nullptr &&
+                (list == nullptr || arguments);
+    name_ = function->getNameAsString() + (arguments ? " <" + *arguments + ">" : "");
+    if (const auto *conversion = dyn_cast<CXXConversionDecl>(function))
+      name_ = "operator " + checked(spell(ast, conversion->getConversionType()));
+    if (isa<CXXConstructorDecl>(function))
+      name_ = checked(method->getParent()->isAbstract() ? "" : spell(ast, owner));
+    else if (method != nullptr && method->isImplicitObjectMemberFunction())
+      name_ = parameter(method->getThisType()) + "->" + name_;
+    else if (method != nullptr)
+      name_ = checked(spell(ast, owner)) + "::" + name_;
+    else if (function->getFriendObjectKind() == Decl::FOK_None)
+      name_.insert(0, qualifierOf(function->getDeclContext()));
+  }
+
+  std::string instantiation() {
+    Words types;
+    for (const ParmVarDecl *each : function_->parameters())
+      types.push_back(checked(spell(ast_, each->getType().getUnqualifiedType())));
+    return writable_ ? formatted("\ntemplate __global__ void {}({});\n", name_, llvm::join(types, ", ")) : "";
+  }
+
+  std::string caller(bool asKernel) {
+    Words arguments;
+    for (const ParmVarDecl *each : function_->parameters()) {
+      const QualType type = each->getType();
+      const QualType value = type.getNonReferenceType();
+
+      const CXXRecordDecl *record = value->getAsCXXRecordDecl();
+      const bool binds = !type->isLValueReferenceType() || value.isConstQualified();
+      // An empty object stays a constant, as it mostly was.
+      if (binds && record != nullptr && record->hasDefinition() && record->isEmpty() &&
+          record->hasTrivialDefaultConstructor())
+        arguments.push_back(checked(spell(ast_, value.getUnqualifiedType())) + "{}");
+      else
+        arguments.push_back(binds && value->isScalarType()
+                                ? parameter(value.getUnqualifiedType())
+                                : "*" + parameter(ast_.context.getPointerType(value)));
+      if (type->isRValueReferenceType() && !arguments.back().ends_with("{}"))
+        arguments.back() = formatted("({})({})", spell(ast_, type), arguments.back());
+    }
+    std::string call = formatted("{}({})", name_, llvm::join(arguments, ", "));
+    if (const auto [object, member] = StringRef(name_).split("->"); member == "operator=")
+      call = formatted("*{} = {}", object, arguments.front());
+    // The optimiser would drop a result that is not stored.
+    if (const QualType result = function_->getReturnType().getNonReferenceType();
+        asKernel && result->isScalarType())
+      call = formatted("*{} = {}", parameter(ast_.context.getPointerType(result.getUnqualifiedType())), call);
+    else if (isa<CXXConstructorDecl>(function_))
+      call = formatted("(void){}", call);
+    // Named after its text, so that many can stand together and each is the same in the next parse.
+    const std::string rest = formatted("({}) {{ {}; }", llvm::join(parameters_, ", "), call);
+    return writable_ ? formatted("\n{}{}{}\n", asKernel ? "__global__ void launch" : "void call",
+                                 digestOf(rest).substr(0, 8), rest)
+                     : "";
+  }
+
+private:
+  static std::string qualifierOf(const DeclContext *scope) {
+    if (scope->isTranslationUnit())
+      return "";
+    const auto *space = dyn_cast<NamespaceDecl>(scope);
+    const bool written = space != nullptr && !space->isAnonymousNamespace() && !space->isInline();
+    return qualifierOf(scope->getParent()) + (written ? space->getNameAsString() + "::" : "");
+  }
+  std::string checked(std::string spelling) {
+    writable_ = writable_ && !spelling.empty();
+    return spelling;
+  }
+  std::string parameter(QualType type) {
+    const std::string name = formatted("in{}_", parameters_.size());
+    parameters_.push_back(checked(spell(ast_, type, name)));
+    return name;
+  }
+
+  Ast &ast_;
+  const FunctionDecl *function_;
+  std::string name_;
+  Words parameters_;
+  bool writable_;
+};
+
+} // namespace
+
+Calls callsIn(Ast &ast) {
+  CallGraph graph;
+  graph.addToCallGraph(ast.context.getTranslationUnitDecl());
+  Calls calls;
+  llvm::DenseSet<const CallGraphNode *> belowKernels;
+  for (const CallGraphNode *node : llvm::post_order(&graph)) {
+    const FunctionDecl *function = node != graph.getRoot() && node->getDecl()->getAsFunction() != nullptr
+                                       ? node->getDefinition()
+                                       : nullptr;
+    if (function == nullptr || function->isInvalidDecl() || ast.offsetOf(function->getLocation()) == noOffset)
+      continue;
+    calls.all.insert(function);
+    for (const CallGraphNode *callee : node->callees())
+      calls.callers[callee->getDecl()->getCanonicalDecl()].push_back(function);
+    if (ast.isMarked(function, "__global__"))
+      for (const CallGraphNode *below : llvm::post_order_ext(node, belowKernels))
+        if (below->getDecl()->getAsFunction() != nullptr)
+          calls.onDevice.insert(below->getDefinition());
+  }
+  return calls;
+}
+
+void addProbe(Ast &ast, const FunctionDecl *function, Side side, Candidates &candidates) {
+  std::vector<Node> roots = {ast.graph().bodyNodeOf(function)};
+  llvm::SmallVector<const NamedDecl *> tags;
+  collectTags(function->getType(), tags);
+  if (const TemplateArgumentList *arguments = function->getTemplateSpecializationArgs())
+    collectTags(arguments->asArray(), tags);
+  for (const NamedDecl *tag : tags)
+    roots.push_back(ast.graph().nodeOf(tag));
+  llvm::erase(roots, noNode);
+
+  const bool isKernel = ast.isMarked(function, "__global__");
+  // What is compiled whether or not it is used needs only to be kept.
+  std::string line = "\n";
+  if (isGenerated(function) || (!isKernel && (side == Side::Device || function->isInlined())))
+    line =
+        isKernel ? Probe(ast, function).instantiation() : Probe(ast, function).caller(side == Side::Device);
+  if (!line.empty() && !roots.empty())
+    candidates.push_back({{insert(ast.tokens.text().size(), line)}, roots});
+}
+
+} // namespace cushrink

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "ast.h"
+#include "cushrink/syntax/dependencies.h"
+
+#include <llvm/ADT/SetVector.h>
+
+namespace cushrink {
+
+/// A probe is one line at the end of the text that makes the compiler work on one function, together with the
+/// roots that this needs.
+
+using Functions = llvm::SetVector<const clang::FunctionDecl *>;
+
+struct Calls {
+  /// The functions of the editable text that have a body and are no templates, each after those it calls.
+  Functions all;
+  llvm::DenseMap<const clang::Decl *, std::vector<const clang::FunctionDecl *>> callers;
+  /// Those that a kernel leads to.
+  llvm::DenseSet<const clang::FunctionDecl *> onDevice;
+};
+Calls callsIn(Ast &ast);
+
+enum class Side : std::uint8_t { Host, Device };
+/// Adds a probe that calls the function from that side; a kernel is instantiated instead. Adds nothing if a
+/// type that it needs has no name.
+void addProbe(Ast &ast, const clang::FunctionDecl *function, Side side, Candidates &candidates);
+
+} // namespace cushrink
