@@ -120,6 +120,21 @@ def print_passes(reports: list[Report]) -> None:
         row(name, tests, f"{removed:,}", f"{seconds:.1f}")
 
 
+def print_sweeps(reports: dict[Path, Report]) -> None:
+    heading("Case", "Sweep, seconds", "Checks on the original, seconds", "Toolkits that contradict case.json")
+    for folder, report in reports.items():
+        case = case_at(folder)
+        results = {cell["toolkit"].rsplit(".", 1)[0]: cell["result"] for cell in report["sweep"]}
+        wrong = [
+            release
+            for release, result in results.items()
+            if (release in case.get("fails_on", []) and not result.endswith("-failure"))
+            or (release in case.get("compiles_on", []) and result != "compiles")
+        ]
+        stats = report["stats"]
+        row(folder.name, f"{stats['sweep_seconds']:.1f}", f"{stats['workaround_seconds']:.1f}", " ".join(wrong) or "none")
+
+
 def longer_case(scratch: Path) -> Path:
     folder = scratch / "long-polynomial-x10"
     shutil.copytree(ROOT / "cases/programs/long-polynomial", folder)
@@ -196,13 +211,7 @@ def main() -> None:
             seconds = statistics.median(report["stats"]["seconds"] for report in reports.values())
             print(f"\nGeometric mean {tokens:.0f} tokens; median {seconds:.1f} s.")
         if arguments.sweep:
-            heading("Case", "Sweep, seconds", "Checks on the original, seconds")
-            for folder, report in reports.items():
-                row(
-                    folder.name,
-                    f"{report['stats']['sweep_seconds']:.1f}",
-                    f"{report['stats']['workaround_seconds']:.1f}",
-                )
+            print_sweeps(reports)
         if arguments.passes:
             print_passes(list(reports.values()))
         if arguments.cvise:

@@ -402,8 +402,9 @@ void GraphBuilder::addNameEdges() {
       unseen.push_back(unit.span);
   const StringRef text = tokens.text();
   for (const auto &[flaw, at] : ast_.flaws)
-    unseen.push_back({static_cast<Offset>(text.find_last_of(";{}", at) + 1),
-                      static_cast<Offset>(std::min(text.find(';', at), text.size()))});
+    if (flaw == Flaw::Error)
+      unseen.push_back({static_cast<Offset>(text.find_last_of(";{}", at) + 1),
+                        static_cast<Offset>(std::min(text.find(';', at), text.size()))});
   for (const Span span : unseen)
     link(tokens.within(span), graph_.demands);
 }

@@ -63,7 +63,7 @@ private:
   std::function<void(ASTContext &)> parsed_;
 };
 
-Words frontEndArguments(const ParseInput &input, bool forReview) {
+Words frontEndArguments(const ParseInput &input, Depth depth) {
   Words arguments = {"-triple",
                      llvm::sys::getProcessTriple(),
                      "-x",
@@ -84,10 +84,8 @@ Words frontEndArguments(const ParseInput &input, bool forReview) {
                      "-D__CUDACC__",
                      "-D__NVCC__",
                      "repro.cu"};
-  if (!forReview) {
-    arguments.emplace_back("-fno-access-control");
+  if (depth != Depth::BodiesAndFlaws)
     return arguments;
-  }
   for (const char *warning :
        {"uninitialized", "sometimes-uninitialized", "conditional-uninitialized", "return-type",
         "return-mismatch", "null-dereference", "division-by-zero", "array-bounds", "shift-count-overflow",
@@ -100,7 +98,7 @@ Words frontEndArguments(const ParseInput &input, bool forReview) {
 
 } // namespace
 
-void withAst(const ParseInput &input, bool forReview, const std::function<void(Ast &)> &use) {
+void withAst(const ParseInput &input, Depth depth, const std::function<void(Ast &)> &use) {
   const Tokens tokens(input.text);
   Masked masked = mask(tokens);
   const std::string before = maskSupport.str() + mask(Tokens(input.prelude)).text + "\n";
@@ -109,10 +107,11 @@ void withAst(const ParseInput &input, bool forReview, const std::function<void(A
   CompilerInstance compiler;
   compiler.createVirtualFileSystem();
   compiler.createDiagnostics(&flaws, /*ShouldOwnClient=*/false);
-  const Words arguments = frontEndArguments(input, forReview);
+  const Words arguments = frontEndArguments(input, depth);
   const auto pointers =
       llvm::to_vector(llvm::map_range(arguments, [](const std::string &word) { return word.c_str(); }));
   CompilerInvocation::CreateFromArgs(compiler.getInvocation(), pointers, compiler.getDiagnostics());
+  compiler.getFrontendOpts().SkipFunctionBodies = depth == Depth::Declarations;
   compiler.getDiagnosticOpts().ShowCarets = false;
   compiler.createDiagnostics(&flaws, /*ShouldOwnClient=*/false);
   compiler.getDiagnostics().setFatalsAsError(true);

@@ -140,6 +140,15 @@ public:
     return refer(use->getAliasedNamespace(), use->getTargetNameLoc());
   }
   bool VisitUsingDecl(UsingDecl *use) override {
+    // The name may have come into that namespace by another using-declaration, of which no trace is kept.
+    if (const NestedNameSpecifier scope = use->getQualifier();
+        scope.getKind() == NestedNameSpecifier::Kind::Namespace)
+      for (const NamedDecl *found :
+           scope.getAsNamespaceAndPrefix().Namespace->getNamespace()->lookup(use->getDeclName()))
+        if (isa<UsingShadowDecl>(found)) {
+          refer(found, use->getLocation());
+          break;
+        }
     return use->shadow_size() == 0 ||
            refer((*use->shadow_begin())->getTargetDecl(), use->getLocation(), /*calls=*/false);
   }

@@ -4,7 +4,6 @@
 #include "cushrink/failure/bisect.h"
 #include "cushrink/ptx/statements.h"
 #include "cushrink/reduce/validity.h"
-#include "cushrink/reduce/worker.h"
 #include "cushrink/system/encoding.h"
 #include "cushrink/system/parallel.h"
 
@@ -97,8 +96,7 @@ std::string findPassingVariant(const Repro &repro, const Failure &failure, const
     return "";
   const bool isPtx = repro.dialect.language == Language::Ptx;
   const auto review = [&](const std::string &text) {
-    return isPtx ? Review{ptx::countUninitialised(Tokens(text))}
-                 : reviewInWorker(repro.dialect.inputFor(text)).value_or(Review());
+    return repro.dialect.reviewOf(text).value_or(Review());
   };
   const Review allowed = review(repro.text);
   const Rig rig = rigFor(repro, repro.command, failure, conditions);

@@ -17,12 +17,14 @@ using enum Pass::Trait;
 const auto cudaPasses = std::to_array<Pass>({
     {"comments", removeComments, Bulk | Always},
     {"digraphs", replaceDigraphs, Always | MayGrow},
+    {"access", openAccess, Always | MayGrow, 100'000},
     {"probes", probeSuspects, Slices | Ordered},
     {"source-slice", sliceFromSource, Slices},
     {"unused-slice", sliceUnused, Slices},
-    {"access", openAccess, Always | MayGrow, 200'000},
-    {"lambdas", nameLambdas, Always | MayGrow | Bulk, 60'000},
     {"all-probes", probeAllFunctions, Slices | Locates, 200'000},
+    {"lambdas", nameLambdas, Always | MayGrow | Bulk, 60'000},
+    // Again, for the functions that take what was a lambda.
+    {"all-probes", probeAllFunctions, Slices | Locates, 60'000},
     {"roots", releaseRoots, Slices | Bulk | Ordered},
     {"print-earlier", printEarlier, WrongCodeOnly | MayGrow | Always, 2'000},
     {"statements", removeStatements, Ordered, 400'000},

@@ -20,6 +20,8 @@ void Reading::askClang(llvm::ArrayRef<const Pass *> passes, bool withGraph) {
   ParseInput input = dialect_.inputFor(source_.text);
   input.clues = clues_;
   Listing listing = listInWorker(input, wanted, withGraph);
+  if (listing.review)
+    dialect_.reviews->note(source_.text, *listing.review);
   defeatedClang_ = !listing.graph && listing.candidates.empty();
   askedForGraph_ = askedForGraph_ || withGraph;
   if (listing.graph)
@@ -34,6 +36,11 @@ void Reading::askClang(llvm::ArrayRef<const Pass *> passes, bool withGraph) {
 }
 
 void Reading::prepare(llvm::ArrayRef<const Pass *> passes, bool withGraph) {
+  // A pass on tokens that comes first, and has something to try, will mostly change the text.
+  for (; !passes.empty() && std::holds_alternative<Pass::OnTokens>(passes.front()->list);
+       passes.consume_front())
+    if (passes.front()->is(Pass::Always) && !list(passes, false).empty())
+      return;
   if ((withGraph && !askedForGraph_) || llvm::any_of(passes, [&](const Pass *pass) {
         return std::holds_alternative<Pass::OnAst>(pass->list) && !listed_.contains(pass->name.str());
       }))

@@ -101,8 +101,9 @@ private:
       history_.push_back(source);
       options_.improved(source, setup.command);
     };
-    log::info("Reducing {}", counted(countTokens(setup.source.text), "token"));
+
     Schedule schedule(std::move(setup.source), answer, *setup.oracle, std::move(settings));
+    log::info("Reducing {}", counted(schedule.bestTokens(), "token"));
     result_.complete = false;
     try {
       options_.started();

@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t firstDivisor = 8;
 /// Up to this size a test costs the same whatever it removes, and every edit is worth one.
 constexpr std::size_t smallText = 150;
+/// Above this size a slice mostly succeeds, and what the other passes have listed is thrown away.
+constexpr std::size_t largeText = 10'000;
 
 /// Identifies a candidate by what it changes and the text right around that, wherever it lies.
 std::string fingerprintOf(const Pass &pass, const Candidate &candidate, const Tokens &tokens) {
@@ -74,6 +76,7 @@ bool Schedule::startsAgain(const Round &round, const Reading &reading) const {
 
 std::vector<const Pass *> Schedule::comingPasses(llvm::ArrayRef<Pass> rest, const Round &round,
                                                  const Reading &reading) const {
+  // A large text is likely to have changed before the turn of any pass but the next few.
   const std::size_t most = reading.size() <= 10 * smallText ? SIZE_MAX : 8;
   std::vector<const Pass *> coming;
   for (const Pass &pass : rest) {
@@ -85,6 +88,10 @@ std::vector<const Pass *> Schedule::comingPasses(llvm::ArrayRef<Pass> rest, cons
         (!pass.is(Pass::LastResort) || round.lastResorts || reading.defeatedClang()))
       coming.push_back(&pass);
   }
+  const auto slices = llvm::find_if(coming, [](const Pass *pass) { return pass->is(Pass::Slices); });
+  if (reading.size() > largeText)
+    coming.erase(std::find_if(slices, coming.end(), [](const Pass *pass) { return !pass->is(Pass::Slices); }),
+                 coming.end());
   return coming;
 }
 
@@ -111,16 +118,19 @@ bool Schedule::confirm(const Offer &offer, const Finding &finding, llvm::ArrayRe
                        const Round &round) {
   std::unique_ptr<Reading> next = read(current_->source().after(finding.edits), finding.answer);
   const std::vector<Check> checks = offer.thorough ? std::vector<Check>() : oracle_.furtherChecks();
-  // Clang reads the text for the next passes meanwhile.
-  const auto fails = [&](std::size_t task) {
-    if (task > 0)
-      return insist(checks[task - 1], next->source().text).verdict != Verdict::Same;
-    const std::vector<const Pass *> coming = comingPasses(
-        startsAgain(round, *next) ? passesFor(settings_.dialect.language) : rest.drop_front(), round, *next);
-    next->prepare(coming, llvm::any_of(coming, [&](const Pass *pass) { return round.needsGraphFor(*pass); }));
-    return false;
+  const auto fails = [&](std::size_t check) {
+    // The parse for the next passes runs beside the other checks. It brings a review with it, which is what
+    // the first check needs.
+    if (check == 0) {
+      const std::vector<const Pass *> coming =
+          comingPasses(startsAgain(round, *next) ? passesFor(settings_.dialect.language) : rest.drop_front(),
+                       round, *next);
+      next->prepare(coming,
+                    llvm::any_of(coming, [&](const Pass *pass) { return round.needsGraphFor(*pass); }));
+    }
+    return insist(checks[check], next->source().text).verdict != Verdict::Same;
   };
-  if (!checks.empty() && firstIndex(checks.size() + 1, settings_.jobs, fails))
+  if (firstIndex(checks.size(), settings_.jobs, fails))
     return false;
   moveTo(std::move(next), finding.answer);
   return true;
@@ -131,9 +141,9 @@ void Schedule::runPass(llvm::ArrayRef<Pass> rest, const Round &round) {
   const Stopwatch stopwatch;
   const std::size_t testsBefore = tests();
   const std::size_t sizeBefore = current_->size();
-  if (!std::exchange(adopted_, true))
-    oracle_.adopt(current_->source().text, answer_);
   const Offer offer = offerOf(rest, round);
+  if (!offer.candidates.empty() && !std::exchange(adopted_, true))
+    oracle_.adopt(current_->source().text, answer_);
 
   Finding finding{.tokens = sizeBefore};
   try {

@@ -2,14 +2,11 @@
 
 #include "cushrink/failure/diagnostic.h"
 #include "cushrink/failure/symptom.h"
-#include "cushrink/ptx/statements.h"
 #include "cushrink/reduce/worker.h"
 
 namespace cushrink {
 namespace {
 
-/// Above this size a review costs more than the test, and the compiler's own warnings must do.
-constexpr std::size_t mostReviewedBytes = 100'000;
 /// Above this size a device function may lose its body while it is still called; the calls go later.
 constexpr std::size_t mostLinkedBytes = 5'000;
 
@@ -44,25 +41,10 @@ Review flawsReportedIn(StringRef output) {
   return review;
 }
 
-std::optional<Review> ValidityOracle::review(const std::string &text, const std::stop_token &cancel) {
-  std::optional<Review> found = Review();
-  if (dialect_.language == Language::Ptx) {
-    countOf(*found, Flaw::UninitialisedRead) = ptx::countUninitialised(Tokens(text));
-    return found;
-  }
-  const std::string digest = digestOf(text);
-  if (const std::scoped_lock lock(mutex_); reviews_.contains(digest))
-    return reviews_[digest];
-  found = reviewInWorker(dialect_.inputFor(text), cancel);
-  if (const std::scoped_lock lock(mutex_); !cancel.stop_requested())
-    reviews_[digest] = found;
-  return found;
-}
-
 bool ValidityOracle::passesReview(const std::string &text, const std::stop_token &cancel) {
   if (!reviewedAllowed_)
     return true;
-  const std::optional<Review> found = review(text, cancel);
+  const std::optional<Review> found = dialect_.reviewOf(text, cancel);
   return found && isWithin(*found, *reviewedAllowed_);
 }
 
@@ -88,7 +70,7 @@ std::vector<Check> ValidityOracle::furtherChecks() {
 void ValidityOracle::adopt(const std::string &text, const Answer &answer) {
   lower(reportedAllowed_, flawsReportedIn(answer.output));
   const bool reviewable = dialect_.language == Language::Ptx || text.size() <= mostReviewedBytes;
-  if (std::optional<Review> found = reviewable ? review(text, {}) : std::nullopt) {
+  if (std::optional<Review> found = reviewable ? dialect_.reviewOf(text) : std::nullopt) {
     if (text.size() > mostLinkedBytes)
       countOf(*found, Flaw::UndefinedDeviceFunction) = UINT_MAX;
     lower(reviewedAllowed_, *found);

@@ -115,8 +115,10 @@ Listing listInWorker(const ParseInput &input, const Words &passes, bool withGrap
   Words products = passes;
   if (withGraph)
     products.insert(products.begin(), "graph");
+  if (input.text.size() <= mostReviewedBytes)
+    products.insert(products.begin(), "review");
   const ScratchFolder folder = runWorker(input, products);
-  Listing listing{load<DependencyGraph>(folder / "graph")};
+  Listing listing{load<DependencyGraph>(folder / "graph"), load<Review>(folder / "review")};
   for (const std::string &pass : passes)
     if (auto candidates = load<Candidates>(folder / pass))
       listing.candidates[pass] = std::move(*candidates);
@@ -138,10 +140,12 @@ std::optional<int> serveAsWorker(int argc, char **argv) {
     return std::nullopt;
   const Words products(argv + 2, argv + argc);
   const auto input = load<ParseInput>("input");
+  Depth depth = products.front() == "review" ? Depth::BodiesAndFlaws : Depth::Bodies;
+  depth = products.front() == "outline" ? Depth::Declarations : depth;
   // Generated code nests expressions thousands deep, and Clang recurses for each level.
   constexpr unsigned stackBytes = 1U << 28;
   llvm::thread(std::optional(stackBytes), [&] {
-    withAst(input.value_or(ParseInput()), products.front() == "review", [&](Ast &ast) {
+    withAst(input.value_or(ParseInput()), depth, [&](Ast &ast) {
       for (const std::string &name : products)
         makeProduct(name, ast);
       _exit(0); // Freeing the AST would take a tenth of the time.

@@ -38,8 +38,14 @@ class Corpus(Test):
     def test_state_table_warning(self):
         self.check("state-table-warning", most_tokens=150)
 
+    def test_ranges_stencil(self):
+        self.check("ranges-stencil", most_tokens=70)
+
     def test_stl_worker_pinning(self):
         self.check("stl-worker-pinning", most_tokens=150)
+        repro = self.repro()
+        self.reduce(self.command_of("stl-worker-pinning"), "-j", "5")
+        self.assertEqual(self.repro(), repro)
 
 
 for folder in sorted((ROOT / "cases/small").iterdir()):

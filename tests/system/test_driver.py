@@ -46,6 +46,9 @@ class Driver(Test):
         text = (
             source_of("stmt-expr-member-access")
             .replace("struct", "str\\\nuct")
+            .replace("table[i]", "table<:i:>")
+            .replace("Range {", "Range <%")
+            .replace("#define", 'auto raw = R"x(}"\n// )x"; int big = 1\'000;\n%:define')
             .rstrip()
             .replace("\n", "\r\n")
         )

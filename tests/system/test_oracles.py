@@ -55,6 +55,18 @@ class Oracles(Test):
         self.assertEqual(self.replay(nvcc).returncode, 1)
         self.assertFalse((self.folder / "app").exists())
 
+    def test_wrong_code_is_swept(self):
+        self.write("a.cu", "int main() { return (char)200 < 0; }\n")
+        command = [self.nvcc("13.0"), "-Xcompiler=-funsigned-char", "a.cu"]
+        options = ["--wrong-code", "--reference=-Xcompiler=-fsigned-char"]
+        # Only the toolkit of the command, to save time.
+        alone = {"XDG_DATA_HOME": self.folder, "CUSHRINK_TOOLKITS": ""}
+        report = self.reduce(command, *options, sweep=True, env=alone)
+        results = {cell["flags"]: cell["result"] for cell in report["flag_sweep"]}
+        self.assertEqual(results["-G"], "same-failure")
+        self.assertNotIn("-arch=sm_90", results)
+        self.assertIn("-fsigned-char", report["workarounds"][-1]["description"])
+
     def test_wrong_code_needs_references_that_agree(self):
         self.write("a.cu", "int main() { return V; }\n")
         options = ["--wrong-code", "--reference=-DV=1", "--reference=-DV=2"]

@@ -4,6 +4,7 @@
 #include "cushrink/reduce/worker.h"
 
 #include <gmock/gmock.h>
+#include <llvm/Support/Regex.h>
 
 namespace cushrink {
 namespace {
@@ -17,17 +18,20 @@ std::string spaced(const std::string &text) {
 }
 
 /// Every text that one candidate of the pass leads to.
-Words resultsOf(StringRef name, const std::string &before) {
+Words resultsOf(StringRef name, const std::string &before, const std::string &prelude = "") {
   const Language language = name.starts_with("ptx") ? Language::Ptx : Language::Cuda;
   const Pass *pass = llvm::find_if(passesFor(language), [&](const Pass &each) { return each.name == name; });
-  Reading reading({before}, {language, "c++20"}, {});
+  Reading reading({before}, {language, "c++20", std::make_shared<Prelude>(prelude, std::vector<Declared>())},
+                  {});
   Words results;
   for (const Candidate &candidate : reading.list(pass, pass->is(Pass::Slices))) {
     Selection selection{{}, candidate.roots};
     selection.edits.add(candidate.edits);
     const EditSet edits =
         pass->is(Pass::Slices) ? reading.slicer()->withDeadCode(selection) : selection.edits;
-    results.push_back(spaced(applyEdits(before, edits.finish(before))));
+    // A probe is named after its digest.
+    results.push_back(
+        llvm::Regex("(call|launch)[0-9a-f]{8}").sub("\\1", spaced(applyEdits(before, edits.finish(before)))));
   }
   return results;
 }
@@ -42,7 +46,7 @@ const std::vector<Example> examples = {
     {"probes",
      "int big() { return 1; } template <class T> __device__ T f(T a) { return a; } __global__ void k() { "
      "f(big()); }",
-     "template <class T> __device__ T f(T a) { return a; } __global__ void probe0_(int in0_, int *in1_) { "
+     "template <class T> __device__ T f(T a) { return a; } __global__ void launch(int in0_, int *in1_) { "
      "*in1_ = f<int>(in0_); }"},
     {"unused-slice",
      "namespace n { template <class T> struct A { T used() { return 1; } T idle() { return 2; } }; struct B "
@@ -52,6 +56,18 @@ const std::vector<Example> examples = {
      "struct A { typedef int tag; typedef int idle; }; template <class T, class = typename T::tag> int f(T); "
      "int x = f(A());",
      "struct A { typedef int tag; }; template <class T, class = typename T::tag> int f(T); int x = f(A());"},
+    {"all-probes",
+     "struct E {}; template <class T> struct A { A(T) {} }; int big(); void f() { A<E> a(E{}); big(); }",
+     "struct E {}; template <class T> struct A { A(T) {} }; void call() { (void)A<E>(E{}); }"},
+    {"lambdas",
+     "template <int N> __device__ int f(int n) { return [n](int a) { return a + n + N; }(1); } int x = "
+     "f<4>(2);",
+     "struct Lambda50_ { int n; __device__ int operator()(int a) const { return a + n + 4; } }; "
+     "template <int N> __device__ int f(int n) { return Lambda50_{n}(1); } int x = f<4>(2);"},
+    {"lambdas", "void f(int n) { [&](auto a) { n = a; }(1); }",
+     "struct Lambda16_ { int &n; template <class Auto0_> auto operator()(Auto0_ a) const { n = a; } }; "
+     "void f(int n) { Lambda16_{n}(1); }"},
+    {"digraphs", "void f(int a<:2:>) <% %>", "void f(int a[2]) {}"},
     {"roots", "struct A {}; A f(); void g() { f(); } int x;", "int x;"},
     {"access", "template <class T> class A : private T { public: int x; };",
      "template <class T> struct A : T { int x; };"},
@@ -126,6 +142,32 @@ TEST(Passes, EachMakesItsEdit) {
         << example.pass;
 }
 
+TEST(Slices, KeepWhatNoReferenceShows) {
+  // Each text, and the prelude before it.
+  const std::vector<std::pair<std::string, std::string>> texts = {
+      {"template <class T> struct A { typedef typename T::type type; }; struct B { typedef int type; }; "
+       "struct C { typedef int type; }; A<B>::type b; A<C> c;",
+       ""},
+      {"struct A { A(); A(int); }; struct B { A a; B() = default; }; A a(1); bool b = __is_constructible(B);",
+       ""},
+      {"struct A { A(); A(int); }; struct B { A a; template <class T> B(T) {} }; A a(1); B b(1);", ""},
+      {"struct A { virtual void f(); }; struct B : A { void f() override; }; void g(B *b) { b->f(); }", ""},
+      {"struct A { typedef int tag; }; int x = f(A());",
+       "template <class T, class = typename T::tag> int f(T);"},
+      {"struct A {}; template <class T> struct Trait<T *> { typedef int type; }; int x = f((A *)0);",
+       "template <class T> struct Trait; template <class T, class = typename Trait<T>::type> int f(T);"},
+      {"namespace a { using ::Id; } namespace b { using a::Id; } b::Id x;", "typedef int Id;"},
+  };
+  for (const auto &[text, prelude] : texts)
+    EXPECT_THAT(resultsOf("unused-slice", "struct Idle {}; " + text, prelude),
+                testing::ElementsAre(spaced(text)));
+}
+
+TEST(Slices, LeaveADeclarationOfAFinalClass) {
+  EXPECT_THAT(resultsOf("unused-slice", "template <class T> struct A final { T x; }; A<int> *p;"),
+              testing::ElementsAre(spaced("template <class T> struct A; A<int> *p;")));
+}
+
 TEST(Passes, AChainOfStatementsGoesAtOnce) {
   std::string chain = "int t0 = 1;";
   for (int number = 1; number < 40; ++number)
@@ -174,6 +216,14 @@ TEST(Prelude, GivesOnlyWhatTheNamesLeadTo) {
       outlineInWorker("typedef int a; namespace n { a b(); int c(); } enum { d };", "c++17");
   EXPECT_EQ(spaced(prelude.sliceFor("n::b()")), spaced("typedef int a; namespace n { a b(); }"));
   EXPECT_EQ(spaced(prelude.sliceFor("d")), spaced("enum { d };"));
+  EXPECT_EQ(prelude.sliceFor("b"), "");
+}
+
+TEST(Prelude, KnowsWhereEachBodyEnds) {
+  const Prelude prelude = outlineInWorker(
+      "struct A { int x; A(); }; A::A() : x{1} {} inline int f() { return 1; } int g();", "c++17");
+  EXPECT_EQ(spaced(prelude.sliceFor("A")), spaced("struct A { int x; A(); }; A::A() : x{1} {}"));
+  EXPECT_EQ(spaced(prelude.sliceFor("f")), spaced("inline int f() { return 1; }"));
 }
 
 } // namespace

@@ -26,6 +26,22 @@ TEST(Sweep, TellsOfHolesInTheRange) {
             "It came in with 12.2, was fixed in 12.4 and came back in 12.5.");
 }
 
+TEST(Sweep, TellsTwoSilentCrashesApartOnOneBackEnd) {
+  const Failure known{
+      .stage = Stage::Cicc, .reason = "SIGSEGV", .signature = "here", .architecture = "sm_80"};
+  Failure other = known;
+  other.signature = "there";
+  const Task task{parseCommand({"nvcc -arch=sm_80 -c a.cu"}, "/"), {"nvcc", "1.0.0"}};
+  std::map<std::string, CellResult> results;
+  for (const Cell &cell : sweep(task, known, {"here"}, [&](const Command &command) {
+                            return Observation{Result::Fails, command.has("-lineinfo") ? known : other};
+                          }).flags)
+    results[cell.variation.label()] = cell.result;
+  EXPECT_EQ(results["-lineinfo"], CellResult::SameFailure);
+  EXPECT_EQ(results["-G"], CellResult::OtherFailure);
+  EXPECT_EQ(results["-arch=sm_120"], CellResult::SameFailure);
+}
+
 TEST(Diff, IsUnified) {
   EXPECT_EQ(unifiedDiff("a", "1\n2\n3\n4\n", "b", "1\n2\n3\nx\n4\n"),
             "--- a\n+++ b\n@@ -2,3 +2,4 @@\n 2\n 3\n+x\n 4\n");

@@ -1,3 +1,4 @@
+#include "cushrink/reduce/locate.h"
 #include "cushrink/reduce/schedule.h"
 #include "cushrink/reduce/search.h"
 #include "cushrink/system/error.h"
@@ -12,14 +13,21 @@ namespace {
 
 class FakeOracle : public Oracle {
 public:
-  explicit FakeOracle(std::function<Answer(const std::string &)> judge) : judge_(std::move(judge)) {}
+  explicit FakeOracle(std::function<Answer(const std::string &)> judge, std::vector<Check> further = {})
+      : judge_(std::move(judge)), further_(std::move(further)) {}
+  std::vector<Check> furtherChecks() override { return further_; }
   Answer test(const std::string &text, const std::stop_token & /*cancel*/) override { return judge_(text); }
 
 private:
   std::function<Answer(const std::string &)> judge_;
+  std::vector<Check> further_;
 };
 
 Answer sameIf(bool condition) { return {condition ? Verdict::Same : Verdict::Different}; }
+
+const Pass *passNamed(StringRef name) {
+  return llvm::find_if(passesFor(Language::Cuda), [&](const Pass &pass) { return pass.name == name; });
+}
 
 /// Tries to delete each of the words w0, w1 and so on.
 std::string searchWords(int count, Oracle &oracle, unsigned jobs, std::size_t *tests = nullptr) {
@@ -80,14 +88,67 @@ TEST(Search, PutsBackWhatTheCompilerMisses) {
                : Answer{Verdict::Different, "a.cu(1): error: identifier \"hidden\" is undefined"};
   });
   Reading reading({text}, {}, {});
-  const Pass *slice =
-      llvm::find_if(passesFor(Language::Cuda), [](const Pass &pass) { return pass.name == "unused-slice"; });
-  const Candidates candidates = reading.list(slice, true);
+  const Candidates candidates = reading.list(passNamed("unused-slice"), true);
   Finding finding;
   Tester tester(oracle);
   search({.tokens = reading.tokens(), .candidates = candidates, .slicer = reading.slicer()}, tester, 1,
          finding);
   EXPECT_EQ(applyEdits(text, finding.edits), "struct hidden {};  int x;");
+}
+
+TEST(Search, GivesClassesTheirMembersBackWhenNoNameHelps) {
+  const std::string text = "struct A { int hidden(); }; struct idle {}; A a;";
+  FakeOracle oracle([](StringRef candidate) {
+    return candidate.contains("hidden") ? sameIf(true)
+                                        : Answer{Verdict::Different, "a.cu(9): error: no match"};
+  });
+  Reading reading({text}, {}, {});
+  const Candidates candidates = reading.list(passNamed("unused-slice"), true);
+  Tester tester(oracle);
+  Finding finding;
+  search({.tokens = reading.tokens(), .candidates = candidates, .slicer = reading.slicer(), .slices = true},
+         tester, 1, finding);
+  EXPECT_EQ(applyEdits(text, finding.edits), "struct A { int hidden(); };  A a;");
+}
+
+TEST(Locate, FindsTheInnermostFailingFunctionPastABrokenProbe) {
+  std::string text = "inline void f0() {}\n";
+  for (int number = 1; number < 100; ++number)
+    text +=
+        formatted("inline void f{}() {{ {} }\n", number, number > 60 ? formatted("f{}();", number - 1) : "");
+  FakeOracle oracle([](StringRef candidate) {
+    const std::size_t broken = candidate.find("{ f58(); }");
+    if (broken == StringRef::npos)
+      return sameIf(candidate.contains("f60()"));
+    return Answer{Verdict::Different,
+                  formatted("a.cu({}): error: inaccessible", candidate.take_front(broken).count('\n') + 1)};
+  });
+  for (const unsigned jobs : {1, 5}) {
+    Reading reading({text}, {}, {});
+    const Candidates candidates = reading.list(passNamed("all-probes"), true);
+    Tester tester(oracle);
+    Finding finding;
+    locate({.tokens = reading.tokens(), .candidates = candidates, .slicer = reading.slicer(), .slices = true},
+           tester, jobs, finding);
+    EXPECT_THAT(
+        StringRef(applyEdits(text, finding.edits)).trim().str(),
+        testing::MatchesRegex("inline void f60\\(\\) \\{  \\}\\s+void call\\w+\\(\\) \\{ f60\\(\\); \\}"));
+    EXPECT_LT(tester.tests(), 25U);
+  }
+}
+
+TEST(Schedule, KeepsNothingThatFailsAFurtherCheck) {
+  FakeOracle oracle(
+      [](StringRef text) { return sameIf(text.contains("needle")); },
+      {[](StringRef text, const std::stop_token &) { return sameIf(text.contains("thread")); }});
+  Schedule::Settings settings;
+  settings.observer.improved = [](const Source &source) {
+    EXPECT_THAT(source.text, testing::HasSubstr("thread"));
+  };
+  Schedule schedule({"int hay; int needle; int straw; int thread; int chaff;"}, {}, oracle, settings);
+  schedule.shrink();
+  EXPECT_THAT(wordsIn(schedule.best().text), testing::IsSupersetOf({"needle", "thread"}));
+  EXPECT_LE(schedule.bestTokens(), 6U);
 }
 
 TEST(Schedule, ReducesWhatIsNotCppAtAll) {
@@ -117,6 +178,14 @@ TEST(Edits, MergeWithoutOverlapAndKeepTheirOrigins) {
     for (Offset at = 0; at < result.text.size(); ++at)
       ASSERT_EQ(text[result.origins.at(at).line], result.text[at]);
   }
+}
+
+TEST(Edits, NewTextIsOfNoLine) {
+  Source source{"ab"};
+  source.origins.note(0, {"file"}, 7);
+  const Origins after = source.after({insert(1, "x"), insert(2, "y")}).origins;
+  EXPECT_EQ((std::vector{after.at(0).line, after.at(1).line, after.at(2).line, after.at(3).line}),
+            (std::vector<unsigned>{7, 0, 7, 0}));
 }
 
 TEST(Edits, KeepTokensApartAndListsTidy) {

@@ -40,8 +40,10 @@ using Review = std::array<unsigned, 5>;
 
 class Ast;
 
+enum class Depth : std::uint8_t { Declarations, Bodies, BodiesAndFlaws };
+
 /// Parses the text as plain C++, whatever errors it has.
-void withAst(const ParseInput &input, bool forReview, const std::function<void(Ast &)> &use);
+void withAst(const ParseInput &input, Depth depth, const std::function<void(Ast &)> &use);
 
 Review reviewOf(Ast &ast);
 std::vector<Declared> namespaceOutlineOf(Ast &ast);

@@ -1,17 +1,8 @@
 #pragma once
 
-#include "cushrink/reduce/pass_table.h"
+#include "cushrink/reduce/dialect.h"
 
 namespace cushrink {
-
-/// How a text is to be read.
-struct Dialect {
-  Language language = Language::Cuda;
-  std::string standard = "c++17";
-  std::shared_ptr<const Prelude> prelude = std::make_shared<Prelude>();
-
-  ParseInput inputFor(const std::string &text) const { return {prelude->sliceFor(text), text, standard}; }
-};
 
 /// One version of the text, with what the passes make of it. Clang is asked only when needed, and for the
 /// coming passes too.

@@ -39,6 +39,7 @@ public:
 
   /// Also after an exception.
   const Source &best() const { return best_; }
+  std::size_t bestTokens() const { return bestTokens_; }
   std::size_t tests() const { return tester_.tests(); }
   const std::map<std::string, PassTally> &tallies() const { return tallies_; }
 

@@ -1,9 +1,7 @@
 #pragma once
 
+#include "cushrink/reduce/dialect.h"
 #include "cushrink/reduce/oracle.h"
-#include "cushrink/reduce/reading.h"
-
-#include <mutex>
 
 namespace cushrink {
 
@@ -22,7 +20,6 @@ public:
   void adopt(const std::string &text, const Answer &answer) override;
 
 private:
-  std::optional<Review> review(const std::string &text, const std::stop_token &cancel);
   bool passesReview(const std::string &text, const std::stop_token &cancel);
 
   std::unique_ptr<Oracle> inner_;
@@ -30,9 +27,6 @@ private:
   bool slow_;
   std::optional<Review> reportedAllowed_;
   std::optional<Review> reviewedAllowed_;
-  std::mutex mutex_;
-  /// By the digest of the text.
-  std::map<std::string, std::optional<Review>> reviews_;
 };
 
 /// Whether no count exceeds its allowance.

@@ -9,8 +9,13 @@
 /// missing.
 namespace cushrink {
 
+/// Above this size a review costs more than the test, and the compiler's own warnings must do.
+constexpr std::size_t mostReviewedBytes = 100'000;
+
 struct Listing {
   std::optional<DependencyGraph> graph;
+  /// Comes with every listing of a text that is small enough.
+  std::optional<Review> review;
   /// By the name of the pass.
   std::map<std::string, Candidates> candidates;
 };
