@@ -69,6 +69,7 @@ private:
     if (options_.wrongCode) {
       report_.references = referencesOf(options_);
       report_.gpu = findGpu();
+      report_.hostCompiler = hostCompilerOf({.steps = planSteps(task.command, scratchRoot())});
       report_.original.cause = "No wrong code: the program behaves as its reference build does.";
       for (const Reference &reference : report_.references)
         report_.explanation.workarounds.push_back(

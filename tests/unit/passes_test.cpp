@@ -190,6 +190,10 @@ TEST(Passes, NoBlindNumberLeadsToUnreachableCode) {
       testing::Not(testing::Contains(testing::HasSubstr("f ( 1 )"))));
 }
 
+TEST(Passes, ALaunchKeepsItsGridAndItsBlock) {
+  EXPECT_THAT(resultsOf("token-windows", "void f() { k<<<1, 1>>>(); }"), testing::Each(testing::HasSubstr("1 , 1")));
+}
+
 TEST(Review, CountsEachKindOfFlaw) {
   const auto review = [](const std::string &text) {
     return reviewInWorker({"", text, "c++17"}).value_or(Review{9});

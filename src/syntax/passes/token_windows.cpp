@@ -36,6 +36,9 @@ Candidates removeTokens(const Tokens &tokens) {
   constexpr int widest = 4;
   Candidates candidates;
   for (int first = 0; first < tokens.size(); ++first) {
+    // nvcc lets `<<<1>>>` through, but no reader would.
+    if (tokens[first - 1] == "<<<" && tokens.opens(first - 1))
+      first = tokens.after(first - 1);
     int mustReach = first;
     for (int last = first; last < std::min(first + widest, tokens.size()); ++last) {
       if (tokens.partner(last) >= 0 && tokens.partner(last) < first)
