@@ -115,8 +115,9 @@ Intake takeIn(const fs::path &input, const fs::path &output, const Task &model, 
   if (isFolder(input)) {
     paths = findRecords(input);
   } else if (!isRecordFile(input)) {
-    const std::vector<Job> jobs =
-        input.extension() == ".json" ? jobsInDatabase(input) : jobsInLog(input, intake.problems);
+    const std::vector<Job> jobs = StringRef(input.string()).ends_with_insensitive(".json")
+                                      ? jobsInDatabase(input)
+                                      : jobsInLog(input, intake.problems);
     paths = scanAll(jobs, output, model, shard, intake.problems);
     intake.sharded = true;
   }

@@ -191,7 +191,11 @@ std::size_t Triage::failures() const {
 
 Triage triageLog(const fs::path &log) {
   Reader reader;
-  forEachLine(log, [&](StringRef line) { reader.read(line); });
+  // A log that was copied from a web page has no-break spaces.
+  constexpr StringRef noBreakSpace = "\u00a0";
+  forEachLine(log, [&](StringRef line) {
+    reader.read(line.contains(noBreakSpace.front()) ? StringRef(replaceAll(line, noBreakSpace, " ")) : line);
+  });
   return reader.finish();
 }
 

@@ -223,7 +223,10 @@ void GraphBuilder::addNeeds(const Decl *declaration, Node node) {
     if (each == declaration || !optional)
       addEdge(node, partAt(ast_.offsetOf(each->getLocation())));
   }
-  if (const DeclContext *scope = declaration->getDeclContext(); isa<TagDecl>(scope))
+  // A namespace of the prelude has no part that would bring it to life, and with it its using-directives.
+  if (const DeclContext *scope = declaration->getDeclContext();
+      isa<TagDecl>(scope) ||
+      (isa<NamespaceDecl>(scope) && ast_.offsetOf(declaration->getLocation()) == noOffset))
     addEdge(node, nodeOf(cast<Decl>(scope)));
   if (const auto *shadow = dyn_cast<UsingShadowDecl>(declaration))
     addEdge(node, nodeOf(shadow->getTargetDecl()));
@@ -330,6 +333,13 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
   const Node around = nodeOf(cast<Decl>(scope));
   const bool isMember = scope->isRecord();
   addMemberNeeds(named);
+  if (const auto *record = dyn_cast<CXXRecordDecl>(named); record != nullptr &&
+                                                           record->getDescribedTemplateParams() != nullptr &&
+                                                           record->isThisDeclarationADefinition()) {
+    nameNode(graph_.demands, record->getName());
+    addRule({nameNode(graph_.demands, record->getNameAsString() + "<>"), isMember ? around : noNode},
+            partAt(ast_.offsetOf(record->getBraceRange().getBegin())));
+  }
   llvm::SmallVector<Node> premises;
   llvm::SmallVector<const NamedDecl *> tags;
   if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(named);

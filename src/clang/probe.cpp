@@ -11,6 +11,20 @@ namespace {
 
 using namespace clang;
 
+/// Such a class cannot be named outside its function.
+bool involvesLocalClass(llvm::SmallVector<const NamedDecl *> pending) {
+  llvm::DenseSet<const NamedDecl *> seen;
+  while (!pending.empty()) {
+    const NamedDecl *tag = pending.pop_back_val();
+    if (tag->getParentFunctionOrMethod() != nullptr)
+      return true;
+    if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(tag);
+        instance != nullptr && seen.insert(tag).second)
+      collectTags(instance->getTemplateArgs().asArray(), pending);
+  }
+  return false;
+}
+
 /// A function that calls another with its own parameters.
 class Probe {
 public:
@@ -20,8 +34,7 @@ public:
     const auto *method = dyn_cast<CXXMethodDecl>(function);
     const QualType owner =
         method != nullptr ? ast.context.getCanonicalTagType(method->getParent()) : QualType();
-    writable_ = !function->isMain() && function->getParentFunctionOrMethod() == nullptr &&
-                (list == nullptr || arguments);
+    writable_ = !function->isMain() && (list == nullptr || arguments);
     name_ = function->getNameAsString() + (arguments ? " <" + *arguments + ">" : "");
     if (const auto *conversion = dyn_cast<CXXConversionDecl>(function))
       name_ = "operator " + checked(spell(ast, conversion->getConversionType()));
@@ -135,6 +148,10 @@ void addProbe(Ast &ast, const FunctionDecl *function, Side side, Candidates &can
   for (const NamedDecl *tag : tags)
     roots.push_back(ast.graph().nodeOf(tag));
   llvm::erase(roots, noNode);
+  if (const auto *method = dyn_cast<CXXMethodDecl>(function))
+    tags.push_back(method->getParent());
+  if (involvesLocalClass(tags))
+    return;
 
   const bool isKernel = ast.isMarked(function, "__global__");
   // What is compiled whether or not it is used needs only to be kept.

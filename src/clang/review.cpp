@@ -65,6 +65,38 @@ unsigned countEndlessLoops(const Index &index) {
   });
 }
 
+const Decl *variableIn(const Expr *expression) {
+  const auto *name =
+      expression != nullptr ? dyn_cast<DeclRefExpr>(expression->IgnoreParenImpCasts()) : nullptr;
+  return name != nullptr ? name->getDecl() : nullptr;
+}
+
+/// The pointer variable that the statement goes through; null if it is no such access.
+const Decl *pointerFollowedBy(const Stmt *node) {
+  if (const auto *unary = dyn_cast<UnaryOperator>(node); unary != nullptr && unary->getOpcode() == UO_Deref)
+    return variableIn(unary->getSubExpr());
+  if (const auto *member = dyn_cast<MemberExpr>(node); member != nullptr && member->isArrow())
+    return variableIn(member->getBase());
+  const auto *subscript = dyn_cast<ArraySubscriptExpr>(node);
+  return subscript != nullptr ? variableIn(subscript->getBase()) : nullptr;
+}
+
+/// `if (p) ...; *p = 1;` follows a null pointer on one of its paths.
+unsigned countNullPaths(Ast &ast) {
+  const std::vector<Site> &sites = ast.index().sites;
+  llvm::DenseMap<const Decl *, std::vector<Offset>> accesses;
+  for (const Site &site : sites)
+    if (const Decl *pointer = pointerFollowedBy(site.node))
+      accesses[pointer].push_back(site.span.begin);
+  return llvm::count_if(sites, [&](const Site &site) {
+    const auto *branch = dyn_cast<IfStmt>(site.node);
+    const Decl *tested = branch != nullptr ? variableIn(branch->getCond()) : nullptr;
+    const auto guarded = tested != nullptr ? ast.spanOf(branch->getThen()->getSourceRange()) : std::nullopt;
+    return guarded &&
+           llvm::any_of(accesses.lookup(tested), [&](Offset at) { return !guarded->contains(at); });
+  });
+}
+
 } // namespace
 
 Review reviewOf(Ast &ast) {
@@ -73,7 +105,7 @@ Review reviewOf(Ast &ast) {
   for (const Flaw flaw : llvm::make_first_range(ast.flaws))
     ++count(flaw);
   count(Flaw::UninitialisedRead) += countNeverWritten(ast.index());
-  count(Flaw::UndefinedBehaviour) += countEndlessLoops(ast.index());
+  count(Flaw::UndefinedBehaviour) += countEndlessLoops(ast.index()) + countNullPaths(ast);
   count(Flaw::UndefinedDeviceFunction) += countUndefinedDeviceFunctions(ast);
   return review;
 }

@@ -17,9 +17,9 @@ using enum Pass::Trait;
 const auto cudaPasses = std::to_array<Pass>({
     {"comments", removeComments, Bulk | Always},
     {"digraphs", replaceDigraphs, Always | MayGrow},
-    {"access", openAccess, Always | MayGrow, 100'000},
+    {"access", openAccess, Always | MayGrow, 200'000},
     {"probes", probeSuspects, Slices | Ordered},
-    {"source-slice", sliceFromSource, Slices},
+    {"source-slice", sliceFromSource, Slices | Ordered},
     {"unused-slice", sliceUnused, Slices},
     {"all-probes", probeAllFunctions, Slices | Locates, 200'000},
     {"lambdas", nameLambdas, Always | MayGrow | Bulk, 60'000},

@@ -37,6 +37,9 @@ Lacks lacksOf(StringRef text, StringRef output) {
       lacks.named.push_back(name.str());
     else if (error.text.ends_with(" is not a template"))
       lacks.named.push_back(error.text.split(' ').first.str());
+    // A structured binding uses these without naming them.
+    if (error.text.contains("components to bind"))
+      lacks.named.insert(lacks.named.end(), {"tuple_size", "tuple_element", "get"});
     if (lacks.complaint.empty())
       lacks.complaint =
           formatted("{}\n      at {}", shortened(error.text, 200), shortened(lineAt(error.line), 200));

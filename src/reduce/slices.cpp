@@ -15,27 +15,30 @@ std::vector<Part> separateRoots(const Slicer &slicer) {
   return roots;
 }
 
-Candidates releaseAll(const Slicer &slicer, llvm::function_ref<bool(const Part &)> chosen) {
+Candidate releaseAll(const Slicer &slicer, llvm::function_ref<bool(const Part &)> chosen) {
   Edits edits;
   for (const Part &root : separateRoots(slicer))
     if (chosen(root))
       edits.push_back({root.span, "", EditKind::Release});
-  return {{edits}};
+  return {edits};
 }
 
 } // namespace
 
 Candidates sliceFromSource(const Slicer &slicer, const Source &source) {
-  return releaseAll(slicer, [&](const Part &root) {
-    const Origins::File *file = source.origins.at(root.span.end - 1).file;
-    return file != nullptr && file->role != Origins::Role::Source;
-  });
+  const auto releaseBelow = [&](Origins::Role kept) {
+    return releaseAll(slicer, [&](const Part &root) {
+      const Origins::File *file = source.origins.at(root.span.end - 1).file;
+      return file != nullptr && file->role < kept;
+    });
+  };
+  return {releaseBelow(Origins::Role::Source), releaseBelow(Origins::Role::UsersHeader)};
 }
 
 Candidates sliceUnused(const Slicer &slicer, const Source & /*source*/) {
-  return releaseAll(slicer, [](const Part &root) {
+  return {releaseAll(slicer, [](const Part &root) {
     return root.kind != PartKind::Active && root.kind != PartKind::Kernel;
-  });
+  })};
 }
 
 Candidates releaseRoots(const Slicer &slicer, const Source & /*source*/) {

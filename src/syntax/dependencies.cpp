@@ -119,6 +119,10 @@ EditSet Slicer::withDeadCode(const Selection &selection) const {
   Flood flood(*this);
   EditSet result;
   std::vector<StringRef> names(selection.demanded.begin(), selection.demanded.end());
+  Words definitions;
+  for (const std::string &name : selection.demanded)
+    definitions.push_back(name + "<>");
+  llvm::append_range(names, definitions);
   for (const Edit &edit : llvm::make_second_range(selection.edits.edits())) {
     if (edit.kind == EditKind::Release)
       continue;

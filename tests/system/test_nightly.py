@@ -114,7 +114,7 @@ class Nightly(Test):
             for name in ("input", "same", "clean", "gone")
         ]
         entries.append({"directory": "/", "arguments": ["g++", "-c", "a.cpp"]})
-        database = self.write("compile_commands.json", json.dumps(entries).encode("utf-16"))
+        database = self.write("compile_commands.JSON", json.dumps(entries).encode("utf-16"))
         self.cushrink("batch", "--no-sweep", "--shard", "1/2", "-o", "one", database)
         self.assertIn("shard 2/2 is missing", self.cushrink("merge", "-o", self.out, "one", status=2).stderr)
         self.cushrink("batch", "--no-sweep", "--shard", "2/2", "-o", "two", database)

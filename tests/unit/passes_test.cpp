@@ -156,6 +156,8 @@ TEST(Slices, KeepWhatNoReferenceShows) {
        "template <class T, class = typename T::tag> int f(T);"},
       {"struct A {}; template <class T> struct Trait<T *> { typedef int type; }; int x = f((A *)0);",
        "template <class T> struct Trait; template <class T, class = typename Trait<T>::type> int f(T);"},
+      {"using namespace n; A a;", "namespace n { struct A {}; }"},
+
       {"namespace a { using ::Id; } namespace b { using a::Id; } b::Id x;", "typedef int Id;"},
   };
   for (const auto &[text, prelude] : texts)
@@ -191,7 +193,14 @@ TEST(Passes, NoBlindNumberLeadsToUnreachableCode) {
 }
 
 TEST(Passes, ALaunchKeepsItsGridAndItsBlock) {
-  EXPECT_THAT(resultsOf("token-windows", "void f() { k<<<1, 1>>>(); }"), testing::Each(testing::HasSubstr("1 , 1")));
+  EXPECT_THAT(resultsOf("token-windows", "void f() { k<<<1, 1>>>(); }"),
+              testing::Each(testing::HasSubstr("1 , 1")));
+}
+
+TEST(Passes, NoAddressBecomesAConstant) {
+  EXPECT_THAT(resultsOf("ptx-operands", ".entry a() { ld.param.u64 %rd1, [p]; cvta.to.global.u64 %rd2, %rd1; "
+                                        "st.u32 [%rd2], 7; }"),
+              testing::ElementsAre(spaced(".entry a() { ld.param.u64 %rd1, [p]; st.u32 [%rd1], 7; }")));
 }
 
 TEST(Review, CountsEachKindOfFlaw) {
@@ -201,6 +210,8 @@ TEST(Review, CountsEachKindOfFlaw) {
   EXPECT_EQ(review("int f(int a) { int b[1]; b[0] = a; return b[0]; }"), Review());
   EXPECT_EQ(review("int f() { int a; return a; }"), (Review{0, 1}));
   EXPECT_EQ(review("void f(int *p) { int a[2]; *p = a[0]; }"), (Review{0, 1}));
+  EXPECT_EQ(review("void f(int *p) { if (p) *p = 1; }"), Review());
+  EXPECT_EQ(review("void f(int *p) { if (p) *p = 1; p[1] = 2; }"), (Review{0, 0, 0, 1}));
   EXPECT_EQ(review("nonsense x; int f() {}"), (Review{1, 0, 1}));
   EXPECT_EQ(review("__device__ int g(); int x = g();"), (Review{0, 0, 0, 0, 1}));
   EXPECT_EQ(ptx::countUninitialised(Tokens(".entry a() { mov.u32 %r1, %tid.x; st.u32 [%rd1], %r1; }")), 1U);

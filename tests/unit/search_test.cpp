@@ -96,6 +96,23 @@ TEST(Search, PutsBackWhatTheCompilerMisses) {
   EXPECT_EQ(applyEdits(text, finding.edits), "struct hidden {};  int x;");
 }
 
+TEST(Search, PutsBackTheSpecialisationsThatABindingMisses) {
+  const std::string kept =
+      "template <class> struct tuple_size; template <class T> struct tuple_size<T *> {}; int x;";
+  FakeOracle oracle([](StringRef candidate) {
+    return candidate.contains("<T *>")
+               ? sameIf(true)
+               : Answer{Verdict::Different, "a.cu(1): error: type \"B\" has no components to bind to"};
+  });
+  Reading reading({kept + "struct idle {};"}, {}, {});
+  const Candidates candidates = reading.list(passNamed("unused-slice"), true);
+  Tester tester(oracle);
+  Finding finding;
+  search({.tokens = reading.tokens(), .candidates = candidates, .slicer = reading.slicer()}, tester, 1,
+         finding);
+  EXPECT_EQ(applyEdits(reading.tokens().text(), finding.edits), kept);
+}
+
 TEST(Search, GivesClassesTheirMembersBackWhenNoNameHelps) {
   const std::string text = "struct A { int hidden(); }; struct idle {}; A a;";
   FakeOracle oracle([](StringRef candidate) {

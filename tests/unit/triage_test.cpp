@@ -31,6 +31,7 @@ TEST(Triage, Ninja) {
   const std::string text = readFile(logs / "ninja-nightly.log");
   EXPECT_EQ(digest(triageText(text)), expected);
   EXPECT_EQ(digest(triageText("\xEF\xBB\xBF" + replaceAll(StringRef(text).rtrim(), "\n", "\r\n"))), expected);
+  EXPECT_EQ(digest(triageText(replaceAll(text, " ", "\u00a0"))), expected);
   EXPECT_EQ(digest(triageText(replaceAll(text, "2026-", "build\tCompile\t2026-"))), expected);
 }
 

@@ -6,7 +6,8 @@
 /// Passes that let go of the declarations which keep code alive, leaving it to the slicer to say what dies.
 namespace cushrink::passes {
 
-/// Everything that the user's own source file does not lead to, in one candidate.
+/// Everything that the user's own source file does not lead to; then, all that neither it nor their headers
+/// do.
 Candidates sliceFromSource(const Slicer &slicer, const Source &source);
 /// Every declaration that is not compiled unless used, and is not used, in one candidate.
 Candidates sliceUnused(const Slicer &slicer, const Source &source);

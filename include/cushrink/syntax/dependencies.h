@@ -43,7 +43,8 @@ struct DependencyGraph {
   std::vector<Part> parts;
   std::vector<std::uint16_t> thresholds;
   std::vector<Edge> edges;
-  /// For each name, the node that brings back every declaration of it.
+  /// For each name, the node that brings back every declaration of it. With `<>` after the name of a class
+  /// template, the one that brings back its body and its partial specialisations.
   llvm::StringMap<Node> demands;
 };
 

@@ -5,6 +5,8 @@
 #include "cushrink/ptx/passes.h"
 #include "cushrink/ptx/statements.h"
 
+#include <set>
+
 namespace cushrink::passes {
 namespace {
 
@@ -20,6 +22,21 @@ void addOperandEdits(const Tokens &tokens, const Statement &statement, Candidate
       candidates.push_back({{erase(tokens.span(operand.last - 2, operand.last - 1))}});
 }
 
+/// The registers that an address is made from, each with its function. No constant may replace one.
+std::set<std::pair<int, StringRef>> addressesIn(const Tokens &tokens,
+                                                const std::vector<Statement> &statements) {
+  std::set<std::pair<int, StringRef>> addresses;
+  for (const Statement &statement : llvm::reverse(statements)) {
+    const StringRef result = statement.writes ? tokens[statement.operands.front().last] : "";
+    const bool makesAddress = addresses.contains({statement.function, result});
+    for (const TokenRange operand : statement.operands)
+      for (const TokenRange name : ptx::registersIn(tokens, operand))
+        if (tokens[operand.first] == "[" || (makesAddress && stemOf(tokens[name.last]) == stemOf(result)))
+          addresses.emplace(statement.function, tokens[name.last]);
+  }
+  return addresses;
+}
+
 } // namespace
 
 Candidates bypassPtxInstructions(const Tokens &tokens) {
@@ -30,6 +47,7 @@ Candidates bypassPtxInstructions(const Tokens &tokens) {
       for (const TokenRange name : ptx::registersIn(tokens, statement.range))
         mentions[{statement.function, tokens[name.last]}].push_back(name);
 
+  const auto addresses = addressesIn(tokens, statements);
   Candidates candidates;
   std::map<std::pair<int, StringRef>, std::string> firstWritten;
   for (const Statement &statement : statements) {
@@ -46,7 +64,8 @@ Candidates bypassPtxInstructions(const Tokens &tokens) {
             firstWritten.try_emplace({statement.function, stemOf(result)}, "%" + result.str());
         !added)
       values.push_back(first->second);
-    values.emplace_back(stemOf(result).starts_with("f") ? "1.0" : "1");
+    if (!addresses.contains({statement.function, result}))
+      values.emplace_back(stemOf(result).starts_with("f") ? "1.0" : "1");
     for (const std::string &value : values) {
       Edits edits = {erase(tokens.span(statement.range))};
       for (const TokenRange mention : mentions[{statement.function, result}])
