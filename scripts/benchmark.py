@@ -132,7 +132,12 @@ def print_sweeps(reports: dict[Path, Report]) -> None:
             or (release in case.get("compiles_on", []) and result != "compiles")
         ]
         stats = report["stats"]
-        row(folder.name, f"{stats['sweep_seconds']:.1f}", f"{stats['workaround_seconds']:.1f}", " ".join(wrong) or "none")
+        row(
+            folder.name,
+            f"{stats['sweep_seconds']:.1f}",
+            f"{stats['workaround_seconds']:.1f}",
+            " ".join(wrong) or "none",
+        )
 
 
 def longer_case(scratch: Path) -> Path:

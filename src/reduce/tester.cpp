@@ -100,9 +100,11 @@ Attempt Tester::attempt(const Offer &offer, const Reached &from, Selection selec
 
 std::optional<Lacks> Tester::ask(const Offer &offer, const std::string &text, Reached &reached,
                                  const std::stop_token &cancel) {
+  // A test that ran ahead must not decide a later one that asks less, or the result would depend on the jobs.
+  const std::string key = reached.digest + (offer.thorough ? "+" : "");
   {
     const std::scoped_lock lock(mutex_);
-    if (const auto known = rejected_.find(reached.digest); known != rejected_.end())
+    if (const auto known = rejected_.find(key); known != rejected_.end())
       return known->second;
   }
   Answer answer = judge(oracle_, text, offer.thorough, cancel);
@@ -119,7 +121,7 @@ std::optional<Lacks> Tester::ask(const Offer &offer, const std::string &text, Re
     log::detail("    a slice of {} {}", counted(reached.size.first, "token"),
                 lacks.complaint.empty() ? outcome.str() : "is rejected: " + lacks.complaint);
   const std::scoped_lock lock(mutex_);
-  return rejected_[reached.digest] = std::move(lacks);
+  return rejected_[key] = std::move(lacks);
 }
 
 } // namespace cushrink

@@ -36,7 +36,8 @@ OutputFolder::OutputFolder(fs::path path, const Command &command) : path_(std::m
   std::error_code failure;
   created_ = fs::create_directories(path_, failure);
   if (failure || !isFolder(path_))
-    throw Error("cannot make the output folder {}: {}", path_, failure ? failure.message() : "it is a file");
+    throw Error("cannot make the output folder {}: {}; choose another with -o", path_,
+                failure ? failure.message() : "it is a file");
   lock_ = tryLock(path_);
   if (!lock_)
     throw Error("another cushrink is writing to {}; wait for it, or choose another folder with -o", path_);

@@ -198,9 +198,11 @@ TEST(Passes, ALaunchKeepsItsGridAndItsBlock) {
 }
 
 TEST(Passes, NoAddressBecomesAConstant) {
-  EXPECT_THAT(resultsOf("ptx-operands", ".entry a() { ld.param.u64 %rd1, [p]; cvta.to.global.u64 %rd2, %rd1; "
-                                        "st.u32 [%rd2], 7; }"),
-              testing::ElementsAre(spaced(".entry a() { ld.param.u64 %rd1, [p]; st.u32 [%rd1], 7; }")));
+  const Words results =
+      resultsOf("ptx-operands",
+                ".entry a() { ld.param.u64 %rd1, [p]; cvta.to.global.u64 %rd2, %rd1; st.u32 [%rd2], 7; }");
+  EXPECT_EQ(std::set(results.begin(), results.end()),
+            std::set{spaced(".entry a() { ld.param.u64 %rd1, [p]; st.u32 [%rd1], 7; }")});
 }
 
 TEST(Review, CountsEachKindOfFlaw) {

@@ -89,6 +89,29 @@ TEST(OutputFolder, ProtectsOtherRunsAndOtherPeoplesFiles) {
               testing::ThrowsMessage<Error>(HasSubstr("not written by cushrink")));
 }
 
+TEST(Stored, SchemaOneStillOpens) {
+  const ScratchFolder folder;
+  writeFile(folder / "a.failure.json",
+            R"({"schema": 1, "toolkit": {"version": "13.0.88"}, "seconds": 1.5, "output": "",
+    "command": {"program": "nvcc", "folder": "/src", "environment": ["A=1"], "flags": ["-c"], "inputs": ["a.cu"]},
+    "failure": {"stage": "cicc", "kind": "crash", "message": "Segmentation fault", "signature": "cicc:crash:1-2",
+                "reason": "SIGSEGV", "weak_signature": false, "pass": null, "architecture": "sm_80"},
+    "files": {"/src/a.cu": "00ff"}})");
+  const Record record = readRecord(folder / "a.failure.json");
+  EXPECT_EQ(record.command.words(), (Words{"nvcc", "-c", "a.cu"}));
+  EXPECT_EQ(record.failure.phrase(), "cicc crashes");
+  EXPECT_EQ(record.files.at(record.sourceFile()), "00ff");
+
+  writeFile(folder / "out/repro.cu", "int a;");
+  writeFile(folder / "out/.cushrink-state.json", R"({"schema": 1, "files": ["repro.cu"],
+    "progress": {"signature": "cicc:crash:1-2", "text": "int a;",
+                 "origins": {"files": [{"name": "/src/a.cu", "role": 2}], "runs": [0, 0, 7]}}})");
+  const Source saved = OutputFolder(folder / "out", {}).savedProgress(record.failure).value_or(Source());
+  EXPECT_EQ(saved.text, "int a;");
+  ASSERT_EQ(saved.origins.at(4).line, 7U);
+  EXPECT_EQ(saved.origins.at(4).file->role, Origins::Role::Source);
+}
+
 TEST(Stored, ANewerSchemaIsRefusedByName) {
   const ScratchFolder folder;
   writeFile(folder / "a.json", R"({"schema": 2})");
