@@ -8,7 +8,6 @@ cd "$(dirname "$0")/.."
 debian_install clang-22 libclang-rt-22-dev
 CUSHRINK_BUILD=build-fuzz CUSHRINK_TARGET=fuzz_parsers scripts/build.sh -DCMAKE_C_COMPILER=clang-22 \
   -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=Sanitized -DCUSHRINK_FUZZERS=ON \
-  -DCMAKE_CXX_FLAGS="-O1 -Wno-deprecated-declarations" \
   -DCUSHRINK_SANITIZERS=address,undefined,fuzzer-no-link
 # LLVM's allocator would poison memory that its archives, built without sanitizers, never unpoison.
 export ASAN_OPTIONS=allow_user_poisoning=0

@@ -60,7 +60,6 @@ public:
     for (const ParmVarDecl *each : function_->parameters()) {
       const QualType type = each->getType();
       const QualType value = type.getNonReferenceType();
-
       const CXXRecordDecl *record = value->getAsCXXRecordDecl();
       const bool binds = !type->isLValueReferenceType() || value.isConstQualified();
       // An empty object stays a constant, as it mostly was.

@@ -5,6 +5,8 @@
 #include "cushrink/system/machine.h"
 #include "cushrink/system/stopwatch.h"
 
+#include <mutex>
+
 namespace cushrink {
 namespace {
 
@@ -26,12 +28,26 @@ Task withJobsThatFit(Task task, const Conditions &conditions) {
   return task;
 }
 
-void addWorkarounds(const Task &task, const Repro &repro, Stage stage, bool mayQuoteSource,
-                    const Compiler &compileOriginal, Explanation &explanation) {
-  log::info("Trying workarounds on the original");
+/// What the sweep of the repro has shown, tried on the original. `cheap` says that it compiles in a moment.
+void checkOnOriginal(const Task &task, const Repro &repro, const Failure &failure, bool cheap,
+                     bool mayQuoteSource, const Compiler &compileOriginal, Explanation &explanation) {
+  log::info("Trying toolkits and workarounds on the original");
   const Stopwatch stopwatch;
   const Task whole = withJobsThatFit(task, task.conditions);
-  explanation.workarounds = workaroundsFrom(explanation.sweep, whole, compileOriginal);
+  // A toolkit that has been confirmed is a workaround too.
+  std::mutex mutex;
+  std::map<Words, Observation> known;
+  const Compiler compileOnce = [&](const Command &command) {
+    if (const std::scoped_lock lock(mutex); known.contains(command.words()))
+      return known[command.words()];
+    const Observation seen = compileOriginal(command);
+    if (const std::scoped_lock lock(mutex); seen.result != Result::NoAnswer)
+      known[command.words()] = seen;
+    return seen;
+  };
+  confirmOnOriginal(explanation.sweep, whole, failure, cheap, compileOnce);
+  explanation.workarounds = workaroundsFrom(explanation.sweep, whole, compileOnce);
+  const Stage stage = failure.stage == Stage::Runtime ? Stage::Ptxas : failure.stage;
   if (mayQuoteSource)
     if (auto patch = trySourceChanges(whole, proposeSourceChanges(explanation.lines, repro.text, stage),
                                       compileOriginal))
@@ -69,14 +85,16 @@ void explainWrongCode(const Task &task, const Failure &failure, const Reference 
     return judgeRun(Rig(command).runWhole(repro.text, task.conditions), command, task, failure,
                     reduction.verification.output, reduction.verification.expectedOutput);
   });
-  const Command trusted = reference.applyTo(task.command);
-  const std::string expected =
-      behaviourOf(compile(trusted, task.conditions), trusted, task.conditions.limits).describe();
+  const auto describeRun = [&](const Command &command) {
+    return behaviourOf(compile(command, task.conditions), command, task.conditions.limits).describe();
+  };
+  const std::string actual = describeRun(task.command);
+  const std::string expected = describeRun(reference.applyTo(task.command));
   const Compiler compileOriginal = [&](const Command &command) {
-    return judgeRun(compile(command, task.conditions), command, task, failure, "", expected);
+    return judgeRun(compile(command, task.conditions), command, task, failure, actual, expected);
   };
   const std::vector<Workaround> references = explanation.workarounds;
-  addWorkarounds(task, repro, Stage::Ptxas, mayQuoteSource, compileOriginal, explanation);
+  checkOnOriginal(task, repro, failure, /*cheap=*/false, mayQuoteSource, compileOriginal, explanation);
   if (llvm::none_of(explanation.workarounds, std::mem_fn(&Workaround::verified)))
     llvm::append_range(explanation.workarounds, references);
   explanation.seconds = stopwatch.seconds();
@@ -109,11 +127,17 @@ void explainRepro(const Task &task, const Observation &original, const Reduction
                     [&](const Conditions &conditions) { return Rig(command).run(repro.text, conditions); });
   });
 
+  constexpr double cheapSeconds = 2;
+  const bool cheap = original.seconds < cheapSeconds;
   const Compiler compileOriginal = [&](const Command &command) {
-    return repeated(task.conditions,
-                    [&](const Conditions &conditions) { return compile(command, conditions).observation; });
+    const auto once = [&](const Conditions &conditions) { return compile(command, conditions).observation; };
+    // A flaky crash tends to show without address randomisation.
+    if (cheap && quick.steady)
+      if (Observation seen = once({task.conditions.limits, task.conditions.match}); seen.failure)
+        return seen;
+    return repeated(task.conditions, once);
   };
-  addWorkarounds(task, repro, failure.stage, mayQuoteSource, compileOriginal, explanation);
+  checkOnOriginal(task, repro, failure, cheap, mayQuoteSource, compileOriginal, explanation);
   explanation.seconds = stopwatch.seconds();
 }
 

@@ -138,6 +138,31 @@ Sweep sweep(const Task &task, const Failure &failure, const Signatures &signatur
   return result;
 }
 
+void confirmOnOriginal(Sweep &sweep, const Task &task, const Failure &failure, bool everywhere,
+                       const Compiler &compile) {
+  std::vector<Cell> &cells = sweep.toolkits;
+  const auto fails = [&](std::size_t at) {
+    return at < cells.size() && cells[at].result == CellResult::SameFailure;
+  };
+  for (std::set<std::size_t> confirmed;;) {
+    std::vector<std::size_t> doubtful;
+    for (std::size_t at = 0; at < cells.size(); ++at)
+      if (cells[at].result == CellResult::Compiles && (everywhere || fails(at - 1) || fails(at + 1)) &&
+          confirmed.insert(at).second)
+        doubtful.push_back(at);
+    if (doubtful.empty())
+      return;
+    forEachIndex(doubtful.size(), task.jobs, [&](std::size_t at) {
+      Cell cell{cells[doubtful[at]].toolkit};
+      fill(cell, task, failure, {}, compile);
+      cell.onlyOriginal = true;
+      cell.remark += cell.remark.empty() ? "only the original" : " (only the original)";
+      if (cell.result == CellResult::SameFailure || cell.result == CellResult::OtherFailure)
+        cells[doubtful[at]] = cell;
+    });
+  }
+}
+
 std::string Sweep::wordsFor(CellResult result) const {
   return ranPrograms && result == CellResult::Compiles ? "correct" : replaceAll(nameOf(result), "-", " ");
 }
@@ -170,6 +195,14 @@ std::string Sweep::history() const {
   if (!changes.empty())
     sentences.push_back(formatted("It {}{}{}.", llvm::join(llvm::ArrayRef(changes).drop_back(), ", "),
                                   changes.size() > 1 ? " and " : "", changes.back()));
+  Words missed;
+  for (const Cell &cell : toolkits)
+    if (cell.onlyOriginal)
+      missed.push_back(cell.toolkit.release());
+  if (!missed.empty())
+    sentences.push_back(
+        formatted("On {} the original fails but this repro does not; `--toolkit {}` makes one for that.",
+                  llvm::join(missed, ", "), missed.back()));
   return llvm::join(sentences, " ");
 }
 

@@ -116,6 +116,8 @@ public:
   Verification verify(const std::string &text, const Command &command) override {
     constexpr int runsForRate = 16;
     Verification verification{.signatures = signatures_};
+    // Only crashes are known to be flaky, and only a small repro is cheap to repeat.
+    const bool repeats = failure_.kind == Kind::Crash && text.size() < 100'000;
     std::mutex mutex;
     const auto runTimes = [&](int runs) {
       forEachIndex(runs, task_.jobs, [&](std::size_t) {
@@ -127,18 +129,18 @@ public:
         ++verification.runs;
         if (!seen.failure || !looksAlike(*seen.failure, failure_))
           return;
-        // In other memory the bug may crash elsewhere, but some run must show it where it is known.
+        // In other memory the bug may crash elsewhere, but of several runs one must show it where it is
+        // known.
         ++verification.failedRuns;
         verification.signatures.insert(seen.failure->signature);
-        if (!signatures_.contains(seen.failure->signature))
+        if (repeats && !signatures_.contains(seen.failure->signature))
           return;
         verification.reproduces = true;
         verification.output = seen.output;
         verification.failure = seen.failure;
       });
     };
-    // Only crashes are known to be flaky, and only a small repro is cheap to repeat.
-    const bool repeats = failure_.kind == Kind::Crash && text.size() < 100'000;
+
     runTimes(repeats ? 2 : 1);
     if (verification.runs == 0)
       runTimes(1);

@@ -72,8 +72,11 @@ void anonymise(Report &report, const Words &usersWords) {
   if (report.original.failure)
     dropFolders(report.original.failure->message);
   for (std::vector<Cell> *cells : {&report.explanation.sweep.toolkits, &report.explanation.sweep.flags})
-    for (Cell &cell : *cells)
+    for (Cell &cell : *cells) {
+      if (cell.onlyOriginal)
+        cell.remark = "only the original";
       dropFolders(cell.remark);
+    }
   std::set<std::string> kept;
   listKept(report.reduction->repro, usersWords, kept);
   if (report.ptx)

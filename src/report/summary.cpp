@@ -27,19 +27,26 @@ std::string withoutFailure(const Report &report) {
                    indented(StringRef(seen.output).substr(first == std::string::npos ? 0 : first), 15));
 }
 
-/// "phase.cuh:11-18, input.cu:44".
+/// "phase.cuh:11-18 and 30, input.cu:44".
 std::string placesOf(const std::vector<SourceLine> &lines) {
   constexpr unsigned nearby = 6;
   Words places;
   for (std::size_t at = 0; at < lines.size(); ++at) {
     const SourceLine &first = lines[at];
+    const bool sameFile = at > 0 && lines[at - 1].file == first.file;
     while (at + 1 < lines.size() && lines[at + 1].file == first.file &&
            lines[at + 1].line <= lines[at].line + nearby)
       ++at;
-    places.push_back(formatted("{}:{}{}", first.file, first.line,
-                               lines[at].line > first.line ? formatted("-{}", lines[at].line) : ""));
+    const std::string range =
+        formatted("{}{}", first.line, lines[at].line > first.line ? formatted("-{}", lines[at].line) : "");
+    if (sameFile)
+      places.back() += " and " + range;
+    else
+      places.push_back(first.file + ":" + range);
   }
-  return shortened(llvm::join(places, ", "), 400);
+  constexpr std::size_t mostFiles = 4;
+  return llvm::join(llvm::ArrayRef(places).take_front(mostFiles), ", ") +
+         (places.size() > mostFiles ? " and other files" : "");
 }
 
 std::string reproPart(const Report &report, const Reduction &reduction) {
@@ -73,8 +80,9 @@ std::string sweepPart(const Report &report) {
     if (cell.result == CellResult::Compiles && cell.toolkit.version == report.toolkit.version)
       avoiding.push_back(cell.variation.label());
   if (report.reduction)
-    return text + (avoiding.empty() ? "No flag tried avoids it.\n"
-                                    : formatted("Flags that avoid it: {}.\n", llvm::join(avoiding, ", ")));
+    return text + (avoiding.empty()
+                       ? "No flag tried avoids it in the repro.\n"
+                       : formatted("Flags that avoid it in the repro: {}.\n", llvm::join(avoiding, ", ")));
   text += "\n";
   for (const std::vector<Cell> *cells : {&sweep.toolkits, &sweep.flags})
     for (const Cell &cell : *cells)

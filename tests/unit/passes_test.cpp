@@ -109,6 +109,8 @@ const std::vector<Example> examples = {
      "template <class A_0, class A_1> void f(A_0 a_0, A_1 a_1) { g(a_0, a_1); } void h() { f(1, 2); }"},
     {"members", "struct A { static int f() { return 1; } }; int x = A::f();",
      "int f() { return 1; } struct A {}; int x = f();"},
+    {"members", "template <int> struct A { struct B; }; template <int N> struct A<N>::B { int x; };",
+     "template <int> struct A { struct B { int x; }; };"},
     {"variables", "__global__ void k(int *p) { int n = p[1]; *p = n; }",
      "__global__ void k(int *p, int n) { *p = n; }"},
     {"classes", "struct Id { long v; }; long f(Id id) { return id.v; }", "long f(long id) { return id; }"},

@@ -42,6 +42,24 @@ TEST(Sweep, TellsTwoSilentCrashesApartOnOneBackEnd) {
   EXPECT_EQ(results["-arch=sm_120"], CellResult::SameFailure);
 }
 
+TEST(Sweep, CallsNothingFixedThatTheOriginalStillShows) {
+  const Failure failure{.stage = Stage::Cicc, .reason = "SIGSEGV"};
+  Sweep sweep;
+  for (const int minor : {0, 1, 2, 3, 4})
+    sweep.toolkits.push_back({{formatted("{}/nvcc", minor), formatted("12.{}.1", minor)},
+                              {},
+                              minor == 0 ? CellResult::SameFailure : CellResult::Compiles});
+  const Task task{parseCommand({"nvcc -c a.cu"}, "/"), sweep.toolkits.front().toolkit};
+  int compiles = 0;
+  confirmOnOriginal(sweep, task, failure, /*everywhere=*/false, [&](const Command &command) {
+    ++compiles;
+    return command.program < "3" ? Observation{Result::Fails, failure} : Observation();
+  });
+  EXPECT_EQ(compiles, 3);
+  EXPECT_THAT(sweep.history(),
+              HasSubstr("was fixed in 12.3. On 12.1, 12.2 the original fails but this repro does not"));
+}
+
 TEST(Diff, IsUnified) {
   EXPECT_EQ(unifiedDiff("a", "1\n2\n3\n4\n", "b", "1\n2\n3\nx\n4\n"),
             "--- a\n+++ b\n@@ -2,3 +2,4 @@\n 2\n 3\n+x\n 4\n");

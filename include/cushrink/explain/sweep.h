@@ -31,6 +31,8 @@ struct Cell {
   CellResult result = CellResult::Unsupported;
   /// The other failure, or the error, in a line.
   std::string remark;
+  /// The result is the original's, since the repro compiles here although that does not.
+  bool onlyOriginal = false;
 };
 
 struct Sweep {
@@ -53,6 +55,12 @@ using Compiler = std::function<Observation(const Command &)>;
 
 /// `task.command` is known to end in `failure` on `task.toolkit`, with one of the `signatures`.
 Sweep sweep(const Task &task, const Failure &failure, const Signatures &signatures, const Compiler &compile);
+
+/// A repro can be more fragile than its original, so that a toolkit only seems to have fixed the bug. Runs
+/// the task's own command on the toolkits that compile the repro: `everywhere`, or only next to those that
+/// fail.
+void confirmOnOriginal(Sweep &sweep, const Task &task, const Failure &failure, bool everywhere,
+                       const Compiler &compile);
 
 /// Every toolkit on the machine, with `own` in place of any other of its version.
 std::vector<Toolkit> toolkitsBeside(const Toolkit &own);

@@ -25,6 +25,17 @@ void addJoined(Ast &ast, const FunctionDecl *definition, Candidates &candidates)
                           moved.begin}}});
 }
 
+void addJoined(Ast &ast, const CXXRecordDecl *definition, Candidates &candidates) {
+  const Unit *from = ast.unitOf(definition);
+  const Unit *into = ast.unitOf(definition->getFirstDecl());
+  const auto body = ast.bodyOf(definition);
+  if (from == nullptr || into == nullptr || from == into || !body)
+    return;
+  const Offset semicolon = into->span.end - 1;
+  candidates.push_back(
+      {{erase(from->span), {{semicolon, semicolon}, ast.textOf(*body).str(), EditKind::Plain, body->begin}}});
+}
+
 bool needsItsClass(Ast &ast, const Unit &member, const CXXRecordDecl *record) {
   const auto isMentioned = [&](const NamedDecl *named) {
     return named->getIdentifier() != nullptr && !mentionsOf(ast, named->getName(), member.span).empty();
@@ -66,6 +77,10 @@ Candidates moveMembers(Ast &ast) {
   for (const FunctionDecl *function : ast.index().functions)
     if (function->getQualifierLoc() && function->isThisDeclarationADefinition())
       addJoined(ast, function, candidates);
+  for (const Decl *declaration : ast.index().declarations)
+    if (const auto *record = dyn_cast<CXXRecordDecl>(declaration);
+        record != nullptr && record->getQualifierLoc())
+      addJoined(ast, record, candidates);
   for (const Unit &unit : ast.units())
     if (unit.parent >= 0 && unit.declarations.size() == 1)
       addHoisted(ast, unit, candidates);

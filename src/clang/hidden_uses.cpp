@@ -1,0 +1,166 @@
+// The ways in which a declaration can be needed although the AST shows no reference to it.
+
+#include "graph.h"
+
+namespace cushrink {
+namespace {
+
+using namespace clang;
+
+enum class Special : std::uint8_t { None, DefaultConstructor, Copy, Assignment };
+
+Special specialKindOf(const Decl *member) {
+  const auto *method = dyn_cast<CXXMethodDecl>(unwrapped(member));
+  const auto *constructor = dyn_cast_or_null<CXXConstructorDecl>(method);
+  if (constructor != nullptr &&
+      (constructor->isDefaultConstructor() || constructor->isInheritingConstructor()))
+    return Special::DefaultConstructor;
+  if (constructor != nullptr && constructor->isCopyOrMoveConstructor())
+    return Special::Copy;
+  return method != nullptr && (method->isCopyAssignmentOperator() || method->isMoveAssignmentOperator())
+             ? Special::Assignment
+             : Special::None;
+}
+
+std::vector<const CXXRecordDecl *> subobjectsOf(const CXXRecordDecl *record) {
+  std::vector<const CXXRecordDecl *> classes;
+  for (const CXXBaseSpecifier &base : record->bases())
+    classes.push_back(base.getType()->getAsCXXRecordDecl());
+  for (const FieldDecl *field : record->fields())
+    classes.push_back(field->getType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl());
+  llvm::erase_if(classes,
+                 [](const CXXRecordDecl *each) { return each == nullptr || !each->hasDefinition(); });
+  return classes;
+}
+
+} // namespace
+
+void GraphBuilder::addMemberNeeds(const Decl *member) {
+  const auto *record = dyn_cast<CXXRecordDecl>(member->getDeclContext());
+  if (record == nullptr || record->isDependentContext() || !record->hasDefinition())
+    return;
+  // A member's declaration is instantiated with its class, even if only another instantiation uses it.
+  if (record->getTemplateInstantiationPattern() != nullptr && !member->isImplicit())
+    if (const Node part = partAt(ast_.offsetOf(member->getCanonicalDecl()->getLocation())); part != noNode)
+      addRule({nodeOf(record), part}, nodeOf(member));
+  const auto *method = dyn_cast<CXXMethodDecl>(unwrapped(member));
+  if (method == nullptr)
+    return;
+  if (method->hasAttr<OverrideAttr>() || method->hasAttr<FinalAttr>())
+    for (const CXXMethodDecl *overridden : method->overridden_methods())
+      addEdge(nodeOf(member), nodeOf(overridden));
+  // Whether a defaulted member exists depends on its like in each base and field, though it calls none of
+  // them until it is used. nvcc also looks for the default constructors that a constructor template will
+  // call.
+  Special kind = method->isUserProvided() ? Special::None : specialKindOf(member);
+  if (isa<CXXConstructorDecl>(method) && method->isTemplated() && method->isDefined())
+    kind = Special::DefaultConstructor;
+  if (kind == Special::None)
+    return;
+  for (const CXXRecordDecl *subobject : subobjectsOf(record))
+    for (const Decl *other : subobject->getDefinition()->decls())
+      if (specialKindOf(other) == kind)
+        addEdge(nodeOf(member), nodeOf(other));
+}
+
+void GraphBuilder::addFunctionUses(const FunctionDecl *function, llvm::SmallVectorImpl<Node> &premises) {
+  const Node node = nodeOf(function);
+  // A probe can make a root of any body, used or not.
+  if (function->isDefined())
+    bodyNodeOf(function);
+  if (const auto *method = dyn_cast<CXXMethodDecl>(function))
+    for (const CXXMethodDecl *overridden : method->overridden_methods())
+      addRule({nodeOf(method->getParent()), nodeOf(overridden)}, bodyNodeOf(function));
+  if (const auto *guide = dyn_cast<CXXDeductionGuideDecl>(function); guide != nullptr && !guide->isImplicit())
+    addEdge(nodeOf(guide->getDeducedTemplate()), node);
+  if (function->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDefinition) {
+    const Offset at = ast_.offsetOf(function->getPointOfInstantiation());
+    addEdge(partAt(at), bodyNodeOf(function), at);
+  }
+  if (function->getIdentifier() != nullptr && function->isDefined() && function->isUsed())
+    addRule({node, nameNode(graph_.demands, function->getName())}, bodyNodeOf(function));
+  llvm::SmallVector<const NamedDecl *> tags;
+  // Not its result, nor a member's parameters: such a type may be named nowhere but in this declaration.
+  if (!isa<CXXMethodDecl>(function))
+    for (const ParmVarDecl *parameter : function->parameters())
+      collectTags(parameter->getType(), tags);
+  if (const TemplateArgumentList *arguments = function->getTemplateSpecializationArgs())
+    collectTags(arguments->asArray(), tags);
+  addNodesOf(tags, premises);
+}
+
+// Clang keeps no trace of what was looked up while it tested a constraint or a SFINAE condition, or chose a
+// partial specialisation; it only marks what it found as referenced. Such a declaration stays as long as it
+// could still be found: while its class, its template arguments and some mention of its name are there. That
+// keeps too much, but the excess is no longer referenced in the next parse.
+void GraphBuilder::addHiddenUses(const Decl *declaration) {
+  const auto *named = dyn_cast<NamedDecl>(declaration);
+  if (named == nullptr || isa<NamespaceDecl, UsingShadowDecl>(named) || named->isLocalExternDecl() ||
+      named->getParentFunctionOrMethod() != nullptr || nodeOf(named) == noNode)
+    return;
+  const Node node = nodeOf(named);
+  const DeclContext *scope = named->getDeclContext()->getRedeclContext();
+  const Node around = nodeOf(cast<Decl>(scope));
+  const bool isMember = scope->isRecord();
+  addMemberNeeds(named);
+  const auto *generic = dyn_cast<CXXRecordDecl>(named);
+  if (generic != nullptr && generic->getDescribedTemplateParams() != nullptr &&
+      generic->isThisDeclarationADefinition()) {
+    nameNode(graph_.demands, generic->getName());
+    addRule({nameNode(graph_.demands, generic->getNameAsString() + "<>"), isMember ? around : noNode},
+            partAt(ast_.offsetOf(generic->getBraceRange().getBegin())));
+  }
+
+  llvm::SmallVector<Node> premises;
+  llvm::SmallVector<const NamedDecl *> tags;
+  if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(named);
+      instance != nullptr && !instance->isDependentContext()) {
+    if (isGenerated(instance) ? !instance->hasDefinition()
+                              : instance->hasDefinition() && !instance->isCompleteDefinitionRequired())
+      return;
+    collectTags(instance->getTemplateArgs().asArray(), tags);
+    // The prelude may be all that names its own template, although the specialisation is in the text.
+    const CXXRecordDecl *pattern = instance->getTemplateInstantiationPattern();
+    const auto isEditable = [&](const Decl *each) { return ast_.offsetOf(each->getLocation()) != noOffset; };
+    if (isEditable(instance->getSpecializedTemplate()->getCanonicalDecl()) ||
+        !isEditable(pattern != nullptr ? pattern : instance) || llvm::none_of(tags, isEditable))
+      tags.push_back(instance->getSpecializedTemplate());
+  } else if (const auto *value = dyn_cast<VarTemplateSpecializationDecl>(named);
+             value != nullptr && value->isReferenced()) {
+    tags.push_back(value->getSpecializedTemplate());
+    collectTags(value->getTemplateArgs().asArray(), tags);
+  }
+  if (!tags.empty()) {
+    addNodesOf(tags, premises);
+    addRule(premises, node);
+    return;
+  }
+  if (const auto *directive = dyn_cast<UsingDirectiveDecl>(named)) {
+    const Node nominated = nodeOf(directive->getNominatedNamespace());
+    addRule({around, nominated}, node);
+    return;
+  }
+  if (named->getIdentifier() != nullptr && !isGenerated(named) &&
+      !isa<ClassTemplateSpecializationDecl>(named))
+    addRule({nameNode(graph_.demands, named->getName()), isMember ? around : noNode}, node);
+  const auto *function = dyn_cast<FunctionDecl>(named);
+  if (function != nullptr && !function->isTemplated())
+    addFunctionUses(function, premises);
+  if (const auto *introducer = dyn_cast<UsingDecl>(named);
+      introducer != nullptr && named->getIdentifier() != nullptr)
+    for (const UsingShadowDecl *shadow : introducer->shadows())
+      addRule({around, nodeOf(shadow->getTargetDecl()), nameNode(mentions_, named->getName())}, node);
+
+  const bool unmarked = isa<TagDecl, UsingDecl, UnresolvedUsingValueDecl, EnumConstantDecl>(named) ||
+                        (isa<TemplateDecl>(named) && !isa<FunctionTemplateDecl>(named));
+  if (scope->isDependentContext() || (!isMember && function == nullptr) ||
+      !(named->isReferenced() || unmarked))
+    return;
+  if (named->getIdentifier() != nullptr)
+    premises.push_back(isMember ? mentionOf(named->getName()) : nameNode(mentions_, named->getName()));
+  if (isMember)
+    premises.push_back(around);
+  addRule(premises, node);
+}
+
+} // namespace cushrink
