@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(cushrink VERSION 0.1.0 DESCRIPTION "Shrinks a CUDA compiler failure to a small repro" LANGUAGES C CXX)
 
 option(CUSHRINK_TESTS "Build the tests" ON)
+option(CUSHRINK_UNITY "Compile each folder as one file: faster from scratch, slower after an edit" ON)
 option(CUSHRINK_WERROR "Treat warnings as errors" OFF)
 option(CUSHRINK_FUZZERS "Build the libFuzzer programs (needs Clang)" OFF)
 set(CUSHRINK_SANITIZERS "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -13,6 +14,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD ${CUSHRINK_UNITY})
+# So few files would not repay a precompiled header.
+set(CMAKE_DISABLE_PRECOMPILE_HEADERS ${CUSHRINK_UNITY})
 
 include(cmake/Dependencies.cmake)
 include(cmake/Settings.cmake)
@@ -41,15 +45,24 @@ add_library(cushrink_library STATIC ${library_sources} $<TARGET_OBJECTS:cushrink
 target_link_libraries(cushrink_library PUBLIC cushrink_settings PRIVATE spdlog::spdlog_header_only ${CUSHRINK_LLVM_LIBRARIES})
 target_precompile_headers(cushrink_library PRIVATE <nlohmann/json.hpp> <llvm/ADT/StringExtras.h>
   <llvm/ADT/StringMap.h> <llvm/Support/FormatVariadic.h> <filesystem> <future> <map> <mutex> <set> <stop_token>)
-set_source_files_properties(src/system/log.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY SKIP_PRECOMPILE_HEADERS ON)
-set_source_files_properties(src/process/crash_stack.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(src/system/log.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
+set_source_files_properties(src/system/log.cpp src/process/crash_stack.cpp PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(cushrink ${cli_sources})
 target_link_libraries(cushrink PRIVATE cushrink_library CLI11::CLI11)
 
-include(cmake/Packaging.cmake OPTIONAL)
+foreach(source ${library_sources} ${clang_sources} ${cli_sources})
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(RELATIVE_PATH folder)
+  string(MAKE_C_IDENTIFIER ${folder} group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+set_target_properties(cushrink_clang cushrink_library cushrink PROPERTIES UNITY_BUILD_MODE GROUP)
 
-if(CUSHRINK_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
+include(cmake/Packaging.cmake)
+
+if(CUSHRINK_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -3,6 +3,9 @@ set(CUSHRINK_WARNINGS -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${C
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these falsely inside std::string, std::optional and Clang's lazy pointers.
   list(APPEND CUSHRINK_WARNINGS -Wno-restrict -Wno-maybe-uninitialized -Wno-nonnull)
+else()
+  # libstdc++ 12's stable_sort calls a deprecated function of its own.
+  list(APPEND CUSHRINK_WARNINGS -Wno-deprecated-declarations)
 endif()
 
 add_library(cushrink_settings INTERFACE)

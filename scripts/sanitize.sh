@@ -2,6 +2,8 @@
 # Runs the unit tests under AddressSanitizer and UndefinedBehaviorSanitizer.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-CUSHRINK_BUILD=build-sanitized CUSHRINK_TARGET=unit_tests scripts/build.sh \
-  -DCMAKE_BUILD_TYPE=Sanitized -DCUSHRINK_SANITIZERS=address,undefined
+# shellcheck source=scripts/sanitized_build.sh
+. scripts/sanitized_build.sh
+
+build_sanitized build-sanitized unit_tests address,undefined
 build-sanitized/tests/unit_tests --gtest_brief=1

@@ -5,7 +5,7 @@
 namespace cushrink {
 namespace {
 
-constexpr int schema = 1;
+constexpr int partSchema = 1;
 
 void copyBug(const fs::path &from, const fs::path &output, const std::string &id) {
   if (resolved(from) == resolved(output) || isReduced(output, id))
@@ -22,7 +22,7 @@ void copyBug(const fs::path &from, const fs::path &output, const std::string &id
 
 void writePart(const fs::path &output, Shard shard, const Part &part) {
   writeAtomically(output / "parts" / formatted("{}-of-{}.json", shard.index, shard.count),
-                  toText({{"schema", schema},
+                  toText({{"schema", partSchema},
                           {"shard", shard.index},
                           {"shards", shard.count},
                           {"groups", part.groups},
@@ -38,7 +38,7 @@ Part mergeParts(const std::vector<fs::path> &folders, const fs::path &output) {
     for (const fs::path &file : entriesOf(folder / "parts")) {
       if (isUnfinishedWrite(file))
         continue;
-      const Json part = readStored(file, schema);
+      const Json part = readStored(file, partSchema);
       shards.insert(part.at("shard").get<std::size_t>());
       counts.insert(part.at("shards").get<std::size_t>());
       problems.merge(part.at("problems").get<std::set<std::string>>());

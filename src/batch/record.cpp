@@ -5,7 +5,7 @@
 namespace cushrink {
 namespace {
 
-constexpr int schema = 1;
+constexpr int recordSchema = 1;
 constexpr StringRef suffix = ".failure.json";
 
 } // namespace
@@ -30,7 +30,7 @@ fs::path writeRecord(const fs::path &folder, const Task &task, const Observation
     if (!isFile(folder / "files" / digest))
       writeAtomically(folder / "files" / digest, bytes);
   }
-  const Json record = {{"schema", schema},
+  const Json record = {{"schema", recordSchema},
                        {"command", task.command},
                        {"toolkit", {{"version", task.toolkit.version}}},
                        {"failure", observation.failure.value_or(Failure())},
@@ -48,7 +48,7 @@ fs::path writeRecord(const fs::path &folder, const Task &task, const Observation
 bool isRecordFile(const fs::path &path) { return path.string().ends_with(suffix); }
 
 Record readRecord(const fs::path &path) {
-  const Json stored = readStored(path, schema);
+  const Json stored = readStored(path, recordSchema);
   try {
     return {path,
             stored.at("command"),

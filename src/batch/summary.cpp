@@ -5,7 +5,7 @@
 namespace cushrink {
 namespace {
 
-constexpr int schema = 1;
+constexpr int summarySchema = 1;
 constexpr std::size_t mostQuotedBytes = 20'000;
 
 /// Whether two bugs of a summary are one, although their groups differ: a weak signature, or the same crash
@@ -85,7 +85,7 @@ Json summarise(const Part &part, const fs::path &output, const Json &baseline, s
   for (const Json &bug : bugs)
     failures += bug["files"].size();
   const std::size_t known = llvm::count_if(bugs, [](const Json &bug) { return bug["status"] == "known"; });
-  return {{"schema", schema},
+  return {{"schema", summarySchema},
           {"generator", "cushrink " CUSHRINK_VERSION},
           {"counts",
            {{"failures", failures},
@@ -101,7 +101,7 @@ Json summarise(const Part &part, const fs::path &output, const Json &baseline, s
 
 Json readSummary(const fs::path &place) {
   const fs::path file = isFolder(place) ? place / "summary.json" : place;
-  Json summary = readStored(file, schema);
+  Json summary = readStored(file, summarySchema);
   if (!summary.contains("bugs"))
     throw Error("{} is not the summary.json of a batch", file);
   return summary;

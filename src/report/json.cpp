@@ -8,7 +8,7 @@
 namespace cushrink {
 namespace {
 
-constexpr int schema = 1;
+constexpr int reportSchema = 1;
 
 double rounded(double seconds) { return std::round(seconds * 1000) / 1000; }
 
@@ -83,7 +83,7 @@ Json statisticsOf(const Report &report) {
 } // namespace
 
 Json toJson(const Report &report) {
-  Json json = {{"schema", schema}, {"result", nameOf(report.original.result)}, {"failure", nullptr}};
+  Json json = {{"schema", reportSchema}, {"result", nameOf(report.original.result)}, {"failure", nullptr}};
   if (report.original.failure) {
     Failure failure = report.failure();
     failure.function = demangled(failure.function);
