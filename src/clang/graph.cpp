@@ -127,15 +127,6 @@ void GraphBuilder::addParts() {
   }
 }
 
-Node GraphBuilder::partAt(Offset offset) const {
-  const auto &parts = graph_.parts;
-  Node part = llvm::partition_point(parts, [&](const auto &each) { return each.span.begin <= offset; }) -
-              parts.begin() - 1;
-  while (part != noNode && !parts[part].span.contains(offset))
-    part = parts[part].parent;
-  return part;
-}
-
 Node GraphBuilder::nameNode(llvm::StringMap<Node> &nodes, StringRef name) {
   const auto [entry, added] = nodes.try_emplace(name, noNode);
   if (added)

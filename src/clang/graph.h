@@ -14,8 +14,7 @@ public:
   Node nodeOf(const clang::Decl *declaration);
   /// Live when the function's body must be there too.
   Node bodyNodeOf(const clang::FunctionDecl *function);
-  /// The innermost part around an offset; `noNode` if there is none.
-  Node partAt(Offset offset) const;
+  Node partAt(Offset offset) const { return graph_.partAt(offset); }
 
   void addEdge(Node from, Node to, Offset at = noOffset);
   /// Adds the ways in which a declaration can be needed although the AST shows no reference to it.

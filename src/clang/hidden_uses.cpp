@@ -151,7 +151,10 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
     for (const UsingShadowDecl *shadow : introducer->shadows())
       addRule({around, nodeOf(shadow->getTargetDecl()), nameNode(mentions_, named->getName())}, node);
 
-  const bool unmarked = isa<TagDecl, UsingDecl, UnresolvedUsingValueDecl, EnumConstantDecl>(named) ||
+  // Nor does it mark the type that a structured binding looks up.
+  const bool ofBinding = isMember && cast<RecordDecl>(scope)->getName() == "tuple_element";
+  const bool unmarked = ofBinding ||
+                        isa<TagDecl, UsingDecl, UnresolvedUsingValueDecl, EnumConstantDecl>(named) ||
                         (isa<TemplateDecl>(named) && !isa<FunctionTemplateDecl>(named));
   if (scope->isDependentContext() || (!isMember && function == nullptr) ||
       !(named->isReferenced() || unmarked))

@@ -3,9 +3,7 @@
 #include "cushrink/failure/diagnostic.h"
 
 namespace cushrink {
-namespace {
 
-/// Asks the host compiler whether the user's source, before nvcc rewrote it, has an error on the same line.
 bool sourceHasError(StringRef errorLine, const std::vector<Step> &steps, const fs::path &folder,
                     const Limits &limits) {
   const auto frontEnd =
@@ -15,7 +13,7 @@ bool sourceHasError(StringRef errorLine, const std::vector<Step> &steps, const f
   const auto generated = llvm::find(host.words, host.inputEndingIn(".cudafe1.cpp"));
   if (frontEnd == steps.rend() || !error || error->line == 0 || generated == host.words.end())
     return true;
-  std::string source = tryReadFile(frontEnd->inputEndingIn(".ii")).value_or("");
+  std::string source = tryReadFile(folder / frontEnd->inputEndingIn(".ii")).value_or("");
   for (std::size_t open = source.find("<<<"); open != std::string::npos; open = source.find("<<<", open + 1))
     if (const std::size_t close = source.find(">>>", open); close < source.find(';', open))
       std::replace_if(&source[open], &source[close + 3], [](char c) { return c != '\n'; }, ' ');
@@ -30,6 +28,8 @@ bool sourceHasError(StringRef errorLine, const std::vector<Step> &steps, const f
                   other.line == error->line;
          });
 }
+
+namespace {
 
 void applyMatch(const Pattern &pattern, StringRef preamble, Stage soleStage, Compile &result) {
   std::optional<Failure> failure = matchedFailure(pattern, preamble, soleStage);

@@ -216,6 +216,15 @@ private:
     return files;
   }
 
+  /// The one that failed. The host compiler's input is mostly the same for all, so any will do at first.
+  std::string soleArchitecture(Form form) const {
+    const auto devices = llvm::to_vector(
+        llvm::make_filter_range(original_.steps, [](const Step &step) { return step.stage == Stage::Cicc; }));
+    return failure_.stage == Stage::Host && form == Form::Lean && devices.size() > 1
+               ? devices.back().architecture()
+               : failure_.architecture;
+  }
+
   Command commandFor(Form form) const {
     Command command = reproCommandOf(task_);
     for (std::size_t unit = 2; linksUnits() && unit <= task_.command.sources().size(); ++unit)
@@ -233,8 +242,8 @@ private:
       command = command.without(Role::Macro).without(Role::Warning);
     if (form == Form::Lenient || form == Form::WholePrelude || failure_.stage == Stage::Unknown)
       return command;
-    if (!failure_.architecture.empty())
-      command = command.with({"-arch=" + failure_.architecture});
+    if (const std::string architecture = soleArchitecture(form); !architecture.empty())
+      command = command.with({"-arch=" + architecture});
     const bool stopsEarly = failure_.stage == Stage::Cicc || failure_.stage == Stage::Ptxas;
     if (!stopsEarly || isOneOf(command.mode(), {"-optix-ir", "-ltoir"}) || command.has("-dlto") ||
         (form != Form::Lean && form != Form::AsWritten))

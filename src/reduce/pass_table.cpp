@@ -19,6 +19,7 @@ const auto cudaPasses = std::to_array<Pass>({
     {"digraphs", replaceDigraphs, Always | MayGrow},
     {"access", openAccess, Always | MayGrow, 200'000},
     {"probes", probeSuspects, Slices | Ordered},
+    {"suspect-slice", sliceFromSuspect, Slices},
     {"source-slice", sliceFromSource, Slices | Ordered},
     {"unused-slice", sliceUnused, Slices},
     {"all-probes", probeAllFunctions, Slices | Locates, 200'000},

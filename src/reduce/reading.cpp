@@ -58,7 +58,7 @@ Candidates Reading::list(llvm::ArrayRef<const Pass *> passes, bool withGraph) {
     askClang(passes, withGraph && !askedForGraph_);
   if (pass.is(Pass::Slices) && !slicer_)
     return {};
-  return onGraph != nullptr ? (*onGraph)(*slicer_, source_) : listed_[pass.name.str()];
+  return onGraph != nullptr ? (*onGraph)(*slicer_, source_, clues_) : listed_[pass.name.str()];
 }
 
 } // namespace cushrink

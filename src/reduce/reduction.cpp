@@ -32,11 +32,8 @@ public:
     std::optional<Reduction> flaky;
     for (std::size_t index = 0; index < target_.setups(); ++index) {
       std::optional<Setup> setup = target_.setup(index, setbacks);
-      const std::optional<Answer> answer = setup ? chooseStart(*setup) : std::nullopt;
-      if (!setup || !answer)
+      if (!setup || !shrink(*setup))
         continue;
-      log::detail("Setup {}: {}", index + 1, llvm::join(setup->command.words(), " "));
-      shrink(*setup, *answer);
       const bool holds = finish(*setup);
       if (holds && !(result_.verification.couldBeSteadier && result_.complete))
         return std::move(result_);
@@ -63,36 +60,29 @@ private:
     return !history_.empty() && holds(history_.back());
   }
 
-  /// Makes the smallest known text that the setup accepts its source.
-  std::optional<Answer> chooseStart(Setup &setup) {
-    const Tokens tokens(setup.source.text);
-    if (tokens.bracketDepth() > maximumBracketDepth)
-      throw Error("brackets are nested {} deep, beyond the limit of {}", tokens.bracketDepth(),
-                  maximumBracketDepth);
-    if (result_.tests == 0)
-      result_.tokensBefore = countTokens(setup.source.text, setup.command);
-    Answer answer;
-    const auto holds = [&](const Source &source) {
-      answer = judge(*setup.oracle, source.text);
-      return answer.verdict == Verdict::Same;
-    };
+  /// Starts the schedule on the smallest known text that the setup accepts, if there is one.
+  bool start(Schedule &schedule, const Setup &setup) {
     const std::vector<Source> before = history_;
-    if (goBack(holds))
-      setup.source = history_.back();
-    else if (!holds(setup.source))
-      history_ = before;
-    if (answer.verdict != Verdict::Same)
-      log::detail("A setup does not reproduce the failure:\n{}", shortened(answer.output, 1000));
-    return answer.verdict == Verdict::Same ? std::optional(answer) : std::nullopt;
+    const bool resumes = goBack(
+        [&](const Source &source) { return judge(*setup.oracle, source.text).verdict == Verdict::Same; });
+    const Source source = resumes ? history_.back() : setup.source;
+    const Answer answer = schedule.start(source);
+    if (answer.verdict == Verdict::Same)
+      return true;
+    history_ = before;
+    log::detail("It does not reproduce the failure. {}", lacksOf(source.text, answer.output).complaint);
+    return false;
   }
 
-  void shrink(Setup &setup, const Answer &answer) {
-    if (suspect_.valid())
-      result_.suspect = suspect_.get();
-    Schedule::Settings settings{setup.dialect,
-                                {result_.suspect, noOffset, options_.avoidedNames},
-                                target_.failure().kind == Kind::WrongCode,
-                                options_.jobs};
+  /// False if the setup does not reproduce the failure.
+  bool shrink(const Setup &setup) {
+    if (const auto depth = Tokens(setup.source.text).bracketDepth(); depth > maximumBracketDepth)
+      throw Error("brackets are nested {} deep, beyond the limit of {}", depth, maximumBracketDepth);
+    if (result_.tests == 0)
+      result_.tokensBefore = countTokens(setup.source.text, setup.command);
+    log::detail("Setup: {}", llvm::join(setup.command.words(), " "));
+    Schedule::Settings settings{setup.dialect, target_.failure(), [this] { return suspect_.get(); },
+                                options_.avoidedNames, options_.jobs};
     settings.observer.tested = [&](std::size_t tokens, std::size_t tests) {
       log::progress(formatted("  {}, {}, {:F0} s", counted(tokens, "token"),
                               counted(result_.tests + tests, "test"), stopwatch_.seconds()));
@@ -102,7 +92,10 @@ private:
       options_.improved(source, setup.command);
     };
 
-    Schedule schedule(std::move(setup.source), answer, *setup.oracle, std::move(settings));
+    Schedule schedule(*setup.oracle, std::move(settings));
+    if (!start(schedule, setup))
+      return false;
+    result_.suspect = suspect_.get();
     log::info("Reducing {}", counted(schedule.bestTokens(), "token"));
     result_.complete = false;
     try {
@@ -122,6 +115,7 @@ private:
       total = {total.tests + tally.tests, total.tokensRemoved + tally.tokensRemoved,
                total.seconds + tally.seconds};
     }
+    return true;
   }
 
   bool verify(const Source &source, Setup &setup) {
@@ -158,7 +152,7 @@ private:
   /// Each text that was the best so far.
   std::vector<Source> history_;
   Reduction result_;
-  std::future<std::string> suspect_;
+  std::shared_future<std::string> suspect_;
 };
 
 } // namespace

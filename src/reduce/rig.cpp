@@ -46,6 +46,27 @@ std::vector<Step> stepsToLink(const std::vector<Step> &steps, StringRef architec
   return chosen;
 }
 
+/// Everything but the preprocessors, up to the host compiler's reading of what cudafe++ wrote.
+std::vector<Step> stepsToHost(const std::vector<Step> &steps) {
+  std::vector<Step> chosen;
+  for (const Step &step : steps) {
+    if (step.stage != Stage::Preprocessor)
+      chosen.push_back(step);
+    if (step.stage == Stage::Host && !step.inputEndingIn(".cudafe1.cpp").empty())
+      return chosen;
+  }
+  return {};
+}
+
+/// What nvcc puts in place of device code, and the header that its kernel stubs include.
+std::string codeAddedFor(const Step &host) {
+  std::string code = "\nexit free cudaLaunchKernel\n";
+  for (StringRef word : host.words)
+    if (word.consume_front("-I"))
+      code += tryReadFile(fs::path(word.str()) / "crt/host_runtime.h").value_or("");
+  return code;
+}
+
 } // namespace
 
 const Step *frontEndFor(const std::vector<Step> &steps, Stage stage, StringRef architecture) {
@@ -69,7 +90,7 @@ std::string preprocess(const Command &command, Stage stage, StringRef code) {
 
 std::optional<Rig> Rig::replaying(const Command &command, Stage stage, StringRef architecture,
                                   std::shared_ptr<const Prelude> prelude) {
-  const bool oneUnit = stage == Stage::Cudafe || stage == Stage::Cicc || stage == Stage::Ptxas;
+  const bool oneUnit = llvm::is_contained({Stage::Cudafe, Stage::Cicc, Stage::Ptxas, Stage::Host}, stage);
   if (oneUnit ? command.inputs.size() != 1 : stage != Stage::Nvlink)
     return std::nullopt;
   const ScratchFolder folder;
@@ -79,6 +100,15 @@ std::optional<Rig> Rig::replaying(const Command &command, Stage stage, StringRef
     return std::nullopt;
   Rig rig(command);
   rig.prelude_ = std::move(prelude);
+  if (stage == Stage::Host) {
+    rig.steps_ = stepsToHost(steps);
+    if (rig.steps_.empty())
+      return std::nullopt;
+    // Of the stubs' header, this skips the part that would need all of the prelude's mathematics.
+    rig.steps_.back().words.emplace_back("-D__COMMON_FUNCTIONS_H__");
+    rig.addedCode_ = codeAddedFor(rig.steps_.back());
+    return rig;
+  }
   rig.steps_ = oneUnit ? std::vector{*frontEnd} : stepsToLink(steps, architecture);
   if (stage == Stage::Ptxas)
     rig.steps_.push_back(*stepFor(steps, stage, architecture));
@@ -117,16 +147,18 @@ Observation Rig::run(const std::string &text, const Conditions &conditions,
   Observation observation;
   for (const Step &step : steps_) {
     if (step.stage == Stage::Cicc || step.stage == Stage::Cudafe) {
-      const auto &[name, code] = *unit++;
+      const auto &[name, code] = files.size() > 1 ? *unit++ : *unit;
       writeFile(folder / step.inputEndingIn(".ii"),
-                formatted("# 1 \"prelude.h\" 3\n{}# 1 \"{}\"\n{}", prelude_->sliceFor(code), name,
-                          expandKeywords(code)));
+                formatted("# 1 \"prelude.h\" 3\n{}# 1 \"{}\"\n{}", prelude_->sliceFor(code + addedCode_),
+                          name, expandKeywords(code)));
     }
     const Outcome outcome =
         cushrink::run(conditions.prepare(invocationOf(step, folder.path(), conditions.limits)), cancel);
     const std::string earlier = observation.output;
     observation = classify(
-        outcome, {step.stage, step.stage == Stage::Ptxas ? folder / step.inputEndingIn(".ptx") : fs::path()});
+        outcome,
+        {step.stage, step.stage == Stage::Ptxas ? folder / step.inputEndingIn(".ptx") : fs::path(),
+         [&](StringRef line) { return sourceHasError(line, steps_, folder.path(), conditions.limits); }});
     observation.output.insert(0, earlier);
     if (auto matched =
             conditions.match ? matchedFailure(*conditions.match, outcome.output, step.stage) : std::nullopt) {

@@ -43,15 +43,30 @@ Offset offsetOfLine(StringRef text, unsigned line) {
 
 } // namespace
 
-Schedule::Schedule(Source source, const Answer &answer, Oracle &oracle, Settings settings)
-    : oracle_(oracle), settings_(std::move(settings)), tester_(oracle) {
-  moveTo(read(std::move(source), answer), answer);
+Answer Schedule::start(const Source &source) {
+  Answer answer;
+  std::unique_ptr<Reading> first;
+  const auto fails = [&](std::size_t task) {
+    if (task == 0)
+      return (answer = judge(oracle_, source.text)).verdict != Verdict::Same;
+    const Offset place = source.origins.find(settings_.failure.file, settings_.failure.line);
+    first = read(source, place == noOffset ? 0 : StringRef(source.text).take_front(place).count('\n') + 1);
+    prepare(*first, passesFor(settings_.dialect.language), {.coupled = true});
+    return false;
+  };
+  if (!firstIndex(2, settings_.jobs, fails))
+    moveTo(std::move(first), answer);
+  return answer;
 }
 
-std::unique_ptr<Reading> Schedule::read(Source source, const Answer &answer) const {
-  Clues clues = settings_.clues;
-  clues.suspectOffset = offsetOfLine(source.text, answer.line);
+std::unique_ptr<Reading> Schedule::read(Source source, unsigned line) const {
+  Clues clues{settings_.suspect(), offsetOfLine(source.text, line), settings_.avoidedNames};
   return std::make_unique<Reading>(std::move(source), settings_.dialect, std::move(clues));
+}
+
+void Schedule::prepare(Reading &reading, llvm::ArrayRef<Pass> rest, const Round &round) const {
+  const std::vector<const Pass *> coming = comingPasses(rest, round, reading);
+  reading.prepare(coming, llvm::any_of(coming, [&](const Pass *pass) { return round.needsGraphFor(*pass); }));
 }
 
 void Schedule::moveTo(std::unique_ptr<Reading> reading, const Answer &answer) {
@@ -82,7 +97,8 @@ std::vector<const Pass *> Schedule::comingPasses(llvm::ArrayRef<Pass> rest, cons
   for (const Pass &pass : rest) {
     const bool probes = pass.is(Pass::Slices) && std::holds_alternative<Pass::OnAst>(pass.list);
     // A program needs its `main`, which a probe would cut off.
-    const bool suitsTarget = settings_.wrongCode ? !probes : !pass.is(Pass::WrongCodeOnly);
+    const bool suitsTarget =
+        settings_.failure.kind == Kind::WrongCode ? !probes : !pass.is(Pass::WrongCodeOnly);
     if (coming.size() < most && suitsTarget && reading.size() <= pass.mostTokens &&
         pass.is(Pass::Final) == polishing_ && (!pass.is(Pass::Locates) || reading.size() > smallText) &&
         (!pass.is(Pass::LastResort) || round.lastResorts || reading.defeatedClang()))
@@ -116,18 +132,14 @@ Offer Schedule::offerOf(llvm::ArrayRef<Pass> rest, const Round &round) {
 
 bool Schedule::confirm(const Offer &offer, const Finding &finding, llvm::ArrayRef<Pass> rest,
                        const Round &round) {
-  std::unique_ptr<Reading> next = read(current_->source().after(finding.edits), finding.answer);
+  std::unique_ptr<Reading> next = read(current_->source().after(finding.edits), finding.answer.line);
   const std::vector<Check> checks = offer.thorough ? std::vector<Check>() : oracle_.furtherChecks();
   const auto fails = [&](std::size_t check) {
     // The parse for the next passes runs beside the other checks. It brings a review with it, which is what
     // the first check needs.
-    if (check == 0) {
-      const std::vector<const Pass *> coming =
-          comingPasses(startsAgain(round, *next) ? passesFor(settings_.dialect.language) : rest.drop_front(),
-                       round, *next);
-      next->prepare(coming,
-                    llvm::any_of(coming, [&](const Pass *pass) { return round.needsGraphFor(*pass); }));
-    }
+    if (check == 0)
+      prepare(*next, startsAgain(round, *next) ? passesFor(settings_.dialect.language) : rest.drop_front(),
+              round);
     return insist(checks[check], next->source().text).verdict != Verdict::Same;
   };
   if (firstIndex(checks.size(), settings_.jobs, fails))
@@ -154,7 +166,7 @@ void Schedule::runPass(llvm::ArrayRef<Pass> rest, const Round &round) {
              [&] { settings_.observer.tested(std::min(finding.tokens, bestTokens_), tests()); });
   } catch (...) {
     if (!finding.edits.empty() && (offer.thorough || oracle_.furtherChecks().empty()))
-      moveTo(read(current_->source().after(finding.edits), finding.answer), finding.answer);
+      moveTo(read(current_->source().after(finding.edits), finding.answer.line), finding.answer);
     throw;
   }
   const auto fingerprints = llvm::to_vector(llvm::map_range(finding.refused, [&](std::size_t index) {
@@ -216,7 +228,7 @@ void Schedule::shrink() {
 
 void Schedule::polish() {
   polishing_ = true;
-  moveTo(read(best_, bestAnswer_), bestAnswer_);
+  moveTo(read(best_, bestAnswer_.line), bestAnswer_);
   runRound({});
 }
 

@@ -25,7 +25,14 @@ Candidate releaseAll(const Slicer &slicer, llvm::function_ref<bool(const Part &)
 
 } // namespace
 
-Candidates sliceFromSource(const Slicer &slicer, const Source &source) {
+Candidates sliceFromSuspect(const Slicer &slicer, const Source &source, const Clues &clues) {
+  const Node suspect = slicer.partAt(clues.suspectOffset);
+  if (suspect == noNode)
+    return {};
+  return {{{insert(source.text.size(), "\n")}, {suspect}}};
+}
+
+Candidates sliceFromSource(const Slicer &slicer, const Source &source, const Clues & /*clues*/) {
   const auto releaseBelow = [&](Origins::Role kept) {
     return releaseAll(slicer, [&](const Part &root) {
       const Origins::File *file = source.origins.at(root.span.end - 1).file;
@@ -35,13 +42,13 @@ Candidates sliceFromSource(const Slicer &slicer, const Source &source) {
   return {releaseBelow(Origins::Role::Source), releaseBelow(Origins::Role::UsersHeader)};
 }
 
-Candidates sliceUnused(const Slicer &slicer, const Source & /*source*/) {
+Candidates sliceUnused(const Slicer &slicer, const Source & /*source*/, const Clues & /*clues*/) {
   return {releaseAll(slicer, [](const Part &root) {
     return root.kind != PartKind::Active && root.kind != PartKind::Kernel;
   })};
 }
 
-Candidates releaseRoots(const Slicer &slicer, const Source & /*source*/) {
+Candidates releaseRoots(const Slicer &slicer, const Source & /*source*/, const Clues & /*clues*/) {
   Candidates candidates;
   const std::vector<Part> roots = separateRoots(slicer);
   for (const Part &root : llvm::reverse(roots))

@@ -8,6 +8,14 @@ namespace cushrink {
 
 using PartKind = DependencyGraph::PartKind;
 
+Node DependencyGraph::partAt(Offset offset) const {
+  Node part = llvm::partition_point(parts, [&](const Part &each) { return each.span.begin <= offset; }) -
+              parts.begin() - 1;
+  while (part != noNode && !parts[part].span.contains(offset))
+    part = parts[part].parent;
+  return part;
+}
+
 /// Liveness spreading from roots.
 struct Slicer::Flood {
   struct Arrival {

@@ -21,6 +21,13 @@ Origins::Place Origins::at(Offset offset) const {
   return next == runs_.begin() ? Place() : Place{&files_.at(next[-1].file), next[-1].line};
 }
 
+Offset Origins::find(const fs::path &file, unsigned line) const {
+  for (const Run &run : llvm::reverse(runs_))
+    if (line != 0 && run.line == line && fs::path(files_[run.file].name).filename() == file.filename())
+      return run.offset;
+  return noOffset;
+}
+
 void Origins::copyRuns(Span from, Offset to, std::vector<Run> &runs) const {
   auto run = runAfter(from.begin);
   if (run != runs_.begin())

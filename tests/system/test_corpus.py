@@ -41,6 +41,20 @@ class Corpus(Test):
     def test_ranges_stencil(self):
         self.check("ranges-stencil", most_tokens=70)
 
+    def test_bad_host_code_in_a_system_header_that_nothing_uses(self):
+        self.write(
+            "system/library.h",
+            "#include <vector>\nnamespace outer { template <class> bool flag; }\n"
+            "template <class> struct Proxy;\ntemplate <class T> bool outer::flag<Proxy<T>>;\n",
+        )
+        self.write("input.cu", "#include <library.h>\n#include <iostream>\nint main() { std::cout << 1; }\n")
+        report = self.reduce([self.nvcc("12.0"), "-std=c++20", "-isystem", "system", "-c", "input.cu"])
+        self.assertEqual((report["failure"]["stage"], report["failure"]["kind"]), ("host", "bad-host-code"))
+        self.assertNotIn("#include", self.repro())
+        self.assertLessEqual(report["repro"]["tokens"], 40)
+        self.assertEqual(report["stats"]["passes"]["suspect-slice"]["tests"], 1)
+        self.assertEqual(self.replay(self.nvcc("13.0")).returncode, 0)
+
     def test_stl_worker_pinning(self):
         self.check("stl-worker-pinning", most_tokens=150)
         repro = self.repro()

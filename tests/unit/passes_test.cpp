@@ -56,6 +56,15 @@ const std::vector<Example> examples = {
      "struct A { typedef int tag; typedef int idle; }; template <class T, class = typename T::tag> int f(T); "
      "int x = f(A());",
      "struct A { typedef int tag; }; template <class T, class = typename T::tag> int f(T); int x = f(A());"},
+    {"unused-slice",
+     "namespace std { template <class> struct tuple_size; template <int, class> struct tuple_element; } "
+     "struct A { template <int> int get(); }; struct Idle {}; template <> struct std::tuple_size<A> { static "
+     "const int value = 1; }; template <int I> struct std::tuple_element<I, A> { using type = int; }; "
+     "void f() { auto [a] = A(); }",
+     "namespace std { template <class> struct tuple_size; template <int, class> struct tuple_element; } "
+     "struct A { template <int> int get(); }; template <> struct std::tuple_size<A> { static "
+     "const int value = 1; }; template <int I> struct std::tuple_element<I, A> { using type = int; }; "
+     "void f() { auto [a] = A(); }"},
     {"all-probes",
      "struct E {}; template <class T> struct A { A(T) {} }; int big(); void f() { A<E> a(E{}); big(); }",
      "struct E {}; template <class T> struct A { A(T) {} }; void call() { (void)A<E>(E{}); }"},
@@ -72,6 +81,8 @@ const std::vector<Example> examples = {
     {"access", "template <class T> class A : private T { public: int x; };",
      "template <class T> struct A : T { int x; };"},
     {"statements", "void f(int a) { a++; if (a) a--; else a = 1; }", "void f(int a) { a++; if (a) a--; }"},
+    {"statements", "int f(int a) { a++; a--; int b = a; a += b; return a; }",
+     "int f(int a) { a++; a--; return a; }"},
     {"statements", "struct A { int x, y; A() : x(1), y(2) {} };", "struct A { int x, y; A() : x(1) {} };"},
     {"bodies", "struct A { int x; A() : x(1) { x++; } };", "struct A { int x; A() {} };"},
     {"directives", "#if A\nint a;\n#else\nint b;\n#endif\n", "int b;"},

@@ -162,7 +162,9 @@ TEST(Schedule, KeepsNothingThatFailsAFurtherCheck) {
   settings.observer.improved = [](const Source &source) {
     EXPECT_THAT(source.text, testing::HasSubstr("thread"));
   };
-  Schedule schedule({"int hay; int needle; int straw; int thread; int chaff;"}, {}, oracle, settings);
+  Schedule schedule(oracle, settings);
+  ASSERT_EQ(schedule.start({"int hay; int needle; int straw; int thread; int chaff;"}).verdict,
+            Verdict::Same);
   schedule.shrink();
   EXPECT_THAT(wordsIn(schedule.best().text), testing::IsSupersetOf({"needle", "thread"}));
   EXPECT_LE(schedule.bestTokens(), 6U);
@@ -170,7 +172,9 @@ TEST(Schedule, KeepsNothingThatFailsAFurtherCheck) {
 
 TEST(Schedule, ReducesWhatIsNotCppAtAll) {
   FakeOracle oracle([](StringRef text) { return sameIf(text.contains("needle")); });
-  Schedule schedule({"@ hay (hay, [needle hay]) { hay; } hay;"}, {}, oracle, {});
+  Schedule schedule(oracle, {});
+  EXPECT_EQ(schedule.start({"@ hay;"}).verdict, Verdict::Different);
+  ASSERT_EQ(schedule.start({"@ hay (hay, [needle hay]) { hay; } hay;"}).verdict, Verdict::Same);
   schedule.shrink();
   EXPECT_EQ(StringRef(schedule.best().text).trim(), "needle");
 }

@@ -31,6 +31,11 @@ struct Compile {
   ScratchFolder kept;
 };
 
+/// Asks the host compiler, whose step is the last, whether the user's source had an error on the same line
+/// before nvcc rewrote it.
+bool sourceHasError(StringRef errorLine, const std::vector<Step> &steps, const fs::path &folder,
+                    const Limits &limits);
+
 /// Runs the command once, writing nothing outside scratch space.
 Compile compile(const Command &command, const Conditions &conditions, const std::stop_token &cancel = {});
 

@@ -12,7 +12,7 @@ enum class Language : std::uint8_t { Cuda, Ptx };
 struct Pass {
   using OnTokens = Candidates (*)(const Tokens &);
   using OnTokensAndPrelude = Candidates (*)(const Tokens &, const Prelude &);
-  using OnGraph = Candidates (*)(const Slicer &, const Source &);
+  using OnGraph = Candidates (*)(const Slicer &, const Source &, const Clues &);
   using OnAst = Candidates (*)(Ast &);
 
   enum Trait : std::uint16_t {

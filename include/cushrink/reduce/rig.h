@@ -11,8 +11,8 @@ public:
   /// The command's inputs name the files that each text is written to.
   explicit Rig(Command command) : command_(std::move(command)) {}
 
-  /// A rig that runs only the step of this stage and architecture, and for ptxas the cicc before it.
-  /// Empty if nvcc's plan has no such step.
+  /// A rig that runs only the step of this stage and architecture, and those that make its input, but no
+  /// preprocessor. Empty if nvcc's plan has no such step.
   static std::optional<Rig> replaying(const Command &command, Stage stage, StringRef architecture,
                                       std::shared_ptr<const Prelude> prelude);
 
@@ -31,6 +31,8 @@ private:
   Command command_;
   std::vector<Step> steps_;
   std::shared_ptr<const Prelude> prelude_;
+  /// Code that a later step adds to each text, and that needs its own part of the prelude.
+  std::string addedCode_;
 };
 
 /// What the command's preprocessor makes of `code` for the step of this stage; empty if that cannot be found

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cushrink/failure/failure.h"
 #include "cushrink/reduce/reading.h"
 #include "cushrink/reduce/tester.h"
 
@@ -24,14 +25,19 @@ class Schedule {
 public:
   struct Settings {
     Dialect dialect;
-    Clues clues;
-    bool wrongCode = false;
+    Failure failure;
+    /// The mangled name of the function at fault, or nothing. It may take a compile to find out.
+    std::function<std::string()> suspect = [] { return ""; };
+    Words avoidedNames;
     unsigned jobs = 1;
     Observer observer;
   };
 
-  /// `answer` is the oracle's to `source`.
-  Schedule(Source source, const Answer &answer, Oracle &oracle, Settings settings);
+  Schedule(Oracle &oracle, Settings settings)
+      : oracle_(oracle), settings_(std::move(settings)), tester_(oracle) {}
+
+  /// Tests the first text, and parses it meanwhile. Only after `Verdict::Same` is there anything to shrink.
+  Answer start(const Source &source);
 
   void shrink();
   /// Runs the final passes on the best text.
@@ -65,7 +71,10 @@ private:
   Offer offerOf(llvm::ArrayRef<Pass> rest, const Round &round);
   /// Moves on to what the first of `rest` has found. False if that fails the oracle's further checks.
   bool confirm(const Offer &offer, const Finding &finding, llvm::ArrayRef<Pass> rest, const Round &round);
-  std::unique_ptr<Reading> read(Source source, const Answer &answer) const;
+  /// `line` is where the text fails, or 0.
+  std::unique_ptr<Reading> read(Source source, unsigned line) const;
+  /// Has Clang list the edits of the next few of `rest`.
+  void prepare(Reading &reading, llvm::ArrayRef<Pass> rest, const Round &round) const;
   void moveTo(std::unique_ptr<Reading> reading, const Answer &answer);
 
   Oracle &oracle_;

@@ -46,6 +46,9 @@ struct DependencyGraph {
   /// For each name, the node that brings back every declaration of it. With `<>` after the name of a class
   /// template, the one that brings back its body and its partial specialisations.
   llvm::StringMap<Node> demands;
+
+  /// The innermost part around an offset; `noNode` if there is none.
+  Node partAt(Offset offset) const;
 };
 
 /// Edits in the making, and what they have turned out to need.
@@ -65,6 +68,7 @@ public:
 
   /// The parts that keep the whole text live. Without edits nothing is dead.
   std::vector<DependencyGraph::Part> roots() const;
+  Node partAt(Offset offset) const { return graph_.partAt(offset); }
   bool knows(StringRef name) const { return graph_.demands.contains(name); }
 
   /// The selected edits, and the deletion of whatever is dead after them.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cushrink/syntax/edit.h"
+#include "cushrink/system/files.h"
 #include "cushrink/system/json.h"
 
 namespace cushrink {
@@ -22,6 +23,8 @@ public:
   void note(Offset offset, const File &file, unsigned line);
   /// The file is null where nothing is known.
   Place at(Offset offset) const;
+  /// Where the last piece of that line begins, or `noOffset`. Files are told apart by their names alone.
+  Offset find(const fs::path &file, unsigned line) const;
 
   /// The origins of the text that `applyEdits` makes.
   Origins after(const Edits &edits) const;

@@ -27,11 +27,20 @@ void addInitialisers(Ast &ast, Candidates &candidates) {
         candidates.push_back({{edit}});
 }
 
+/// Statements that share what they use free it only together. The tail of a block can always go at once.
+void addTails(const std::vector<Span> &block, Candidates &candidates) {
+  constexpr std::size_t tails = 4;
+  for (std::size_t tail = 1; tail < tails && block.size() >= tails; ++tail)
+    if (const std::size_t length = (block.size() * tail + tails - 1) / tails; length > 1)
+      candidates.push_back({{erase({block[block.size() - length].begin, block.back().end})}});
+}
+
 } // namespace
 
 Candidates removeStatements(Ast &ast) {
   const Index &index = ast.index();
   Candidates candidates;
+  std::map<int, std::vector<Span>> blocks;
   for (const Site &site : index.sites) {
     if (const auto *branch = dyn_cast<IfStmt>(site.node);
         branch != nullptr && ast.offsetOf(branch->getElseLoc()) != noOffset)
@@ -43,7 +52,11 @@ Candidates removeStatements(Ast &ast) {
     const bool afterLabel = !isa<CompoundStmt>(index.parentOf(site));
     const bool lastInBlock = ast.tokens[ast.tokens.indexAt(whole.end)] == "}";
     candidates.push_back({{{whole, afterLabel && lastInBlock ? ";" : ""}}});
+    if (!afterLabel)
+      blocks[site.parent].push_back(whole);
   }
+  for (const std::vector<Span> &block : llvm::make_second_range(blocks))
+    addTails(block, candidates);
   addInitialisers(ast, candidates);
   llvm::stable_sort(candidates, [](const Candidate &a, const Candidate &b) {
     return a.edits[0].span.end > b.edits[0].span.end;
