@@ -92,6 +92,10 @@ std::optional<Span> Ast::bodyOf(const CXXRecordDecl *record) const {
     while (at >= 0 && at < brace && !isOneOf(tokens[at], {":", "final"}))
       at = std::max(tokens.after(at), tokens.angleEnd(at) + 1);
     body->begin = std::min(body->begin, tokens.span(std::max(at, 0)).begin);
+    // An attribute after the brace cannot stay on a bare declaration.
+    for (at = tokens.indexAt(body->end); tokens[at] == "__attribute__" && tokens.opens(at + 1);
+         at = tokens.after(at + 1))
+      body->end = tokens.span(tokens.partner(at + 1)).end;
   }
   return body;
 }

@@ -25,6 +25,19 @@ PartKind kindOf(const Unit &unit, const Ast &ast) {
   return defined || isGenerated(declaration) ? PartKind::Active : PartKind::Inert;
 }
 
+/// A friend with a constraint or a default template argument cannot be only declared.
+bool needsItsBody(const FunctionDecl *function) {
+  const TemplateParameterList *parameters = function->getDescribedTemplateParams();
+  return function->getFriendObjectKind() != Decl::FOK_None &&
+         (function->getTrailingRequiresClause() ||
+          (parameters != nullptr && llvm::any_of(*parameters, [](const NamedDecl *parameter) {
+             const auto *type = dyn_cast<TemplateTypeParmDecl>(parameter);
+             const auto *value = dyn_cast<NonTypeTemplateParmDecl>(parameter);
+             return (type != nullptr && type->hasDefaultArgument()) ||
+                    (value != nullptr && value->hasDefaultArgument());
+           })));
+}
+
 /// Whether a class is another class without this member, even if nothing refers to it.
 bool shapesClass(const Decl *member) {
   if (const auto *inherited = dyn_cast<NamedDecl>(member); isa<UsingDecl, UnresolvedUsingValueDecl>(member))
@@ -86,10 +99,7 @@ void GraphBuilder::addParts() {
     // A member cannot be declared again outside its class, so there the whole definition is its body.
     if (const auto *function = dyn_cast_or_null<FunctionDecl>(first);
         function != nullptr && !function->getQualifierLoc()) {
-      // Nor can a constrained friend be only declared.
-      const bool inseparable =
-          function->getFriendObjectKind() != Decl::FOK_None && function->getTrailingRequiresClause();
-      if (const auto body = inseparable ? std::nullopt : ast_.bodyOf(function))
+      if (const auto body = needsItsBody(function) ? std::nullopt : ast_.bodyOf(function))
         addPart(*body, part, PartKind::FunctionBody);
     } else if (const auto *record = dyn_cast_or_null<CXXRecordDecl>(first);
                record != nullptr && record->getDescribedClassTemplate() != nullptr &&
@@ -110,9 +120,12 @@ void GraphBuilder::addParts() {
         const TypeSourceInfo *type = friendship->getFriendType();
         target = target == nullptr && type != nullptr ? type->getType()->getAsTagDecl() : target;
         const bool needsName = target != nullptr && target->getIdentifier() != nullptr;
-        // A qualified name declares nothing new.
-        if (target != nullptr && ast_.tokens[ast_.tokenAt(target->getLocation()) - 1] == "::")
+        // A qualified name declares nothing new. Inside a template, Clang does not look up what it names.
+        if (target != nullptr && ast_.tokens[ast_.tokenAt(target->getLocation()) - 1] == "::") {
           addEdge(part, nodeOf(target));
+          if (needsName && isa<ClassTemplateDecl>(target))
+            addEdge(part, nameNode(graph_.demands, target->getName()));
+        }
         // One that is defined here is kept like any other function: when it is used.
         const auto *function = target != nullptr ? dyn_cast<FunctionDecl>(unwrapped(target)) : nullptr;
         if (function == nullptr || (needsName && !function->isThisDeclarationADefinition()))

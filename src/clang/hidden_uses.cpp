@@ -33,6 +33,12 @@ std::vector<const CXXRecordDecl *> subobjectsOf(const CXXRecordDecl *record) {
   return classes;
 }
 
+/// A structured binding looks into these classes, and Clang marks neither them nor their members.
+bool servesBindings(const DeclContext *scope) {
+  const auto *record = dyn_cast<RecordDecl>(scope);
+  return record != nullptr && isOneOf(record->getName(), {"tuple_size", "tuple_element"});
+}
+
 } // namespace
 
 void GraphBuilder::addMemberNeeds(const Decl *member) {
@@ -116,7 +122,8 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
   if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(named);
       instance != nullptr && !instance->isDependentContext()) {
     if (isGenerated(instance) ? !instance->hasDefinition()
-                              : instance->hasDefinition() && !instance->isCompleteDefinitionRequired())
+                              : instance->hasDefinition() && !instance->isCompleteDefinitionRequired() &&
+                                    !servesBindings(instance))
       return;
     collectTags(instance->getTemplateArgs().asArray(), tags);
     // The prelude may be all that names its own template, although the specialisation is in the text.
@@ -151,9 +158,7 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
     for (const UsingShadowDecl *shadow : introducer->shadows())
       addRule({around, nodeOf(shadow->getTargetDecl()), nameNode(mentions_, named->getName())}, node);
 
-  // Nor does it mark the type that a structured binding looks up.
-  const bool ofBinding = isMember && cast<RecordDecl>(scope)->getName() == "tuple_element";
-  const bool unmarked = ofBinding ||
+  const bool unmarked = servesBindings(scope) ||
                         isa<TagDecl, UsingDecl, UnresolvedUsingValueDecl, EnumConstantDecl>(named) ||
                         (isa<TemplateDecl>(named) && !isa<FunctionTemplateDecl>(named));
   if (scope->isDependentContext() || (!isMember && function == nullptr) ||

@@ -56,15 +56,6 @@ const std::vector<Example> examples = {
      "struct A { typedef int tag; typedef int idle; }; template <class T, class = typename T::tag> int f(T); "
      "int x = f(A());",
      "struct A { typedef int tag; }; template <class T, class = typename T::tag> int f(T); int x = f(A());"},
-    {"unused-slice",
-     "namespace std { template <class> struct tuple_size; template <int, class> struct tuple_element; } "
-     "struct A { template <int> int get(); }; struct Idle {}; template <> struct std::tuple_size<A> { static "
-     "const int value = 1; }; template <int I> struct std::tuple_element<I, A> { using type = int; }; "
-     "void f() { auto [a] = A(); }",
-     "namespace std { template <class> struct tuple_size; template <int, class> struct tuple_element; } "
-     "struct A { template <int> int get(); }; template <> struct std::tuple_size<A> { static "
-     "const int value = 1; }; template <int I> struct std::tuple_element<I, A> { using type = int; }; "
-     "void f() { auto [a] = A(); }"},
     {"all-probes",
      "struct E {}; template <class T> struct A { A(T) {} }; int big(); void f() { A<E> a(E{}); big(); }",
      "struct E {}; template <class T> struct A { A(T) {} }; void call() { (void)A<E>(E{}); }"},
@@ -169,8 +160,18 @@ TEST(Slices, KeepWhatNoReferenceShows) {
        "template <class T, class = typename T::tag> int f(T);"},
       {"struct A {}; template <class T> struct Trait<T *> { typedef int type; }; int x = f((A *)0);",
        "template <class T> struct Trait; template <class T, class = typename Trait<T>::type> int f(T);"},
+      {"struct A { template <int = 0> friend int f(A) { return 1; } }; int x = sizeof(f(A()));", ""},
+      {"namespace n { template <class> struct F; } template <class T> struct A { template <class> friend "
+       "struct n::F; int F; }; int x = A<int>().F;",
+       ""},
       {"using namespace n; A a;", "namespace n { struct A {}; }"},
-
+      {"struct A { template <int> int get(); }; template <> struct std::tuple_size<A> { static const int "
+       "value "
+       "= 1; }; template <int I> struct std::tuple_element<I, A> { using type = int; }; void f() { auto [a] "
+       "= "
+       "A(); }",
+       "namespace std { template <class> struct tuple_size { enum { value }; }; template <int, class> struct "
+       "tuple_element { using type = void; }; }"},
       {"namespace a { using ::Id; } namespace b { using a::Id; } b::Id x;", "typedef int Id;"},
   };
   for (const auto &[text, prelude] : texts)
@@ -178,7 +179,9 @@ TEST(Slices, KeepWhatNoReferenceShows) {
                 testing::ElementsAre(spaced(text)));
 }
 
-TEST(Slices, LeaveADeclarationOfAFinalClass) {
+TEST(Slices, LeaveABareDeclarationOfAClass) {
+  EXPECT_THAT(resultsOf("unused-slice", "template <class> struct A {} __attribute__((packed)); A<int> *p;"),
+              testing::ElementsAre(spaced("template <class> struct A; A<int> *p;")));
   EXPECT_THAT(resultsOf("unused-slice", "template <class T> struct A final { T x; }; A<int> *p;"),
               testing::ElementsAre(spaced("template <class T> struct A; A<int> *p;")));
 }
