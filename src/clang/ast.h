@@ -55,7 +55,7 @@ public:
 
   /// From the constructor's initialisers, if any, to the closing brace.
   std::optional<Span> bodyOf(const clang::FunctionDecl *function) const;
-  /// From the base classes, if any, to the closing brace.
+  /// From the base classes, if any, to the closing brace and the attributes after it.
   std::optional<Span> bodyOf(const clang::CXXRecordDecl *record) const;
   /// Whether a CUDA keyword, which Clang does not see, stands on the declaration.
   bool isMarked(const clang::Decl *declaration, StringRef keyword) const;

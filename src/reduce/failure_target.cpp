@@ -2,6 +2,7 @@
 
 #include "cushrink/failure/advice.h"
 #include "cushrink/failure/bisect.h"
+#include "cushrink/nvcc/line_markers.h"
 #include "cushrink/reduce/failure_oracle.h"
 #include "cushrink/reduce/flatten.h"
 #include "cushrink/reduce/link_units.h"
@@ -53,13 +54,18 @@ public:
     std::future<Dialect> dialect;
     if (form != Form::AsWritten)
       dialect = std::async(std::launch::async, dialectOf, "", command, failure_.stage);
+    // The host compiler runs last, so its text must get through cicc too.
+    const Words devicePrelude = failure_.stage == Stage::Host && form != Form::AsWritten
+                                    ? filesIn(preprocess(command, Stage::Cicc, ""))
+                                    : Words();
     std::vector<Source> units;
     for (const fs::path &file : form == Form::AsWritten ? sourceFiles() : preprocessed) {
       if (fs::file_size(file) > maximumInputBytes)
         throw Error("the preprocessed input is larger than the limit of {} MB", maximumInputBytes >> 20);
-      units.push_back(form == Form::AsWritten ? inlineHeaders(file, task_.command, task_.toolkit)
-                                              : flatten(readFile(file), task_.command.folder, task_.toolkit,
-                                                        form == Form::Lenient || form == Form::WholePrelude));
+      units.push_back(form == Form::AsWritten
+                          ? inlineHeaders(file, task_.command, task_.toolkit)
+                          : flatten(readFile(file), task_.command.folder, task_.toolkit,
+                                    form == Form::Lenient || form == Form::WholePrelude, devicePrelude));
     }
     Setup setup{joinUnits(units), command};
     setup.dialect = dialect.valid() ? dialect.get() : dialectOf(setup.source.text, command, failure_.stage);

@@ -79,7 +79,8 @@ private:
 
 } // namespace
 
-Source flatten(StringRef preprocessed, const fs::path &folder, const Toolkit &toolkit, bool lenient) {
+Source flatten(StringRef preprocessed, const fs::path &folder, const Toolkit &toolkit, bool lenient,
+               const Words &devicePrelude) {
   Source source;
   if (lenient)
     source.text = "# 1 \"repro.cu\" 3\n";
@@ -89,6 +90,9 @@ Source flatten(StringRef preprocessed, const fs::path &folder, const Toolkit &to
   unsigned number = 0;
   int depth = 0;
   bool implicit = false;
+  std::set<std::string> onlyOnDevice(devicePrelude.begin(), devicePrelude.end());
+  // The depth of the header around which a condition is open.
+  int guarded = 0;
   for (const StringRef line : linesOf(preprocessed)) {
     const auto marker = parseLineMarker(line);
     if (!marker) {
@@ -104,6 +108,15 @@ Source flatten(StringRef preprocessed, const fs::path &folder, const Toolkit &to
       implicit = marker->file.ends_with("/cuda_runtime.h") || marker->file.ends_with("/stdc-predef.h");
     else if (depth == 0)
       implicit = false;
+    if (implicit)
+      onlyOnDevice.erase(marker->file);
+    if (depth < guarded) {
+      source.text += "#endif\n";
+      guarded = 0;
+    } else if (guarded == 0 && marker->entersFile && onlyOnDevice.contains(marker->file)) {
+      source.text += "#ifndef __CUDA_ARCH__\n";
+      guarded = depth;
+    }
     const auto [known, added] = files.try_emplace(marker->file);
     if (added) {
       const fs::path path =

@@ -48,7 +48,10 @@ class Corpus(Test):
             "template <class> struct Proxy;\ntemplate <class T> bool outer::flag<Proxy<T>>;\n",
         )
         self.write("input.cu", "#include <library.h>\n#include <iostream>\nint main() { std::cout << 1; }\n")
-        report = self.reduce([self.nvcc("12.0"), "-std=c++20", "-isystem", "system", "-c", "input.cu"])
+        command = [self.nvcc("12.0"), "-std=c++20", "-isystem", "system", "-c", "input.cu"]
+        # Stopped at once, it has a text with the types of <stdio.h>, which nvcc includes only for the device.
+        self.assertFalse(self.reduce(command, "--time-budget", "1")["repro"]["complete"])
+        report = self.reduce(command)
         self.assertEqual((report["failure"]["stage"], report["failure"]["kind"]), ("host", "bad-host-code"))
         self.assertNotIn("#include", self.repro())
         self.assertLessEqual(report["repro"]["tokens"], 40)

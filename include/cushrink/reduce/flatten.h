@@ -8,7 +8,10 @@ namespace cushrink {
 /// Preprocessed text as a source file again: without what nvcc includes by itself, and with CUDA's keywords.
 /// `lenient` keeps the pragmas and the system header status that hide the compiler's complaints about
 /// libraries.
-Source flatten(StringRef preprocessed, const fs::path &folder, const Toolkit &toolkit, bool lenient);
+/// A header that only the device's `cuda_runtime.h` brings in, as listed in `devicePrelude`, is kept for the
+/// host alone.
+Source flatten(StringRef preprocessed, const fs::path &folder, const Toolkit &toolkit, bool lenient,
+               const Words &devicePrelude = {});
 
 /// All of a preprocessed text, without line markers and pragmas.
 std::string withoutDirectives(StringRef preprocessed);
