@@ -16,8 +16,7 @@ Conditions conditionsFor(const Task &task, const Observation &original, std::siz
   Conditions conditions = task.conditions;
   conditions.steady = original.failure && original.failure->kind == Kind::Crash;
   const Limits tight = testLimits(original, conditions.limits, bytes, patience);
-  if (original.failure && original.failure->kind == Kind::Hang)
-    conditions.limits.seconds = tight.seconds;
+  conditions.limits.culprit = tight.culprit;
   if (original.failure && original.failure->kind == Kind::OutOfMemory)
     conditions.limits.bytes = tight.bytes;
   return conditions;

@@ -141,7 +141,10 @@ std::optional<Kind> kindOf(const Symptom &symptom, Stage stage, const Circumstan
 } // namespace
 
 Observation classify(const Outcome &outcome, const Circumstances &circumstances) {
-  Observation seen{.output = outcome.output, .seconds = outcome.seconds, .peakBytes = outcome.peakBytes};
+  Observation seen{.output = outcome.output,
+                   .seconds = outcome.seconds,
+                   .peakBytes = outcome.peakBytes,
+                   .blame = outcome.blame};
   if (outcome.succeeded())
     return seen;
   if (outcome.ending == Ending::Cancelled)

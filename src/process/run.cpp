@@ -1,5 +1,6 @@
 #include "cushrink/process/run.h"
 
+#include "cushrink/process/meter.h"
 #include "cushrink/process/reaper.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/process/stop.h"
@@ -25,8 +26,6 @@
 namespace cushrink {
 namespace {
 
-/// A runaway compiler takes about 0.5 GB a second, so it overshoots its limit by some 25 MB.
-constexpr double sampleSeconds = 0.05;
 constexpr std::size_t keptHeadBytes = 4 << 20;
 constexpr std::size_t keptTailBytes = 1 << 20;
 
@@ -105,29 +104,21 @@ void supervise(pid_t child, int output, const Limits &limits, Outcome &outcome) 
   const Descriptor ended(static_cast<int>(syscall(SYS_pidfd_open, child, 0)));
   std::array<pollfd, 2> waits = {{{output, POLLIN, 0}, {ended.get(), POLLIN, 0}}};
   Stopwatch sinceSample;
-  double asleep = 0;
-  double lastCpuSeconds = 0;
-  while (!hasEnded(child)) {
+  Meter meter(limits);
+  while (outcome.ending == Ending::Exited && !hasEnded(child)) {
     // Without a pidfd (before Linux 5.3) nothing wakes us once the output is closed.
-    poll(waits.data(), waits.size(), !ended && waits[0].fd < 0 ? 1 : static_cast<int>(sampleSeconds * 1000));
+    poll(waits.data(), waits.size(),
+         !ended && waits[0].fd < 0 ? 1 : static_cast<int>(Meter::sampleSeconds * 1000));
     if (waits[0].revents != 0 && !collect(output, outcome.output))
       waits[0].fd = -1;
     throwIfStopped();
-    if (sinceSample.seconds() < sampleSeconds)
-      continue;
-    const TreeUsage usage = measureTree(child);
-    if (!usage.active && usage.cpuSeconds == std::exchange(lastCpuSeconds, usage.cpuSeconds))
-      asleep += std::min(sinceSample.seconds(), 2 * sampleSeconds);
-    sinceSample = {};
-    outcome.peakBytes = std::max(outcome.peakBytes, usage.residentBytes);
-    if (usage.residentBytes > limits.bytes)
-      outcome.ending = Ending::OutOfMemory;
-    else if (std::max(usage.cpuSeconds, asleep) > limits.seconds)
-      outcome.ending = Ending::OutOfTime;
-    else
-      continue;
-    return;
+    if (const double waited = sinceSample.seconds(); waited >= Meter::sampleSeconds) {
+      outcome.ending = meter.add(measureTree(child), waited).value_or(Ending::Exited);
+      sinceSample = {};
+    }
   }
+  outcome.peakBytes = meter.peakBytes();
+  outcome.blame = meter.blame();
 }
 
 /// Kills what is left of the tree, descendants that have left the group included, and returns the wait
@@ -135,8 +126,8 @@ void supervise(pid_t child, int output, const Limits &limits, Outcome &outcome) 
 int finish(pid_t child, Account account, Outcome &outcome) {
   const TreeUsage left = hasEnded(child) ? TreeUsage() : measureTree(child);
   kill(-child, SIGKILL);
-  for (const pid_t process : left.processes)
-    kill(process, SIGKILL);
+  for (const ProcessUsage &process : left.processes)
+    kill(process.id, SIGKILL);
   forgetGroup(child);
   int status = 0;
   rusage usage = {};

@@ -14,6 +14,7 @@ public:
     StringRef(text_).rsplit(") ").second.split(fields_, ' ');
   }
   StringRef text(std::size_t field) const { return field - 3 < fields_.size() ? fields_[field - 3] : ""; }
+  StringRef program() const { return StringRef(text_).rsplit(") ").first.split('(').second; }
   std::uint64_t number(std::size_t field) const {
     std::uint64_t value = 0;
     return text(field).getAsInteger(10, value) ? 0 : value;
@@ -48,20 +49,23 @@ void addChildren(pid_t process, const std::vector<fs::path> &threads, std::vecto
 
 TreeUsage measureTree(pid_t root) {
   static const auto ticksPerSecond = static_cast<double>(sysconf(_SC_CLK_TCK));
-  TreeUsage usage{.processes = {root}};
-  for (std::size_t next = 0; next < usage.processes.size(); ++next) {
-    const pid_t process = usage.processes[next];
+  TreeUsage usage;
+  std::vector<pid_t> found = {root};
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    const pid_t process = found[next];
     const fs::path folder = formatted("/proc/{}", process);
     const Status status(folder);
     const auto ticks = static_cast<double>(status.number(userTicks) + status.number(systemTicks));
-    usage.cpuSeconds = std::max(usage.cpuSeconds, ticks / ticksPerSecond);
-    usage.residentBytes += status.number(residentPages) * sysconf(_SC_PAGESIZE);
+    usage.processes.push_back({process, status.program().str(), ticks / ticksPerSecond,
+                               status.number(residentPages) * sysconf(_SC_PAGESIZE)});
+    usage.cpuSeconds = std::max(usage.cpuSeconds, usage.processes.back().cpuSeconds);
+    usage.residentBytes += usage.processes.back().residentBytes;
     const std::vector<fs::path> threads = entriesOf(folder / "task");
     // A stopped thread (T) is paused from outside, which is no hang either.
     usage.active = usage.active || llvm::any_of(threads, [](const fs::path &thread) {
                      return isOneOf(Status(thread).text(state), {"R", "D", "T"});
                    });
-    addChildren(process, threads, usage.processes);
+    addChildren(process, threads, found);
   }
   return usage;
 }

@@ -15,10 +15,18 @@ Limits testLimits(const Observation &original, const Limits &users, std::size_t 
   // The front end reads about 2 MB a second and needs about 100 bytes for each; these allow four times that.
   const auto size = static_cast<double>(bytes);
   const Kind kind = original.failure ? original.failure->kind : Kind::Crash;
-  const double seconds = kind == Kind::Hang ? patience * (0.75 + size / 500'000) : 10 + 3 * original.seconds;
-  const double memory = kind == Kind::OutOfMemory ? patience * (250e6 + 400 * size)
-                                                  : 1e9 + 3 * static_cast<double>(original.peakBytes);
-  return {std::min(seconds, users.seconds), std::min(static_cast<std::uint64_t>(memory), users.bytes)};
+  const auto roomFor = [](std::uint64_t peak) { return 1'000'000'000 + 3 * peak; };
+  Limits limits{10 + 3 * original.seconds, roomFor(original.peakBytes)};
+  if (kind == Kind::Hang) {
+    limits.culprit = {original.blame.program, patience * (0.75 + size / 500'000), users.bytes};
+    limits.seconds = std::max(limits.seconds, limits.culprit->seconds);
+  }
+  if (kind == Kind::OutOfMemory) {
+    limits.culprit = {original.blame.program, users.seconds,
+                      static_cast<std::uint64_t>(patience * (250e6 + 400 * size))};
+    limits.bytes = std::max(roomFor(original.blame.peakBytesOfOthers), limits.culprit->bytes);
+  }
+  return {std::min(limits.seconds, users.seconds), std::min(limits.bytes, users.bytes), limits.culprit};
 }
 
 FailureOracle::FailureOracle(Rig rig, Observation original, Signatures &signatures, Conditions conditions,

@@ -91,6 +91,12 @@ class Faults(Test):
         running.kill()
         wait_until(lambda: not processes_using(self.scratch), seconds=30)
 
+    def test_a_slow_step_before_the_one_that_hangs(self):
+        slow = 'if grep -q unused "$source"; then (ulimit -t 4; exec sha1sum /dev/zero) 2>/dev/null & wait; fi'
+        report = self.reduce(self.fake("md5sum /dev/zero", before=slow), "--timeout", "5")
+        self.assertEqual(report["failure"]["kind"], "hang")
+        self.assertLessEqual(report["repro"]["tokens"], 6)
+
     def test_a_kill_from_outside_is_named(self):
         self.assertIn(
             "killed from outside", self.cushrink("check", "--", *self.fake("kill -9 $$"), status=2).stderr

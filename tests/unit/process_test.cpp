@@ -22,6 +22,27 @@ TEST(Run, StopsARunawayAtTheMemoryLimit) {
   EXPECT_EQ(shell("head -c 2000000000 /dev/zero | tail", {60, 50 << 20}).ending, Ending::OutOfMemory);
 }
 
+TEST(Run, HoldsOnlyTheCulpritToItsTime) {
+  const Limits limits{.culprit = ProgramLimits{"md5sum", 0.1, 1 << 30}};
+  EXPECT_TRUE(shell("timeout 0.5 sha1sum /dev/zero; true", limits).succeeded());
+  const Outcome outcome = shell("timeout 0.5 sha1sum /dev/zero; md5sum /dev/zero; true", limits);
+  EXPECT_EQ(outcome.ending, Ending::OutOfTime);
+  EXPECT_EQ(outcome.blame.program, "md5sum");
+}
+
+TEST(Run, HoldsOnlyTheCulpritToItsMemory) {
+  const std::string script = "(head -c 100000000 /dev/zero; sleep 0.5) | tail >/dev/null";
+  EXPECT_TRUE(shell(script, {.culprit = ProgramLimits{"head", 60, 50 << 20}}).succeeded());
+  const Outcome outcome = shell(script, {.culprit = ProgramLimits{"tail", 60, 50 << 20}});
+  EXPECT_EQ(outcome.ending, Ending::OutOfMemory);
+  EXPECT_EQ(outcome.blame.program, "tail");
+  EXPECT_LT(outcome.blame.peakBytesOfOthers, 50U << 20);
+}
+
+TEST(Run, BlamesTheSleeperThatTheOthersWaitFor) {
+  EXPECT_EQ(shell("sleep 100; true", {0.2}).blame.program, "sleep");
+}
+
 TEST(Run, LeavesNoDescendantAndNoCoreDump) {
   const Outcome outcome = shell("ulimit -c; sleep 100 & echo $!");
   const auto [limit, child] = StringRef(outcome.output).trim().split('\n');

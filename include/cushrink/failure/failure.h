@@ -76,6 +76,7 @@ struct Observation {
   std::string output;
   double seconds = 0;
   std::uint64_t peakBytes = 0;
+  Blame blame;
 };
 
 void to_json(Json &json, const Failure &failure);

@@ -7,11 +7,26 @@
 
 namespace cushrink {
 
+/// Tighter limits for one program, which do not bind those that run before and after it.
+struct ProgramLimits {
+  std::string program;
+  double seconds = 0;
+  std::uint64_t bytes = 0;
+};
+
 struct Limits {
   /// CPU time of any one process, or time for which all of them sleep. Waiting for a core does not count.
   double seconds = 60;
   /// Resident memory of the whole process tree.
   std::uint64_t bytes = 4ULL << 30;
+  std::optional<ProgramLimits> culprit;
+};
+
+/// Which program of a run to blame for its time or memory. Empty for a run too short to be sampled.
+struct Blame {
+  /// The one that passed the time limit, or else the one that took the most memory.
+  std::string program;
+  std::uint64_t peakBytesOfOthers = 0;
 };
 
 /// What a process's CPU time is booked under.
@@ -39,6 +54,7 @@ struct Outcome {
   std::string output;
   double seconds = 0;
   std::uint64_t peakBytes = 0;
+  Blame blame;
   std::optional<CrashStack> crash;
 
   bool succeeded() const { return ending == Ending::Exited && status == 0; }

@@ -7,9 +7,18 @@
 
 namespace cushrink {
 
+struct ProcessUsage {
+  pid_t id = 0;
+  /// The name of its program's file, cut to 15 bytes.
+  std::string program;
+  double cpuSeconds = 0;
+  std::uint64_t residentBytes = 0;
+};
+
 /// What a process and its descendants are using at one moment.
 struct TreeUsage {
-  std::vector<pid_t> processes;
+  /// Parents come before their children.
+  std::vector<ProcessUsage> processes;
   /// The CPU time of the live process that has had the most: one step of a compile, not their sum.
   double cpuSeconds = 0;
   std::uint64_t residentBytes = 0;

@@ -8,7 +8,8 @@
 namespace cushrink {
 
 /// The limits for a test of `bytes` of source: far tighter than the user's, so that a hang or a runaway is
-/// cheap to recognise and an edit that causes one is cheap to reject. `patience` loosens them.
+/// cheap to recognise and an edit that causes one is cheap to reject. The tightest bind only the program
+/// that hung or ran away, since the steps before it may be slow or large too. `patience` loosens them.
 Limits testLimits(const Observation &original, const Limits &users, std::size_t bytes, double patience);
 /// About the size of what the whole command reads before the text itself.
 constexpr std::size_t preludeBytes = 1'000'000;
