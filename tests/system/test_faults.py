@@ -92,7 +92,9 @@ class Faults(Test):
         wait_until(lambda: not processes_using(self.scratch), seconds=30)
 
     def test_a_slow_step_before_the_one_that_hangs(self):
-        slow = 'if grep -q unused "$source"; then (ulimit -t 4; exec sha1sum /dev/zero) 2>/dev/null & wait; fi'
+        slow = (
+            'if grep -q unused "$source"; then (ulimit -t 4; exec sha1sum /dev/zero) 2>/dev/null & wait; fi'
+        )
         report = self.reduce(self.fake("md5sum /dev/zero", before=slow), "--timeout", "5")
         self.assertEqual(report["failure"]["kind"], "hang")
         self.assertLessEqual(report["repro"]["tokens"], 6)
