@@ -11,7 +11,7 @@ namespace {
 class ScriptOracle : public Oracle {
 public:
   ScriptOracle(fs::path script, fs::path name, Limits limits)
-      : script_(std::move(script)), name_(std::move(name)), limits_(limits) {}
+      : script_(std::move(script)), name_(std::move(name)), limits_(std::move(limits)) {}
 
   Answer test(const std::string &text, const std::stop_token &cancel) override {
     const ScratchFolder folder;

@@ -9,7 +9,7 @@
 namespace cushrink {
 namespace {
 
-Outcome shell(const std::string &script, Limits limits = {}) {
+Outcome shell(const std::string &script, const Limits &limits = {}) {
   return run({.words = {"sh", "-c", script}, .limits = limits});
 }
 
