@@ -3,10 +3,10 @@
 namespace cushrink {
 
 std::optional<Ending> Meter::add(const TreeUsage &usage, double waited) {
-  if (!usage.active && usage.cpuSeconds == std::exchange(lastCpuSeconds_, usage.cpuSeconds))
+  if (!usage.active && usage.cpuSeconds() == std::exchange(lastCpuSeconds_, usage.cpuSeconds()))
     asleep_ += std::min(waited, 2 * sampleSeconds);
-  peakBytes_ = std::max(peakBytes_, usage.residentBytes);
-  bool tooLarge = usage.residentBytes > limits_.bytes;
+  peakBytes_ = std::max(peakBytes_, usage.residentBytes());
+  bool tooLarge = usage.residentBytes() > limits_.bytes;
   // When all sleep, all are late; the last is the one that the others wait for.
   for (const ProcessUsage &process : usage.processes) {
     std::uint64_t &peak = peakOfProgram_[process.program];

@@ -137,7 +137,7 @@ int finish(pid_t child, Account account, Outcome &outcome) {
     outcome.peakBytes = std::max(outcome.peakBytes, peak);
   const std::scoped_lock lock(spendingMutex);
   Spending &total = spending.at(static_cast<std::size_t>(account));
-  total.cpuSeconds += std::max(cpuSecondsOf(usage), left.cpuSeconds);
+  total.cpuSeconds += std::max(cpuSecondsOf(usage), left.cpuSeconds());
   total.peakBytes = std::max(total.peakBytes, outcome.peakBytes);
   return status;
 }

@@ -47,6 +47,20 @@ void addChildren(pid_t process, const std::vector<fs::path> &threads, std::vecto
 
 } // namespace
 
+double TreeUsage::cpuSeconds() const {
+  double most = 0;
+  for (const ProcessUsage &process : processes)
+    most = std::max(most, process.cpuSeconds);
+  return most;
+}
+
+std::uint64_t TreeUsage::residentBytes() const {
+  std::uint64_t sum = 0;
+  for (const ProcessUsage &process : processes)
+    sum += process.residentBytes;
+  return sum;
+}
+
 TreeUsage measureTree(pid_t root) {
   static const auto ticksPerSecond = static_cast<double>(sysconf(_SC_CLK_TCK));
   TreeUsage usage;
@@ -58,8 +72,6 @@ TreeUsage measureTree(pid_t root) {
     const auto ticks = static_cast<double>(status.number(userTicks) + status.number(systemTicks));
     usage.processes.push_back({process, status.program().str(), ticks / ticksPerSecond,
                                status.number(residentPages) * sysconf(_SC_PAGESIZE)});
-    usage.cpuSeconds = std::max(usage.cpuSeconds, usage.processes.back().cpuSeconds);
-    usage.residentBytes += usage.processes.back().residentBytes;
     const std::vector<fs::path> threads = entriesOf(folder / "task");
     // A stopped thread (T) is paused from outside, which is no hang either.
     usage.active = usage.active || llvm::any_of(threads, [](const fs::path &thread) {

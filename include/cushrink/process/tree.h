@@ -19,11 +19,12 @@ struct ProcessUsage {
 struct TreeUsage {
   /// Parents come before their children.
   std::vector<ProcessUsage> processes;
-  /// The CPU time of the live process that has had the most: one step of a compile, not their sum.
-  double cpuSeconds = 0;
-  std::uint64_t residentBytes = 0;
   /// Whether any thread is running, waiting for a core or waiting for the disk.
   bool active = false;
+
+  /// The CPU time of the live process that has had the most: one step of a compile, not their sum.
+  double cpuSeconds() const;
+  std::uint64_t residentBytes() const;
 };
 
 TreeUsage measureTree(pid_t root);
