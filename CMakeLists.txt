@@ -21,19 +21,25 @@ set(CMAKE_DISABLE_PRECOMPILE_HEADERS ${CUSHRINK_UNITY})
 include(cmake/Dependencies.cmake)
 include(cmake/Settings.cmake)
 
-# Preloaded into compilers, and embedded in the program by crash_stack.cpp.
-add_library(crash_handler MODULE src/process/crash_handler.cpp)
-target_compile_options(crash_handler PRIVATE -fno-exceptions ${CUSHRINK_WARNINGS})
-target_link_options(crash_handler PRIVATE -static-libgcc -static-libstdc++ -s)
-target_link_libraries(crash_handler PRIVATE ${CMAKE_DL_LIBS})
-set_source_files_properties(src/process/crash_stack.cpp PROPERTIES
-  COMPILE_DEFINITIONS "CUSHRINK_CRASH_HANDLER=\"$<TARGET_FILE:crash_handler>\""
-  OBJECT_DEPENDS crash_handler)
+# A library that is preloaded into other programs, and that the file `embedder` makes part of this one.
+function(add_preloaded name definition embedder)
+  add_library(${name} MODULE ${ARGN})
+  target_compile_options(${name} PRIVATE -fno-exceptions ${CUSHRINK_WARNINGS})
+  target_link_options(${name} PRIVATE -static-libgcc -static-libstdc++ -s)
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
+  set_source_files_properties(${embedder} PROPERTIES COMPILE_DEFINITIONS "${definition}=\"$<TARGET_FILE:${name}>\""
+    OBJECT_DEPENDS ${name} SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
-file(GLOB_RECURSE clang_sources CONFIGURE_DEPENDS src/clang/*.cpp)
+file(GLOB_RECURSE clang_sources CONFIGURE_DEPENDS src/language/cuda/clang/*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-list(REMOVE_ITEM library_sources ${clang_sources} ${cli_sources} ${PROJECT_SOURCE_DIR}/src/process/crash_handler.cpp)
+file(GLOB capture_sources CONFIGURE_DEPENDS src/capture/preload/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli|language/cuda/clang|[a-z]+/preload)/")
+
+add_preloaded(crash_handler CUSHRINK_CRASH_HANDLER src/process/crash_stack.cpp src/process/preload/crash_handler.cpp)
+add_preloaded(capture CUSHRINK_CAPTURE_LIBRARY src/capture/preloaded.cpp ${capture_sources})
+target_compile_options(capture PRIVATE -fvisibility=hidden)
 
 # Only this target sees Clang's headers.
 add_library(cushrink_clang OBJECT ${clang_sources})
@@ -43,10 +49,11 @@ target_precompile_headers(cushrink_clang PRIVATE <clang/AST/AST.h> <clang/AST/Dy
 
 add_library(cushrink_library STATIC ${library_sources} $<TARGET_OBJECTS:cushrink_clang>)
 target_link_libraries(cushrink_library PUBLIC cushrink_settings PRIVATE spdlog::spdlog_header_only ${CUSHRINK_LLVM_LIBRARIES})
+target_compile_definitions(cushrink_library PRIVATE PCRE2_CODE_UNIT_WIDTH=8)
 target_precompile_headers(cushrink_library PRIVATE <nlohmann/json.hpp> <llvm/ADT/StringExtras.h>
   <llvm/ADT/StringMap.h> <llvm/Support/FormatVariadic.h> <filesystem> <future> <map> <mutex> <set> <stop_token>)
 set_source_files_properties(src/system/log.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
-set_source_files_properties(src/system/log.cpp src/process/crash_stack.cpp PROPERTIES
+set_source_files_properties(src/system/log.cpp PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(cushrink ${cli_sources})

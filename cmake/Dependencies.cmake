@@ -11,7 +11,7 @@ endif()
 
 set(archives "")
 foreach(name
-    clangFormat clangToolingInclusions clangToolingCore clangRewrite clangFrontend clangDriver clangOptions clangParse
+    clangFormat clangToolingInclusions clangToolingCore clangRewrite clangRewriteFrontend clangFrontend clangDriver clangOptions clangParse
     clangSerialization clangSema clangAPINotes clangAnalysisLifetimeSafety clangAnalysis clangEdit clangASTMatchers
     clangAST clangLex clangBasic clangSupport
     LLVMWindowsDriver LLVMOption LLVMPlugins LLVMFrontendOpenMP LLVMFrontendOffloading LLVMFrontendAtomic
@@ -27,6 +27,12 @@ find_library(CUSHRINK_ZLIB libz.a REQUIRED)
 find_library(CUSHRINK_ZSTD libzstd.a REQUIRED)
 list(JOIN archives "," archives)
 set(CUSHRINK_LLVM_LIBRARIES "$<LINK_GROUP:RESCAN,${archives}>" ${CUSHRINK_ZLIB} ${CUSHRINK_ZSTD} ${CMAKE_DL_LIBS})
+
+# conda-forge has only shared builds of these two, which the installed program must still find.
+find_library(CUSHRINK_PCRE2 NAMES libpcre2-8.a pcre2-8 NAMES_PER_DIR REQUIRED)
+find_library(CUSHRINK_UCHARDET NAMES libuchardet.a uchardet NAMES_PER_DIR REQUIRED)
+list(APPEND CUSHRINK_LLVM_LIBRARIES ${CUSHRINK_PCRE2} ${CUSHRINK_UCHARDET})
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 # Where GNU libiconv lies beside LLVM, as in a conda environment, its header hides glibc's.
 find_library(CUSHRINK_ICONV libiconv.a HINTS ${CUSHRINK_LLVM_INCLUDE}/../lib NO_DEFAULT_PATH)

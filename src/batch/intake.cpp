@@ -1,12 +1,12 @@
 #include "cushrink/batch/intake.h"
 
-#include "cushrink/batch/triage.h"
-#include "cushrink/failure/advice.h"
+#include "cushrink/capture/command_line.h"
+#include "cushrink/capture/triage.h"
+#include "cushrink/compiler/advice.h"
+#include "cushrink/compiler/evidence.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/log.h"
-#include "cushrink/system/machine.h"
-#include "cushrink/system/parallel.h"
 
 namespace cushrink {
 namespace {
@@ -14,10 +14,20 @@ namespace {
 struct Job {
   Words words;
   fs::path folder;
+  /// In place of those.
+  const Record *record = nullptr;
 };
 
 fs::path journalOf(const fs::path &output, Shard shard) {
   return output / formatted(".scan-{}-of-{}", shard.index, shard.count);
+}
+
+/// Without a launcher that is not known by name; empty if the words call no compiler.
+Words fromCompilerOn(const Words &words) {
+  for (auto first = words.begin(); first != words.end() && !first->starts_with("-"); ++first)
+    if (callsCompiler({first, words.end()}) || first->ends_with("nvcc_wrapper"))
+      return {first, words.end()};
+  return {};
 }
 
 // Clang's own reader of this format would bring its driver and tooling libraries into the program for these
@@ -32,7 +42,7 @@ std::vector<Job> jobsInDatabase(const fs::path &file) {
       Job job{entry.contains("arguments") ? entry["arguments"].get<Words>()
                                           : splitShell(entry.at("command").get<std::string>()),
               fs::absolute(file).parent_path() / entry.at("directory").get<std::string>()};
-      if (llvm::any_of(llvm::ArrayRef(job.words).take_front(8), namesCompiler))
+      if (job.words = fromCompilerOn(job.words); !job.words.empty())
         jobs.push_back(std::move(job));
     } catch (const Json::exception &) {
       throw Error("entry {} of {} needs a \"directory\", and a \"command\" or \"arguments\"", number + 1,
@@ -54,48 +64,120 @@ std::vector<Job> jobsInLog(const fs::path &log, Words &problems) {
   return jobs;
 }
 
-/// Compiles one job. Returns the path of its record; nothing if it does not fail.
-std::string scan(const Job &job, const Task &model, const fs::path &output) {
-  Task task = model;
-  task.command = parseCommand(job.words, job.folder.lexically_normal());
-  requireUsableInputs(task.command);
-  task.toolkit = bindToolkit(task.command, model.toolkit.program);
-  const Observation seen = compile(task.command, task.conditions).observation;
-  if (seen.result == Result::NoAnswer || seen.result == Result::Unsupported)
-    throw Error("{}", seen.cause);
-  return seen.failure ? writeRecord(output / "records", task, seen).filename() : "";
+/// What a job's note says if it compiled. Otherwise it holds the name of the record, or nothing.
+constexpr StringRef compiles = "compiles";
+
+Command commandOfJob(const Job &job) {
+  return job.record != nullptr ? commandHere(*job.record)
+                               : parseCommand(job.words, job.folder.lexically_normal());
 }
 
-std::vector<fs::path> scanAll(const std::vector<Job> &jobs, const fs::path &output, const Task &model,
-                              Shard shard, Words &problems) {
-  Words records(jobs.size());
+std::string scan(const Job &job, const IntakeSettings &settings) {
+  Task task{commandOfJob(job), {}, settings.conditions, settings.runner};
+  if (job.record == nullptr)
+    requireUsableInputs(task.command);
+  task.toolkit = bindToolkit(task.command, settings.toolkit);
+  const Command asGiven = withCompilersVariables(task.command);
+  const ScratchFolder restored;
+  if (job.record != nullptr)
+    task.command = restoreSnapshot(filesOf(*job.record), task.command, restored.path());
+  const bool expectsFailure = job.record != nullptr;
+  Compile compiled = expectsFailure ? findFailure(task) : compile(task.command, task.conditions, task.runner);
+  if (!expectsFailure)
+    weighEvidence(task, compiled);
+  const Observation &seen = compiled.observation;
+  if (seen.result == Result::NoAnswer || seen.result == Result::Unsupported)
+    throw Error("{}", seen.cause);
+  if (!seen.failure)
+    return seen.result == Result::Compiles ? compiles.str() : "";
+  return writeRecord(settings.folder / "records", asGiven, task.toolkit.version, seen,
+                     job.record != nullptr ? filesOf(*job.record) : takeSnapshot(task))
+      .filename();
+}
+
+/// Returns the records of those that fail.
+std::vector<fs::path> scanAll(const std::vector<Job> &jobs, const IntakeSettings &settings, Intake &intake) {
+  const Shard shard = settings.shard;
+  Words notes(jobs.size());
   Words errors(jobs.size());
   std::atomic<std::size_t> done = 0;
   log::info("Compiling {} to find the failures", counted(jobs.size() / shard.count, "file"));
-  forEachIndex(jobs.size(), jobsThatFit(model.jobs, model.conditions.limits.bytes), [&](std::size_t at) {
+  settings.runner.forEach(jobs.size(), [&](std::size_t at) {
     if (!shard.holds(at))
       return;
+    const Job &job = jobs[at];
     // A note for each finished compile lets a killed batch carry on.
-    const fs::path note =
-        journalOf(output, shard) / digestOf(jobs[at].folder.string() + joinShell(jobs[at].words));
+    const fs::path note = journalOf(settings.folder, shard) /
+                          digestOf(settings.toolkit + job.folder.string() + joinShell(job.words) +
+                                   (job.record != nullptr ? readFile(job.record->path) : ""));
     try {
       const auto known = tryReadFile(note);
-      records[at] = known ? *known : scan(jobs[at], model, output);
-      writeAtomically(note, records[at]);
+      notes[at] = known ? *known : scan(job, settings);
+      writeAtomically(note, notes[at]);
     } catch (const Error &error) {
-      errors[at] =
-          formatted("{}: {}", parseLoggedCommand(joinShell(jobs[at].words)).value_or(LoggedCommand()).source,
-                    error.what());
+      errors[at] = formatted("{}: {}",
+                             job.record != nullptr
+                                 ? Product::of(job.record->command).source
+                                 : parseLoggedCommand(joinShell(job.words)).value_or(LoggedCommand()).source,
+                             error.what());
     }
     log::progress(formatted("  {} of {}", ++done, jobs.size() / shard.count));
   });
-  llvm::copy_if(errors, std::back_inserter(problems),
-                [](const std::string &error) { return !error.empty(); });
-  std::vector<fs::path> paths;
-  for (const std::string &name : std::set(records.begin(), records.end()))
-    if (!name.empty())
-      paths.push_back(output / "records" / name);
-  return paths;
+  std::set<fs::path> paths;
+  for (const auto &[job, note, error] : llvm::zip(jobs, notes, errors)) {
+    if (!error.empty())
+      intake.problems.push_back(error);
+    else if (note == compiles)
+      intake.passed.push_back(Product::of(commandOfJob(job)));
+    else if (!note.empty())
+      paths.insert(settings.folder / "records" / note);
+  }
+  intake.sharded = true;
+  return {paths.begin(), paths.end()};
+}
+
+std::vector<Record> readRecords(const std::vector<fs::path> &paths, const Runner &runner, Words &problems) {
+  std::vector<std::optional<Record>> read(paths.size());
+  Words errors(paths.size());
+  runner.forEach(paths.size(), [&](std::size_t at) {
+    try {
+      read[at] = readRecord(fs::absolute(paths[at]));
+    } catch (const Error &error) {
+      errors[at] = error.what();
+    }
+  });
+  std::vector<Record> records;
+  for (auto [record, error] : llvm::zip(read, errors)) {
+    if (record)
+      records.push_back(std::move(*record));
+    else
+      problems.push_back(error);
+  }
+  return records;
+}
+
+/// Of a failure and a success of one compile, the later stands.
+void weighSuccesses(const std::vector<Success> &successes, Intake &intake) {
+  std::multimap<std::string, const Success *> bySource;
+  for (const Success &success : successes)
+    bySource.emplace(Product::of(success.command).source, &success);
+  std::set<const Success *> outdated;
+  llvm::erase_if(intake.records, [&](const Record &record) {
+    const Product product = Product::of(record.command);
+    bool passedSince = false;
+    for (const Success *success :
+         llvm::make_second_range(llvm::make_range(bySource.equal_range(product.source)))) {
+      if (!product.matches(Product::of(success->command)))
+        continue;
+      passedSince = passedSince || success->time > record.time;
+      if (success->time <= record.time)
+        outdated.insert(success);
+    }
+    return passedSince;
+  });
+  for (const Success &success : successes)
+    if (!outdated.contains(&success))
+      intake.passed.push_back(Product::of(success.command));
 }
 
 } // namespace
@@ -109,33 +191,33 @@ Shard parseShard(StringRef text) {
   return shard;
 }
 
-Intake takeIn(const fs::path &input, const fs::path &output, const Task &model, Shard shard) {
+Intake takeIn(const fs::path &input, const IntakeSettings &settings) {
   Intake intake;
-  std::vector<fs::path> paths = {input};
-  if (isFolder(input)) {
-    paths = findRecords(input);
-  } else if (!isRecordFile(input)) {
-    const std::vector<Job> jobs = StringRef(input.string()).ends_with_insensitive(".json")
-                                      ? jobsInDatabase(input)
-                                      : jobsInLog(input, intake.problems);
-    paths = scanAll(jobs, output, model, shard, intake.problems);
-    intake.sharded = true;
-  }
-  std::vector<std::optional<Record>> records(paths.size());
-  Words errors(paths.size());
-  forEachIndex(paths.size(), model.jobs, [&](std::size_t at) {
-    try {
-      records[at] = readRecord(fs::absolute(paths[at]));
-    } catch (const Error &error) {
-      errors[at] = error.what();
+  std::vector<Record> recorded;
+  std::vector<Job> jobs;
+  if (isFolder(input) || isRecordFile(input)) {
+    intake.records = readRecords(isFolder(input) ? findRecords(input) : std::vector{input}, settings.runner,
+                                 intake.problems);
+    weighSuccesses(findSuccesses(input), intake);
+    for (const Record &record : intake.records)
+      intake.digest = digestOf(formatted("{} {} {}", intake.digest, record.path.filename(), record.time));
+    if (settings.toolkit.empty())
+      return intake;
+    // What passed did so with another toolkit.
+    intake.passed.clear();
+    recorded = std::move(intake.records);
+    for (const Record &record : recorded)
+      jobs.push_back({.record = &record});
+  } else {
+    jobs = StringRef(input.string()).ends_with_insensitive(".json") ? jobsInDatabase(input)
+                                                                    : jobsInLog(input, intake.problems);
+    for (const Job &job : jobs) {
+      const fs::path source = parseLoggedCommand(joinShell(job.words)).value_or(LoggedCommand()).source;
+      intake.digest = digestOf(intake.digest + source.filename().string() +
+                               tryReadFile(job.folder / source).value_or(""));
     }
-  });
-  for (auto [record, error] : llvm::zip(records, errors)) {
-    if (record)
-      intake.records.push_back(std::move(*record));
-    else
-      intake.problems.push_back(error);
   }
+  intake.records = readRecords(scanAll(jobs, settings, intake), settings.runner, intake.problems);
   return intake;
 }
 

@@ -2,6 +2,8 @@
 
 #include "cushrink/system/error.h"
 
+#include <unistd.h>
+
 namespace cushrink {
 namespace {
 
@@ -18,36 +20,22 @@ void copyBug(const fs::path &from, const fs::path &output, const std::string &id
     writeAtomically(folderOf(output, id) / file.filename(), readFile(file), file.extension() == ".sh");
 }
 
-} // namespace
-
-void writePart(const fs::path &output, Shard shard, const Part &part) {
-  writeAtomically(output / "parts" / formatted("{}-of-{}.json", shard.index, shard.count),
-                  toText({{"schema", partSchema},
-                          {"shard", shard.index},
-                          {"shards", shard.count},
-                          {"groups", part.groups},
-                          {"problems", part.problems}}));
+fs::path partFileOf(const fs::path &output, Shard shard) {
+  return output / "parts" / formatted("{}-of-{}.json", shard.index, shard.count);
 }
 
-Part mergeParts(const std::vector<fs::path> &folders, const fs::path &output) {
-  std::map<std::string, Group> groups;
-  std::set<std::string> problems;
+/// Throws unless the parts are one whole night's.
+void requireOneNight(const std::map<fs::path, Json> &parts, const Words &mergedRuns) {
   std::set<std::size_t> shards;
   std::set<std::size_t> counts;
-  for (const fs::path &folder : folders) {
-    for (const fs::path &file : entriesOf(folder / "parts")) {
-      if (isUnfinishedWrite(file))
-        continue;
-      const Json part = readStored(file, partSchema);
-      shards.insert(part.at("shard").get<std::size_t>());
-      counts.insert(part.at("shards").get<std::size_t>());
-      problems.merge(part.at("problems").get<std::set<std::string>>());
-      for (const Group &group : part.at("groups").get<std::vector<Group>>()) {
-        copyBug(folder, output, group.id);
-        if (const auto [known, added] = groups.try_emplace(group.id, group); !added)
-          llvm::append_range(known->second.occurrences, group.occurrences);
-      }
-    }
+  std::set<std::string> inputs;
+  std::vector<fs::path> merged;
+  for (const auto &[file, part] : parts) {
+    shards.insert(part.at("shard").get<std::size_t>());
+    counts.insert(part.at("shards").get<std::size_t>());
+    inputs.insert(part.value("input", ""));
+    if (part.value("merged", false) || llvm::is_contained(mergedRuns, part.value("run", "?")))
+      merged.push_back(file);
   }
   if (counts.size() != 1)
     throw Error(
@@ -58,8 +46,57 @@ Part mergeParts(const std::vector<fs::path> &folders, const fs::path &output) {
   for (std::size_t index = 1; index <= *counts.begin(); ++index)
     if (!shards.contains(index))
       throw Error("shard {}/{} is missing; run it, then merge again", index, *counts.begin());
-  return {{llvm::make_second_range(groups).begin(), llvm::make_second_range(groups).end()},
-          {problems.begin(), problems.end()}};
+  if (!merged.empty() && merged.size() < parts.size())
+    throw Error("{} is from an earlier run, and was merged then; run that shard again, then merge",
+                merged.front());
+  if (inputs.size() > 1)
+    throw Error(
+        "the parts were made from different inputs, so one is from an earlier run; run the shards again");
+}
+
+} // namespace
+
+void writePart(const fs::path &output, Shard shard, const Part &part) {
+  writeAtomically(partFileOf(output, shard),
+                  toText({{"schema", partSchema},
+                          {"shard", shard.index},
+                          {"shards", shard.count},
+                          {"run", digestOf(formatted("{} {:F6}", shard.index, secondsSince1970()))},
+                          {"input", part.input},
+                          {"groups", part.groups},
+                          {"problems", part.problems},
+                          {"passed", part.passed}}));
+}
+
+void removePart(const fs::path &output, Shard shard) { fs::remove(partFileOf(output, shard)); }
+
+Part mergeParts(const std::vector<fs::path> &folders, const fs::path &output, const Words &mergedRuns) {
+  std::map<fs::path, Json> parts;
+  for (const fs::path &folder : folders)
+    for (const fs::path &file : entriesOf(folder / "parts"))
+      if (!isUnfinishedWrite(file))
+        parts[file] = readStored(file, partSchema);
+  requireOneNight(parts, mergedRuns);
+  Part whole;
+  std::map<std::string, Group> groups;
+  std::set<std::string> problems;
+  for (auto &[file, part] : parts) {
+    problems.merge(part.at("problems").get<std::set<std::string>>());
+    llvm::append_range(whole.passed, part.value("passed", std::vector<Product>()));
+    whole.input = part.value("input", "");
+    whole.runs.push_back(part.value("run", ""));
+    for (const Group &group : part.at("groups").get<std::vector<Group>>()) {
+      copyBug(file.parent_path().parent_path(), output, group.id);
+      if (const auto [known, added] = groups.try_emplace(group.id, group); !added)
+        llvm::append_range(known->second.occurrences, group.occurrences);
+    }
+    part["merged"] = true;
+    if (access(file.parent_path().c_str(), W_OK) == 0)
+      writeAtomically(file, toText(part));
+  }
+  llvm::append_range(whole.groups, llvm::make_second_range(groups));
+  llvm::append_range(whole.problems, problems);
+  return whole;
 }
 
 } // namespace cushrink

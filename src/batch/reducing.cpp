@@ -14,19 +14,20 @@ fs::path errorFileOf(const fs::path &output, const std::string &id) {
 }
 
 /// Returns what went wrong; nothing on success.
-std::string reduceOne(const Group &group, const BatchSettings &settings, unsigned jobs,
-                      std::optional<double> budget) {
+std::string reduceOne(const Group &group, const BatchSettings &settings, std::optional<double> budget) {
+  // A second one helps where the first is damaged or flaky; a third seldom would.
   constexpr std::size_t mostRecordsTried = 2;
   std::string error;
   for (const Occurrence &occurrence : llvm::ArrayRef(group.occurrences).take_front(mostRecordsTried)) {
     Words words = reduceWords(group, occurrence, settings, budget);
-    llvm::append_range(words, Words{"-j", std::to_string(jobs)});
+    llvm::append_range(words, Words{"-j", std::to_string(settings.runner.jobs())});
     // The child keeps its own compiles within their limits.
-    const Outcome outcome = run({.words = words, .limits = {1e9, UINT64_MAX}});
+    const Outcome outcome =
+        settings.runner.runAside({words, {}, {"CUSHRINK_SLOTS=" + settings.slots.string()}, Limits::none()});
     if (outcome.succeeded())
       return "";
     error = outcome.status == 1 ? "the recorded compile does not fail on this machine"
-                                : StringRef(outcome.output).trim().take_back(2000).str();
+                                : StringRef(outcome.output).trim().take_back(mostQuotedOutput).str();
     error =
         error.empty() ? formatted("cushrink reduce ended with status or signal {}", outcome.status) : error;
   }
@@ -49,7 +50,7 @@ std::string errorOf(const fs::path &output, const std::string &id) {
 
 bool isReduced(const fs::path &output, const std::string &id) {
   const Json report = reportOf(output, id);
-  return !report.is_null() && report["repro"].value("complete", true);
+  return !report.is_null() && report["repro"].value("complete", true) && report.value("finished", true);
 }
 
 void noteError(const fs::path &output, const std::string &id, const std::string &error) {
@@ -57,6 +58,11 @@ void noteError(const fs::path &output, const std::string &id, const std::string 
     fs::remove(errorFileOf(output, id));
   else
     writeAtomically(errorFileOf(output, id), error);
+}
+
+void noteError(const BatchSettings &settings, const std::string &id, const std::string &error) {
+  noteError(settings.output, id,
+            settings.anonymous && !error.empty() ? "a run without --anonymize says why" : error);
 }
 
 std::vector<Group> unreduced(std::vector<Group> groups, const fs::path &output) {
@@ -83,11 +89,14 @@ std::size_t reduceGroups(const std::vector<Group> &groups, const BatchSettings &
   const std::vector<Group> pending = unreduced(groups, settings.output);
   if (pending.empty())
     return 0;
+  // What one cushrink may need beside its compiles.
   constexpr std::uint64_t bytesForEach = 3ULL << 30;
-  const std::size_t lanes = std::min<std::size_t>(jobsThatFit(settings.jobs, bytesForEach), pending.size());
+  const std::size_t lanes = std::min<std::size_t>(
+      {settings.runner.jobs(), std::max<std::size_t>(allowanceOfThisProcess().bytes / bytesForEach, 1),
+       pending.size()});
   const Stopwatch stopwatch;
   std::atomic<std::size_t> started = 0;
-  forEachIndex(pending.size(), lanes, [&](std::size_t at) {
+  firstIndex(pending.size(), lanes, [&](std::size_t at) {
     const Group &group = pending[at];
     // Each gets an even share of the time that is left, so what one does not use goes to those after it.
     const std::size_t turnsLeft = (pending.size() - at + lanes - 1) / lanes;
@@ -100,11 +109,12 @@ std::size_t reduceGroups(const std::vector<Group> &groups, const BatchSettings &
       ++started;
       log::info("Reducing {} of {}: {} in {}", at + 1, pending.size(), group.failure.phrase(),
                 group.occurrences.front().file);
-      error = reduceOne(group, settings, std::max<std::size_t>(settings.jobs / lanes, 1), budget);
+      error = reduceOne(group, settings, budget);
     }
-    noteError(settings.output, group.id, error);
+    noteError(settings, group.id, error);
     if (!error.empty())
       log::warn("{}: {}", group.occurrences.front().file, error);
+    return false;
   });
   return started;
 }

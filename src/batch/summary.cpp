@@ -1,11 +1,13 @@
 #include "cushrink/batch/summary.h"
 
+#include "cushrink/failure/identity.h"
 #include "cushrink/system/error.h"
 
 namespace cushrink {
 namespace {
 
 constexpr int summarySchema = 1;
+/// A summary holds many repros, and a larger one is read from its file.
 constexpr std::size_t mostQuotedBytes = 20'000;
 
 /// Whether two bugs of a summary are one, although their groups differ: a weak signature, or the same crash
@@ -17,8 +19,17 @@ bool isSameBug(const Json &a, const Json &b) {
   const Failure first = a.at("failure");
   const Failure second = b.at("failure");
   const bool comparable = a.at("toolkit") == b.at("toolkit") && !first.weak && !second.weak;
-  return looksAlike(first, second) && !comparable && a.at("repro").is_object() && b.at("repro").is_object() &&
+  return Bug(first).likenessOf(second, comparable ? Build::Same : Build::Other) == Likeness::Perhaps &&
+         a.at("repro").is_object() && b.at("repro").is_object() &&
          reprosAgree(a["repro"].at("source"), b["repro"].at("source"));
+}
+
+/// Whether each compile that had the bug is known to have succeeded since.
+bool hasPassed(const Json &bug, const std::vector<Product> &passed) {
+  return llvm::all_of(bug.at("files"), [&](const Json &each) {
+    const Product failed{each.at("file"), each.value("output", "")};
+    return llvm::any_of(passed, [&](const Product &product) { return product.matches(failed); });
+  });
 }
 
 Json bugOf(const Group &group, const fs::path &output) {
@@ -36,7 +47,7 @@ Json bugOf(const Group &group, const fs::path &output) {
               {"sweep", Json::array()},
               {"workarounds", Json::array()}};
   for (const Occurrence &each : std::set(group.occurrences.begin(), group.occurrences.end()))
-    bug["files"].push_back({{"file", each.file}, {"toolkit", each.toolkitVersion}});
+    bug["files"].push_back({{"file", each.file}, {"toolkit", each.toolkitVersion}, {"output", each.output}});
   const Json report = reportOf(output, group.id);
   if (report.is_null()) {
     const std::string error = errorOf(output, group.id);
@@ -69,17 +80,21 @@ Json summarise(const Part &part, const fs::path &output, const Json &baseline, s
   std::ranges::stable_sort(bugs.get_ref<Json::array_t &>(), std::greater(),
                            [](const Json &bug) { return bug["files"].size(); });
   Json fixed = Json::array();
-  for (Json old : baseline.is_null() ? Json::array() : baseline.at("bugs")) {
-    bool remains = false;
-    for (Json &bug : bugs) {
-      if (isSameBug(bug, old)) {
-        bug["status"] = "known";
-        remains = true;
+  Json notSeen = Json::array();
+  for (const char *list : {"bugs", "not_seen"}) {
+    for (Json old : baseline.is_null() ? Json() : baseline.value(list, Json())) {
+      bool remains = false;
+      for (Json &bug : bugs) {
+        if (isSameBug(bug, old)) {
+          bug["status"] = "known";
+          remains = true;
+        }
       }
+      const bool passed = hasPassed(old, part.passed);
+      old["status"] = passed ? "fixed" : "not-seen";
+      if (!remains)
+        (passed ? fixed : notSeen).push_back(old);
     }
-    old["status"] = "fixed";
-    if (!remains)
-      fixed.push_back(old);
   }
   std::size_t failures = 0;
   for (const Json &bug : bugs)
@@ -93,10 +108,14 @@ Json summarise(const Part &part, const fs::path &output, const Json &baseline, s
             {"new", bugs.size() - known},
             {"known", known},
             {"fixed", fixed.size()},
+            {"not_seen", notSeen.size()},
             {"reduced", reduced}}},
           {"bugs", bugs},
           {"fixed", fixed},
-          {"problems", part.problems}};
+          {"not_seen", notSeen},
+          {"problems", part.problems},
+          {"anonymous", part.isAnonymous()},
+          {"shard_runs", part.runs}};
 }
 
 Json readSummary(const fs::path &place) {
@@ -108,17 +127,19 @@ Json readSummary(const fs::path &place) {
 }
 
 void requireOwnSummaries(const fs::path &output) {
+  // Each of ours names cushrink this early.
+  constexpr std::size_t headingBytes = 400;
   for (const char *name : {"summary.json", "summary.md", "junit.xml", "index.html"})
     if (const auto text = tryReadFile(output / name);
-        text && !StringRef(*text).take_front(400).contains("cushrink"))
+        text && !StringRef(*text).take_front(headingBytes).contains("cushrink"))
       throw Error("{} was not written by cushrink and would be overwritten; move it, or choose another "
                   "folder with -o",
                   output / name);
 }
 
-void writeSummaries(const Json &summary, const fs::path &output) {
+void writeSummaries(const Json &summary, const fs::path &output, bool knownFail) {
   writeAtomically(output / "summary.md", summaryAsMarkdown(summary));
-  writeAtomically(output / "junit.xml", summaryAsJunit(summary));
+  writeAtomically(output / "junit.xml", summaryAsJunit(summary, knownFail));
   writeAtomically(output / "index.html", summaryAsHtml(summary));
   writeAtomically(output / "summary.json", toText(summary));
 }

@@ -10,9 +10,10 @@ std::string textOf(const Json &object, const char *field) {
 
 std::string headline(const Json &summary) {
   const Json &counts = summary["counts"];
-  return formatted("{} in {}: {} new, {} known, {} fixed", counted(counts["bugs"], "compiler bug"),
+  return formatted("{} in {}: {} new, {} known, {} fixed{}", counted(counts["bugs"], "compiler bug"),
                    counted(counts["failures"], "failed compile"), counts["new"].get<int>(),
-                   counts["known"].get<int>(), counts["fixed"].get<int>());
+                   counts["known"].get<int>(), counts["fixed"].get<int>(),
+                   counts["not_seen"] == 0 ? "" : formatted(", {} not seen", counts["not_seen"].get<int>()));
 }
 
 Words filesOf(const Json &bug, std::size_t most) {

@@ -65,16 +65,16 @@ table { border-collapse: collapse; overflow-wrap: normal; } th, td { border: 1px
 std::string summaryAsHtml(const Json &summary) {
   std::string rows;
   std::string sections;
-  for (const char *list : {"bugs", "fixed"}) {
+  for (const char *list : {"bugs", "fixed", "not_seen"}) {
     for (const Json &bug : summary[list]) {
       const std::string title = xmlText(textOf(bug, "title"));
-      const bool fixed = bug["status"] == "fixed";
+      const bool absent = StringRef(list) != "bugs";
       rows +=
           formatted("<tr><td><span class=\"tag {0}\">{0}</span></td><td>{1}</td><td>{2}</td></tr>\n",
                     xmlText(textOf(bug, "status")),
-                    fixed ? title : formatted("<a href=\"#{}\">{}</a>", xmlText(textOf(bug, "id")), title),
+                    absent ? title : formatted("<a href=\"#{}\">{}</a>", xmlText(textOf(bug, "id")), title),
                     bug["files"].size());
-      sections += fixed ? "" : htmlOf(bug);
+      sections += absent ? "" : htmlOf(bug);
     }
   }
   std::string html = htmlHead.str() + formatted("<h1>{}</h1>\n", xmlText(headline(summary)));

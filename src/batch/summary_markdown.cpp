@@ -23,9 +23,12 @@ std::string summaryAsMarkdown(const Json &summary) {
       text += formatted("Workaround: {}.\n\n", markdownSentence(workarounds.front()));
     text += formatted("Bug report: {}\n", inlineCode(textOf(bug, "folder") + "/report.md"));
   }
-  text += summary["fixed"].empty() ? "" : "\n## Fixed\n\n";
-  for (const Json &bug : summary["fixed"])
-    text += formatted("- {}\n", markdownText(textOf(bug, "title")));
+  for (const auto &[list, heading] :
+       {std::pair("fixed", "Fixed"), {"not_seen", "Not seen, but not compiled either"}}) {
+    text += summary[list].empty() ? "" : formatted("\n## {}\n\n", heading);
+    for (const Json &bug : summary[list])
+      text += formatted("- {}\n", markdownText(textOf(bug, "title")));
+  }
   text += summary["problems"].empty() ? "" : "\n## Skipped\n\n";
   for (const Json &problem : summary["problems"])
     text += formatted("- {}\n", markdownText(problem.get<std::string>()));

@@ -6,27 +6,33 @@
 namespace cushrink {
 namespace {
 
-int examine(const Options &options, bool sweeps) {
-  stopAfter(options.timeBudget);
-  Subject subject(options);
+int examine(const Options &options, const Runner &runner, bool sweeps) {
+  if (options.timeBudget > 0)
+    runner.stop().makeAfter(options.timeBudget);
   std::optional<OutputFolder> folder;
-  if (!options.output.empty() && folder.emplace(options.output, subject.task.command).holdsRepro())
+  if (!options.output.empty() && folder.emplace(options.output).holdsRepro())
     throw Error("{} holds a repro, whose report would be replaced; choose another folder with -o",
                 options.output);
+  Subject subject(options, runner);
   Report report;
   const Compile original = subject.examine(report);
   if (sweeps && report.original.failure)
     report.explanation = explainCommand(subject.task, original);
   subject.restorePaths(report);
   report.seconds = options.sinceStart.seconds();
+  report.spending = runner.spending();
   if (folder)
-    folder->save(report, /*archive=*/false);
+    folder->save(report, {});
   return conclude(options, report);
 }
 
 } // namespace
 
-int runCheck(const Options &options) { return examine(options, /*sweeps=*/false); }
-int runSweep(const Options &options) { return examine(options, /*sweeps=*/true); }
+int runCheck(const Options &options, const Runner &runner) {
+  return examine(options, runner, /*sweeps=*/false);
+}
+int runSweep(const Options &options, const Runner &runner) {
+  return examine(options, runner, /*sweeps=*/true);
+}
 
 } // namespace cushrink

@@ -1,7 +1,9 @@
-#include "cushrink/batch/launch.h"
+#include "cushrink/capture/supervisor.h"
+#include "cushrink/language/cuda/worker.h"
+#include "cushrink/process/foreground.h"
 #include "cushrink/process/stop.h"
-#include "cushrink/reduce/worker.h"
 #include "cushrink/system/log.h"
+#include "cushrink/system/machine.h"
 #include "options.h"
 
 #include <map>
@@ -10,16 +12,22 @@ namespace cushrink {
 namespace {
 
 int dispatch(const Options &options) {
-  const std::map<std::string, int (*)(const Options &)> subcommands = {
+  const std::map<std::string, int (*)(const Options &, const Runner &)> subcommands = {
       {"reduce", runReduce}, {"check", runCheck},   {"sweep", runSweep}, {"toolkits", runToolkits},
       {"launch", runLaunch}, {"triage", runTriage}, {"batch", runBatch}, {"merge", runMerge}};
   if (options.quiet || options.verbose)
     log::setLevel(options.quiet ? log::Level::Quiet : log::Level::Verbose);
-  if (!isOneOf(options.subcommand, {"launch", "triage"})) {
+  const bool onlyPassesOn = isOneOf(options.subcommand, {"launch", "triage"});
+  // A batch names the pool that its reductions share.
+  const Runner runner(options.jobs != 0 ? options.jobs : allowanceOfThisProcess().cores,
+                      environmentValue("CUSHRINK_SLOTS"));
+  if (!onlyPassesOn) {
+    // What cushrink itself compiles is no part of a build that another cushrink watches.
+    setenv("CUSHRINK_CAPTURE", "", 1);
     scratchRoot();
-    handleStopSignals();
+    runner.stop().listenToSignals();
   }
-  return subcommands.at(options.subcommand)(options);
+  return subcommands.at(options.subcommand)(options, runner);
 }
 
 int fail(const Words &arguments, StringRef message) {
@@ -27,9 +35,15 @@ int fail(const Words &arguments, StringRef message) {
   // A mistake in the launcher's own options must not break the build.
   const auto dashes = llvm::find(arguments, "--");
   if (arguments.end() - dashes > 1 && arguments.front() == "launch")
-    return launch({dashes + 1, arguments.end()}, {}, {});
+    return become(dashes[1], {dashes + 1, arguments.end()});
   if (std::find(arguments.begin(), dashes, "--json") != dashes)
-    std::fputs(toText({{"schema", 1}, {"failure", nullptr}, {"error", message}}).c_str(), stdout);
+    std::fputs(
+        toText({{"schema", 1},
+                {"failure", nullptr},
+                {"error", std::find(arguments.begin(), dashes, "--anonymize") != dashes ? "see standard error"
+                                                                                        : message}})
+            .c_str(),
+        stdout);
   return Trouble;
 }
 
@@ -42,6 +56,8 @@ int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): only run
     return *status;
   const Words arguments(argv + 1, argv + argc);
   try {
+    if (const auto status = serveAsSupervisor(arguments))
+      return *status;
     const std::optional<Options> options = parseOptions(arguments);
     return options ? dispatch(*options) : 0;
   } catch (const Stopped &) {

@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "cushrink/compiler/compiler.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/log.h"
 #include "cushrink/system/machine.h"
@@ -9,6 +10,24 @@
 
 namespace cushrink {
 namespace {
+
+void addExamples(CLI::App &app) {
+  const std::map<std::string, std::string> examples = {
+      {"reduce",
+       "  cushrink reduce -- make\n  cushrink reduce -- nvcc -O3 -arch=sm_90 -c kernel.cu\n  cushrink reduce "
+       "-- python app.py\n"
+       "  cushrink reduce kernel.cpp1.ii\n  cushrink reduce --wrong-code -- nvcc -arch=sm_90 -o app main.cu"},
+      {"check", "  cushrink check -- cmake --build build"},
+      {"sweep", "  cushrink sweep -- nvcc -O3 -arch=sm_90 -c kernel.cu"},
+      {"toolkits", "  cushrink toolkits install 12.9 13.0"},
+      {"launch", "  cushrink launch -o failures -- make -k"},
+      {"triage", "  cushrink triage build.log"},
+      {"batch", "  cushrink batch -o bugs --fail-on new failures"},
+      {"merge", "  cushrink merge -o bugs part1 part2"},
+      {"recheck", "  cushrink recheck cushrink-out bugs"}};
+  for (CLI::App *command : app.get_subcommands({}))
+    command->footer("Example:\n" + examples.at(command->get_name()));
+}
 
 void addOutput(CLI::App &app, Options &options) {
   app.add_flag("--json", options.json, "Print the result as JSON");
@@ -43,17 +62,25 @@ void addCommon(CLI::App &app, Options &options, const std::string &outputHelp) {
   addOutput(app, options);
 }
 
+void addToolkits(CLI::App &app, Options &options) {
+  app.add_option("--toolkits", options.toolkits, "Try only these, such as 12.9,13.2")
+      ->type_name("VERSIONS")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
 CLI::App &addCompiling(CLI::App &app, Options &options, const std::string &name, const std::string &help) {
   CLI::App &command = *app.add_subcommand(name, help);
   addCommon(command, options,
             name == "reduce" ? "Where to write the repro and the report (default: cushrink-out)"
                              : "Also write the report here");
+  if (name != "check")
+    addToolkits(command, options);
   command.add_option("--match", options.match, "Count a line of the output that matches as the failure")
       ->type_name("REGEX");
   command.add_option("file", options.operands, "A source file or a recorded failure, instead of a command")
       ->type_name("FILE");
-  command.footer("Put the command that failed after --:\n  cushrink " + name +
-                 " -- nvcc -O3 -arch=sm_90 -c kernel.cu");
+
   return command;
 }
 
@@ -106,6 +133,7 @@ void addBatch(CLI::App &app, Options &options) {
       ->type_name("INPUT")
       ->required()
       ->expected(1);
+  addToolkits(batch, options);
   addReportOptions(batch, options);
   addGate(batch, options);
   auto *shard =
@@ -131,7 +159,7 @@ std::optional<Options> parseOptions(const Words &arguments) {
   CLI::App app("Shrinks a CUDA compiler failure to a small repro, and writes the bug report.", "cushrink");
   app.set_version_flag("--version", "cushrink " CUSHRINK_VERSION " (LLVM " LLVM_VERSION_STRING ")");
   app.require_subcommand(0, 1);
-  app.footer("Example:\n  cushrink reduce -- nvcc -O3 -arch=sm_90 -c kernel.cu\n\n"
+  app.footer("Example:\n  cushrink reduce -- make\n\n"
              "Exit status: 0 a compiler failure was found, 1 none was, 2 the job could not be done.");
   addReduce(app, options);
   addCompiling(app, options, "check", "Run a command once and say what failed, and where");
@@ -140,7 +168,7 @@ std::optional<Options> parseOptions(const Words &arguments) {
   toolkits.add_option("action", options.operands, "`list`, or `install` and releases such as 12.4, or `all`")
       ->type_name("WORD");
   addOutput(toolkits, options);
-  addCommon(*app.add_subcommand("launch", "Run a compiler during a build, and record it if it fails"),
+  addCommon(*app.add_subcommand("launch", "Run a build or a compiler, and record each compiler failure"),
             options, "Where to record failures (default: $CUSHRINK_RECORDS or cushrink-failures)");
   CLI::App &triage = *app.add_subcommand("triage", "Find the compiler failures in a build log");
   triage.add_option("log", options.operands, "The log; - is standard input")
@@ -149,6 +177,7 @@ std::optional<Options> parseOptions(const Words &arguments) {
       ->expected(1);
   addOutput(triage, options);
   addBatch(app, options);
+  addExamples(app);
 
   // The compiler's own options are none of CLI11's business. They start after `--`, or else with its name.
   auto end = llvm::find(arguments, "--");
@@ -156,7 +185,8 @@ std::optional<Options> parseOptions(const Words &arguments) {
   if (end == arguments.end() && !arguments.empty() &&
       isOneOf(arguments.front(), {"reduce", "check", "sweep", "launch"}))
     command = end = std::find_if(arguments.begin() + 1, arguments.end(), [](const std::string &word) {
-      return (namesCompiler(word) || isOneOf(fs::path(word).filename().string(), {"ccache", "sccache"})) &&
+      return ((compilerOfProgram(word) != nullptr && !word.starts_with("-") && (&word)[-1] != "-o") ||
+              isOneOf(fs::path(word).filename().string(), {"ccache", "sccache"})) &&
              (&word)[-1] != "--toolkit" && (&word)[-1] != "--reference-toolkit";
     });
   options.command.assign(command, arguments.end());
@@ -174,13 +204,15 @@ std::optional<Options> parseOptions(const Words &arguments) {
   return options;
 }
 
-Task Options::task() const {
-  const std::uint64_t memory =
-      memoryLimit.empty() ? std::min<std::uint64_t>(usableMemory() / 3, 8ULL << 30) : parseSize(memoryLimit);
-  return {.conditions = {{timeout, memory},
-                         match.empty() ? std::nullopt : std::optional(Pattern(match)),
-                         /*steady=*/false},
-          .jobs = jobs != 0 ? jobs : usableCores()};
+Conditions Options::conditions() const {
+  constexpr double defaultSeconds = 120;
+  constexpr std::uint64_t mostDefaultBytes = 8ULL << 30;
+  const std::uint64_t memory = memoryLimit.empty()
+                                   ? std::min(allowanceOfThisProcess().bytes / 3, mostDefaultBytes)
+                                   : parseSize(memoryLimit);
+  return {{timeout.value_or(defaultSeconds), memory},
+          match.empty() ? std::nullopt : std::optional(Pattern(match)),
+          /*steady=*/false};
 }
 
 void print(StringRef text) {

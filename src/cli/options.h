@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/reduce/target.h"
+#include "cushrink/compiler/compile.h"
 #include "cushrink/system/stopwatch.h"
 
 namespace cushrink {
@@ -18,7 +18,8 @@ struct Options {
   std::string output;
   unsigned jobs = 0;
   std::string toolkit;
-  double timeout = 120;
+  Words toolkits;
+  std::optional<double> timeout;
   std::string memoryLimit;
   double timeBudget = 0;
   bool json = false;
@@ -43,22 +44,22 @@ struct Options {
 
   Stopwatch sinceStart;
 
-  /// The limits and the jobs, with defaults that suit this machine.
-  Task task() const;
+  /// With defaults that suit this machine.
+  Conditions conditions() const;
   fs::path outputFolder() const { return output.empty() ? "cushrink-out" : output; }
 };
 
 /// Empty if help or the version was asked for, and has been printed. Throws on a mistake.
 std::optional<Options> parseOptions(const Words &arguments);
 
-int runReduce(const Options &options);
-int runCheck(const Options &options);
-int runSweep(const Options &options);
-int runToolkits(const Options &options);
-int runLaunch(const Options &options);
-int runTriage(const Options &options);
-int runBatch(const Options &options);
-int runMerge(const Options &options);
+int runReduce(const Options &options, const Runner &runner);
+int runCheck(const Options &options, const Runner &runner);
+int runSweep(const Options &options, const Runner &runner);
+int runToolkits(const Options &options, const Runner &runner);
+int runLaunch(const Options &options, const Runner &runner);
+int runTriage(const Options &options, const Runner &runner);
+int runBatch(const Options &options, const Runner &runner);
+int runMerge(const Options &options, const Runner &runner);
 
 /// Writes a result to standard output.
 void print(StringRef text);

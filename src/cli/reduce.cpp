@@ -1,14 +1,12 @@
 #include "cushrink/process/shell.h"
-#include "cushrink/process/stop.h"
-#include "cushrink/reduce/failure_oracle.h"
-#include "cushrink/reduce/failure_target.h"
-#include "cushrink/reduce/ptx_repro.h"
-#include "cushrink/reduce/script_target.h"
 #include "cushrink/report/anonymity.h"
 #include "cushrink/report/output_folder.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/log.h"
-#include "cushrink/system/machine.h"
+#include "cushrink/target/failure_target.h"
+#include "cushrink/target/script_target.h"
+#include "cushrink/target/step_repro.h"
+#include "cushrink/target/wrong_code_target.h"
 #include "subject.h"
 
 namespace cushrink {
@@ -17,7 +15,7 @@ namespace {
 std::vector<Reference> referencesOf(const Options &options) {
   const auto toolkit = options.referenceToolkit.empty()
                            ? std::nullopt
-                           : std::optional(chooseToolkit(options.referenceToolkit));
+                           : std::optional(chooseToolkit(defaultCompiler(), options.referenceToolkit));
   std::vector<Reference> references;
   for (const std::string &flags : options.references)
     references.push_back({splitShell(flags), toolkit});
@@ -26,29 +24,41 @@ std::vector<Reference> referencesOf(const Options &options) {
   return references.empty() ? defaultReferences() : references;
 }
 
+/// The same for two inputs only if the user's files in them are.
+std::string digestOfInput(const Source &input) {
+  std::string digests;
+  for (const Origins::File &file : input.origins.files())
+    if (file.role != Origins::Role::Library && isFile(file.name))
+      digests += digestOf(readFile(file.name));
+  return digestOf(digests);
+}
+
 /// One `cushrink reduce`, from the first compile to the last file.
 class Job {
 public:
-  explicit Job(const Options &options)
-      : options_(options), subject_(options), folder_(options.outputFolder(), subject_.task.command) {}
+  Job(const Options &options, const Runner &runner)
+      : options_(options), runner_(runner), folder_(options.outputFolder()), subject_(options, runner) {
+    folder_.requireApartFrom(subject_.task.command);
+    if (options.anonymize) {
+      secrets_ = secretsOf(subject_.task);
+      gate_ = Gate(secrets_->words);
+      log::setFilter(gate_);
+    }
+  }
 
   int run() {
     const std::unique_ptr<Target> target = findTarget();
-    if (target) {
-      report_.original.result = Result::Fails;
-      report_.original.failure = target->failure();
-      log::info("{}", report_.title());
-      if (options_.anonymize)
-        usersWords_ = wordsOfUser(subject_.task);
-      report_.reduction = reduce(*target, reductionOptions(target->failure()));
-      report_.explanation.lines = linesBehind(report_.reduction->source);
-      folder_.save(finishedReport(), options_.archive);
-      explain(*report_.reduction);
-    }
-    const Report finished = finishedReport();
-    if (target || (!options_.output.empty() && !folder_.holdsRepro()))
-      folder_.save(finished, options_.archive && target);
-    return conclude(options_, finished);
+    if (!target)
+      return publish(/*saves=*/!options_.output.empty() && !folder_.holdsRepro(), /*prints=*/true);
+    report_.original.result = Result::Fails;
+    report_.original.failure = target->bug->failure();
+    log::info("{}", report_.title());
+    const Reduction &reduction = report_.reduction.emplace(reduce(*target, reductionOptions()));
+    report_.explanation.lines = linesBehind(reduction.source, reduction.repro.language->traits.lexer);
+    report_.finished = false;
+    publish(/*saves=*/true, /*prints=*/false);
+    report_.finished = reduction.complete && explain(*target->bug, reduction);
+    return publish(/*saves=*/true, /*prints=*/true);
   }
 
 private:
@@ -69,7 +79,7 @@ private:
     if (options_.wrongCode) {
       report_.references = referencesOf(options_);
       report_.gpu = findGpu();
-      report_.hostCompiler = hostCompilerOf({.steps = planSteps(task.command, scratchRoot())});
+      report_.hostCompiler = task.command.compiler->hostCompilerOf(task.command, runner_);
       report_.original.cause = "No wrong code: the program behaves as its reference build does.";
       for (const Reference &reference : report_.references)
         report_.explanation.workarounds.push_back(
@@ -80,73 +90,103 @@ private:
       return target;
     }
     original_ = subject_.examine(report_);
-    subject_.task.jobs =
-        jobsThatFit(task.jobs, testLimits(original_->observation, task.conditions.limits, 0, 4).bytes);
     return original_->observation.failure ? failureTarget(task, *original_) : nullptr;
   }
 
-  ReductionOptions reductionOptions(const Failure &failure) {
-    ReductionOptions chosen{subject_.task.jobs,
-                            options_.resume ? folder_.savedProgress(failure) : std::nullopt, usersWords_,
-                            options_.anonymize};
-    if (chosen.resumeFrom)
-      log::info("Resuming from {}", counted(countTokens(chosen.resumeFrom->text), "token"));
+  OutputFolder::Progress progressAt(Source source) const {
+    source.origins.rename([&](const std::string &name) { return subject_.usersPath(name); });
+    return {report_.failure().signature, inputDigest_, std::move(source)};
+  }
+
+  std::optional<Source> savedTextFor(const Source &input) {
+    inputDigest_ = digestOfInput(input);
+    std::optional<OutputFolder::Progress> saved = options_.resume ? folder_.savedProgress() : std::nullopt;
+    if (!saved)
+      return std::nullopt;
+    saved->source.origins.rename([&](const std::string &name) { return subject_.tasksPath(name); });
+    // The first release saved no digest, but the names of the files.
+    const bool sameInput =
+        (saved->inputDigest.empty() ? digestOfInput(saved->source) : saved->inputDigest) == inputDigest_;
+    // A bug of a batch may be reduced from another record each night.
+    if (!sameInput && subject_.isRecorded() && options_.command.empty())
+      return std::nullopt;
+    if (saved->signature != report_.failure().signature || !sameInput)
+      throw Error("{} holds the reduction of another {}; leave out --resume to replace it", folder_.path(),
+                  sameInput ? "failure, " + saved->signature : "input");
+    log::info("Resuming from {}", counted(subject_.task.command.compiler->languageOf(subject_.task.command)
+                                              ->traits.lexer.count(saved->source.text),
+                                          "token"));
+    return std::move(saved->source);
+  }
+
+  ReductionOptions reductionOptions() {
+    ReductionOptions chosen{runner_, [this](const Source &input) { return savedTextFor(input); }, secrets_};
     // The last check takes about as long as the first compile, and must fit in the budget too.
+    constexpr double secondsToWrite = 0.5;
     chosen.started = [this] {
-      startBudget(std::min(report_.original.seconds + 0.5, options_.timeBudget / 2));
+      startBudget(std::min(report_.original.seconds + secondsToWrite, options_.timeBudget / 2));
     };
-    // What is not renamed yet must not be written.
+    // What is not disguised yet must not be written.
     if (!options_.anonymize)
       chosen.improved = [this](const Source &source, const Command &command) {
-        folder_.saveProgress(report_, source, command);
+        folder_.saveProgress(report_, progressAt(source), command);
       };
     return chosen;
   }
 
   void startBudget(double reserve) const {
     if (options_.timeBudget > 0)
-      stopAfter(std::max(options_.timeBudget - reserve - options_.sinceStart.seconds(), 1e-3));
+      runner_.stop().makeAfter(options_.timeBudget - reserve - options_.sinceStart.seconds());
   }
 
-  void explain(const Reduction &reduction) {
-    if (!options_.test.empty() || !reduction.complete)
-      return;
+  /// False if it was cut short.
+  bool explain(const Bug &bug, const Reduction &reduction) {
+    const Task &task = subject_.task;
+    if (!options_.test.empty())
+      return true;
     try {
       startBudget(0);
-      report_.ptx = reducePtxOf(reduction.repro, subject_.task, report_.failure());
+      report_.stepReduction = reduceFailingStep(reduction.repro, task, bug.failure());
       if (!options_.noSweep && options_.wrongCode)
-        explainWrongCode(subject_.task, report_.failure(), report_.references.front(), reduction,
-                         !options_.anonymize, report_.explanation);
+        explainWrongCode(task, bug, report_.references.front(), reduction, !options_.anonymize,
+                         report_.explanation);
       else if (!options_.noSweep && original_)
-        explainRepro(subject_.task, original_->observation, reduction, !options_.anonymize,
-                     report_.explanation);
+        explainRepro(task, *original_, bug, reduction, !options_.anonymize, report_.explanation);
     } catch (const Stopped &) {
       log::info("Stopped; the report has what was found so far");
+      return false;
     } catch (const Error &error) {
       log::warn("the repro is verified, but the report is not complete: {}", error.what());
     }
-    acknowledgeStop();
+    return true;
   }
 
-  Report finishedReport() const {
-    Report finished = report_;
-    subject_.restorePaths(finished);
-    if (options_.anonymize)
-      anonymise(finished, usersWords_);
-    finished.seconds = options_.sinceStart.seconds();
-    return finished;
+  int publish(bool saves, bool prints) {
+    Report report = report_;
+    subject_.restorePaths(report);
+    const Gate gate = secrets_ ? anonymise(report, *secrets_, gate_) : gate_;
+    report.seconds = options_.sinceStart.seconds();
+    report.spending = runner_.spending();
+    if (saves)
+      folder_.save(report, gate,
+                   report.reduction ? std::optional(progressAt(report.reduction->source)) : std::nullopt,
+                   options_.archive && report.reduction);
+    return prints ? conclude(options_, report, gate) : Found;
   }
 
   const Options &options_;
-  Subject subject_;
+  const Runner &runner_;
   OutputFolder folder_;
+  Subject subject_;
+  std::optional<Secrets> secrets_;
+  Gate gate_;
   std::optional<Compile> original_;
+  std::string inputDigest_;
   Report report_;
-  Words usersWords_;
 };
 
 } // namespace
 
-int runReduce(const Options &options) { return Job(options).run(); }
+int runReduce(const Options &options, const Runner &runner) { return Job(options, runner).run(); }
 
 } // namespace cushrink

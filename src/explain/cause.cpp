@@ -1,40 +1,42 @@
 #include "cushrink/explain/cause.h"
 
-#include "cushrink/clang/format.h"
+#include "cushrink/compiler/compiler.h"
 #include "cushrink/failure/bisect.h"
-#include "cushrink/ptx/statements.h"
-#include "cushrink/reduce/validity.h"
 #include "cushrink/system/encoding.h"
-#include "cushrink/system/parallel.h"
+#include "cushrink/target/validity.h"
 
 namespace cushrink {
 namespace {
 
-/// The fast rig if the repro fails there too.
-Rig rigFor(const Repro &repro, const Command &command, const Failure &failure, const Conditions &conditions) {
-  if (const auto fast = Rig::replaying(command, failure.stage, failure.architecture, repro.dialect.prelude))
-    if (const Observation seen = fast->run(repro.text, conditions);
-        seen.failure && looksAlike(*seen.failure, failure))
-      return *fast;
-  return Rig(command);
+/// The compiler's shortcut for the repro under this command, or else the whole command.
+Replay replayOf(const Repro &repro, const Command &command, const Bug &bug, bool fast, const Runner &runner) {
+  return (fast ? command.compiler->shortcut(command, bug.failure(), repro.language, runner) : std::nullopt)
+      .value_or(Replay(command));
+}
+
+bool failsByShortcut(const Repro &repro, const Bug &bug, const Conditions &conditions, const Runner &runner) {
+  return repro.preprocessed &&
+         bug.isResembledBy(
+             replayOf(repro, repro.command, bug, true, runner).run(repro.text, conditions, runner));
 }
 
 /// The texts that one edit of any pass leads to, those that change the fewest tokens first.
-Words neighboursOf(const Repro &repro) {
+Words neighboursOf(const Repro &repro, const Runner &runner) {
+  // Each costs a compile.
   constexpr std::size_t most = 150;
-  Reading reading({repro.text}, repro.dialect, {});
+  ParsedText parsed({repro.text}, repro.language, {});
   std::vector<const Pass *> passes;
-  for (const Pass &pass : passesFor(repro.dialect.language))
-    if (!pass.is(Pass::Slices) && !pass.is(Pass::WrongCodeOnly))
+  for (const Pass &pass : repro.language->traits.passes)
+    if (!pass.is(Pass::Slices) && !pass.is(Pass::ForPrograms))
       passes.push_back(&pass);
   std::vector<std::pair<std::size_t, std::string>> found;
   std::set<std::string> seen;
   for (llvm::ArrayRef<const Pass *> rest = passes; !rest.empty(); rest = rest.drop_front()) {
-    for (const Candidate &candidate : reading.list(rest, /*withGraph=*/false)) {
+    for (const Candidate &candidate : parsed.list(rest, /*withGraph=*/false, runner)) {
       std::size_t changed = 0;
       for (const Edit &edit : candidate.edits)
-        changed += std::max<std::size_t>(std::max(reading.tokens().within(edit.span).size(), 0),
-                                         countTokens(edit.text));
+        changed += std::max<std::size_t>(std::max(parsed.tokens().within(edit.span).size(), 0),
+                                         repro.language->traits.lexer.count(edit.text));
       if (std::string text = applyCandidate(repro.text, candidate.edits); seen.insert(text).second)
         found.emplace_back(changed, std::move(text));
     }
@@ -46,17 +48,18 @@ Words neighboursOf(const Repro &repro) {
 
 } // namespace
 
-std::optional<GuiltyPass> findGuiltyPass(const Repro &repro, const Failure &failure,
-                                         const Conditions &conditions) {
-  if (failure.stage != Stage::Cicc)
+std::optional<GuiltyPass> findGuiltyPass(const Repro &repro, const Bug &bug, const Conditions &conditions,
+                                         const Runner &runner) {
+  const auto limitedTo = [&](int limit) {
+    return repro.command.compiler->withPassLimit(repro.command, bug.failure(), limit);
+  };
+  if (!limitedTo(0))
     return std::nullopt;
-  const Rig rig = rigFor(repro, repro.command, failure, conditions);
+  const bool fast = failsByShortcut(repro, bug, conditions, runner);
   const auto runUpTo = [&](int limit) {
-    return rig.withCiccOptions(ciccPassLimit(limit)).run(repro.text, conditions);
+    return replayOf(repro, *limitedTo(limit), bug, fast, runner).run(repro.text, conditions, runner);
   };
-  const auto fails = [&](const Observation &seen) {
-    return seen.failure && looksAlike(*seen.failure, failure);
-  };
+  const auto fails = [&](const Observation &seen) { return bug.isResembledBy(seen); };
   const Observation whole = runUpTo(unlimitedPasses);
   const std::vector<PassRun> passes = passesRunIn(whole.output);
   if (passes.empty() || !fails(whole) || fails(runUpTo(0)))
@@ -70,8 +73,8 @@ std::optional<GuiltyPass> findGuiltyPass(const Repro &repro, const Failure &fail
                     guilty->pass == passes.back().pass ? "" : passes.back().pass};
 }
 
-std::vector<SourceLine> linesBehind(const Source &source) {
-  const Tokens tokens(source.text);
+std::vector<SourceLine> linesBehind(const Source &source, const Lexer &lexer) {
+  const Tokens tokens(source.text, lexer);
   std::map<std::string, std::set<unsigned>> users;
   std::map<std::string, std::set<unsigned>> libraries;
   for (int at = 0; at < tokens.size(); ++at)
@@ -89,25 +92,28 @@ std::vector<SourceLine> linesBehind(const Source &source) {
   return lines;
 }
 
-std::string findPassingVariant(const Repro &repro, const Failure &failure, const Conditions &conditions,
-                               unsigned jobs) {
+std::string findPassingVariant(const Repro &repro, const Bug &bug, const Conditions &conditions,
+                               const Runner &runner) {
+  // A reader would not look for the change in a larger one.
   constexpr std::size_t mostBytes = 20'000;
   if (repro.text.size() > mostBytes || repro.command.inputs.size() != 1)
     return "";
-  const bool isPtx = repro.dialect.language == Language::Ptx;
+
   const auto review = [&](const std::string &text) {
-    return repro.dialect.reviewOf(text).value_or(Review());
+    return repro.language->review(text, runner).value_or(Review());
   };
   const Review allowed = review(repro.text);
-  const Rig rig = rigFor(repro, repro.command, failure, conditions);
-  Words texts = neighboursOf(repro);
+  const Replay replay =
+      replayOf(repro, repro.command, bug, failsByShortcut(repro, bug, conditions, runner), runner);
+  Words texts = neighboursOf(repro, runner);
   Conditions unsteady = conditions;
   unsteady.steady = false;
-  const auto found = firstIndex(texts.size(), jobs, [&](std::size_t at) {
-    if (!isWithin(review(texts[at]), allowed) || rig.run(texts[at], conditions).result != Result::Compiles)
+  const auto found = runner.first(texts.size(), [&](std::size_t at, const Runner &own) {
+    if (!isWithin(review(texts[at]), allowed) ||
+        replay.run(texts[at], conditions, own).result != Result::Compiles)
       return false;
-    texts[at] = isPtx ? ptx::layOut(texts[at]) : formatSource(texts[at]);
-    return Rig(repro.command).run(texts[at], unsteady).result == Result::Compiles;
+    texts[at] = repro.language->format(texts[at]);
+    return Replay(repro.command).run(texts[at], unsteady, own).result == Result::Compiles;
   });
   return found ? texts[*found] : "";
 }

@@ -33,12 +33,21 @@ std::string hunk(const Lines &a, const Lines &b, std::size_t first, std::size_t 
   return text;
 }
 
+/// patch(1) ends a name at its first blank unless a tab follows, and reads one in quotes as C does.
+std::string headerName(StringRef name) {
+  if (name.find_first_of("\"\\\t\n") == StringRef::npos)
+    return name.str() + (name.contains(' ') ? "\t" : "");
+  std::string quoted;
+  llvm::raw_string_ostream(quoted).write_escaped(name);
+  return '"' + quoted + '"';
+}
+
 } // namespace
 
 std::string unifiedDiff(StringRef oldName, StringRef oldText, StringRef newName, StringRef newText) {
   const Lines a = splitLines(oldText);
   const Lines b = splitLines(newText);
-  std::string diff = formatted("--- {}\n+++ {}\n", oldName, newName);
+  std::string diff = formatted("--- {}\n+++ {}\n", headerName(oldName), headerName(newName));
   if (a.size() != b.size()) {
     const std::size_t head = std::ranges::mismatch(a, b).in1 - a.begin();
     const std::size_t tail =

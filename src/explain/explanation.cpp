@@ -1,9 +1,9 @@
 #include "cushrink/explain/explanation.h"
 
-#include "cushrink/reduce/failure_oracle.h"
+#include "cushrink/explain/flakiness.h"
 #include "cushrink/system/log.h"
-#include "cushrink/system/machine.h"
 #include "cushrink/system/stopwatch.h"
+#include "cushrink/target/failure_oracle.h"
 
 #include <mutex>
 
@@ -22,34 +22,32 @@ Conditions conditionsFor(const Task &task, const Observation &original, std::siz
   return conditions;
 }
 
-Task withJobsThatFit(Task task, const Conditions &conditions) {
-  task.jobs = jobsThatFit(task.jobs, conditions.limits.bytes);
-  return task;
+Observation compileOnce(const Command &command, const Conditions &conditions, const Runner &runner) {
+  return compile(command, conditions, runner).observation;
 }
 
 /// What the sweep of the repro has shown, tried on the original. `cheap` says that it compiles in a moment.
-void checkOnOriginal(const Task &task, const Repro &repro, const Failure &failure, bool cheap,
-                     bool mayQuoteSource, const Compiler &compileOriginal, Explanation &explanation) {
+void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, bool cheap, bool mayQuoteSource,
+                     const Trial &compileOriginal, Explanation &explanation) {
   log::info("Trying toolkits and workarounds on the original");
   const Stopwatch stopwatch;
-  const Task whole = withJobsThatFit(task, task.conditions);
+
   // A toolkit that has been confirmed is a workaround too.
   std::mutex mutex;
   std::map<Words, Observation> known;
-  const Compiler compileOnce = [&](const Command &command) {
+  const Trial remembered = [&](const Command &command, const Runner &runner) {
     if (const std::scoped_lock lock(mutex); known.contains(command.words()))
       return known[command.words()];
-    const Observation seen = compileOriginal(command);
+    const Observation seen = compileOriginal(command, runner);
     if (const std::scoped_lock lock(mutex); seen.result != Result::NoAnswer)
       known[command.words()] = seen;
     return seen;
   };
-  confirmOnOriginal(explanation.sweep, whole, failure, cheap, compileOnce);
-  explanation.workarounds = workaroundsFrom(explanation.sweep, whole, compileOnce);
-  const Stage stage = failure.stage == Stage::Runtime ? Stage::Ptxas : failure.stage;
-  if (mayQuoteSource)
-    if (auto patch = trySourceChanges(whole, proposeSourceChanges(explanation.lines, repro.text, stage),
-                                      compileOriginal))
+  confirmOnOriginal(explanation.sweep, task, bug, cheap, remembered);
+  explanation.workarounds = workaroundsFrom(explanation.sweep, task, remembered);
+  if (mayQuoteSource && repro.language->traits.name == languages().front()->traits.name)
+    if (auto patch = trySourceChanges(
+            task, bug, proposeSourceChanges(explanation.lines, repro.text, bug.failure()), compileOriginal))
       explanation.workarounds.insert(explanation.workarounds.begin(), *patch);
   explanation.secondsOnOriginal = stopwatch.seconds();
 }
@@ -60,12 +58,13 @@ Observation judgeRun(const Compile &built, const Command &command, const Task &t
   Observation seen = built.observation;
   if (seen.result != Result::Compiles)
     return seen;
-  const std::string behaviour = behaviourOf(built, command, task.conditions.limits).describe();
+  const std::string behaviour = behaviourOf(built, command, task.conditions.limits, task.runner).describe();
+  constexpr std::size_t quotedBytes = 60;
   if (behaviour == expected)
     return seen;
   if (behaviour != actual)
     wrong.message = wrong.reason = wrong.signature =
-        "another output, " + shortened(StringRef(behaviour).trim(), 60);
+        "another output, " + shortened(StringRef(behaviour).trim(), quotedBytes);
   seen.result = Result::Fails;
   seen.failure = wrong;
   return seen;
@@ -73,88 +72,73 @@ Observation judgeRun(const Compile &built, const Command &command, const Task &t
 
 } // namespace
 
-void explainWrongCode(const Task &task, const Failure &failure, const Reference &reference,
+void explainWrongCode(const Task &task, const Bug &bug, const Reference &reference,
                       const Reduction &reduction, bool mayQuoteSource, Explanation &explanation) {
   const Stopwatch stopwatch;
   const Repro &repro = reduction.repro;
-  Task onRepro = withJobsThatFit(task, task.conditions);
-  onRepro.command = repro.command;
   log::info("Sweeping toolkits and flags");
-  explanation.sweep = sweep(onRepro, failure, {failure.signature}, [&](const Command &command) {
-    return judgeRun(Rig(command).runWhole(repro.text, task.conditions), command, task, failure,
-                    reduction.verification.output, reduction.verification.expectedOutput);
-  });
+  explanation.sweep =
+      sweep(task.withCommand(repro.command), bug, [&](const Command &command, const Runner &runner) {
+        return judgeRun(Replay(command).runWhole(repro.text, task.conditions, runner), command, task,
+                        bug.failure(), reduction.verification.output, reduction.verification.expectedOutput);
+      });
   const auto describeRun = [&](const Command &command) {
-    return behaviourOf(compile(command, task.conditions), command, task.conditions.limits).describe();
+    return behaviourOf(compile(command, task.conditions, task.runner), command, task.conditions.limits,
+                       task.runner)
+        .describe();
   };
   const std::string actual = describeRun(task.command);
   const std::string expected = describeRun(reference.applyTo(task.command));
-  const Compiler compileOriginal = [&](const Command &command) {
-    return judgeRun(compile(command, task.conditions), command, task, failure, actual, expected);
+  const Trial compileOriginal = [&](const Command &command, const Runner &runner) {
+    return judgeRun(compile(command, task.conditions, runner), command, task, bug.failure(), actual,
+                    expected);
   };
   const std::vector<Workaround> references = explanation.workarounds;
-  checkOnOriginal(task, repro, failure, /*cheap=*/false, mayQuoteSource, compileOriginal, explanation);
+  checkOnOriginal(task, repro, bug, /*cheap=*/false, mayQuoteSource, compileOriginal, explanation);
   if (llvm::none_of(explanation.workarounds, std::mem_fn(&Workaround::verified)))
     llvm::append_range(explanation.workarounds, references);
   explanation.seconds = stopwatch.seconds();
 }
 
-void explainRepro(const Task &task, const Observation &original, const Reduction &reduction,
+void explainRepro(const Task &task, const Compile &original, const Bug &bug, const Reduction &reduction,
                   bool mayQuoteSource, Explanation &explanation) {
   const Stopwatch stopwatch;
   const Repro &repro = reduction.repro;
-  const Failure failure = original.failure.value_or(Failure());
-  const Conditions quick{testLimits(original, task.conditions.limits, repro.text.size() + preludeBytes, 1),
-                         task.conditions.match, /*steady=*/failure.kind == Kind::Crash};
-  Task onRepro = withJobsThatFit(task, quick);
-  onRepro.command = repro.command;
+  const bool crashes = bug.failure().kind == Kind::Crash;
+  const Conditions quick{
+      testLimits(original.observation, task.conditions.limits, repro.text.size() + preludeBytes, 1),
+      task.conditions.match, /*steady=*/crashes};
   log::info("Sweeping toolkits and flags");
-  explanation.pass = findGuiltyPass(repro, failure, quick);
-  explanation.passingVariant = findPassingVariant(repro, failure, quick, onRepro.jobs);
-  // One run that compiles proves little for a flaky failure.
-  const int runs = reduction.verification.failedRuns < reduction.verification.runs ? 5 : 1;
-  const auto repeated = [&](Conditions conditions,
-                            const std::function<Observation(const Conditions &)> &compile) {
-    Observation seen = compile(conditions);
-    conditions.steady = false;
-    for (int run = 1; run < runs && seen.result == Result::Compiles; ++run)
-      seen = compile(conditions);
-    return seen;
-  };
-  explanation.sweep = sweep(onRepro, failure, reduction.verification.signatures, [&](const Command &command) {
-    return repeated(quick,
-                    [&](const Conditions &conditions) { return Rig(command).run(repro.text, conditions); });
-  });
-
+  explanation.pass = findGuiltyPass(repro, bug, quick, task.runner);
+  explanation.passingVariant = findPassingVariant(repro, bug, quick, task.runner);
+  const Rate ofRepro{reduction.verification.failedRuns, reduction.verification.runs};
+  explanation.sweep =
+      sweep(task.withCommand(repro.command), bug,
+            repeating(ofRepro, quick,
+                      [&](const Command &command, const Conditions &conditions, const Runner &runner) {
+                        return Replay(command).run(repro.text, conditions, runner);
+                      }));
   constexpr double cheapSeconds = 2;
-  const bool cheap = original.seconds < cheapSeconds;
-  const Compiler compileOriginal = [&](const Command &command) {
-    const auto once = [&](const Conditions &conditions) { return compile(command, conditions).observation; };
-    // A flaky crash tends to show without address randomisation.
-    if (cheap && quick.steady)
-      if (Observation seen = once({task.conditions.limits, task.conditions.match}); seen.failure)
-        return seen;
-    return repeated(task.conditions, once);
-  };
-  checkOnOriginal(task, repro, failure, cheap, mayQuoteSource, compileOriginal, explanation);
+  const bool cheap = original.observation.seconds < cheapSeconds;
+  Rate ofOriginal;
+  if (crashes && (cheap || ofRepro.isFlaky() || original.missedRuns > 0))
+    ofOriginal = measureRate(task, original);
+  // A flaky crash tends to show without address randomisation.
+  const Conditions whole{task.conditions.limits, task.conditions.match, /*steady=*/ofOriginal.isFlaky()};
+  checkOnOriginal(task, repro, bug, cheap, mayQuoteSource, repeating(ofOriginal, whole, compileOnce),
+                  explanation);
   explanation.seconds = stopwatch.seconds();
 }
 
 Explanation explainCommand(const Task &task, const Compile &original) {
   const Stopwatch stopwatch;
-  const Failure failure = original.observation.failure.value_or(Failure());
-  std::size_t bytes = preludeBytes;
-  for (const fs::path &file : entriesOf(original.kept.path()))
-    if (file.extension() == ".ii")
-      bytes = std::max<std::size_t>(bytes, fs::file_size(file));
-  const Conditions conditions = conditionsFor(task, original.observation, bytes);
+  const Bug bug(*original.observation.failure);
+  const Conditions conditions =
+      conditionsFor(task, original.observation, std::max(preludeBytes, original.inputBytes()));
   log::info("Sweeping toolkits and flags");
+  const Rate rate = bug.failure().kind == Kind::Crash ? measureRate(task, original) : Rate();
   Explanation explanation;
-  explanation.sweep =
-      sweep(withJobsThatFit(task, conditions), failure, {failure.signature}, [&](const Command &command) {
-        return (failure.kind == Kind::Crash ? findFailure(command, conditions) : compile(command, conditions))
-            .observation;
-      });
+  explanation.sweep = sweep(task, bug, repeating(rate, conditions, compileOnce));
   explanation.workarounds = workaroundsFrom(explanation.sweep, task, nullptr);
   explanation.seconds = stopwatch.seconds();
   return explanation;

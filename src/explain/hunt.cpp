@@ -1,39 +1,36 @@
 #include "cushrink/explain/hunt.h"
 
-#include "cushrink/explain/sweep.h"
+#include "cushrink/compiler/compiler.h"
+#include "cushrink/compiler/evidence.h"
+#include "cushrink/system/error.h"
 #include "cushrink/system/log.h"
-#include "cushrink/system/machine.h"
-#include "cushrink/system/parallel.h"
 
 namespace cushrink {
 
-Command defaultCommandFor(const fs::path &file) {
-  Words words = {"nvcc", "-c"};
-  if (file.extension() == ".ptx") {
-    const std::string text = readFile(file);
-    const StringRef target = StringRef(text).split(".target").second.ltrim().take_while(isWordCharacter);
-    words = {"ptxas", "-arch=" + (target.empty() ? "sm_90" : target.str())};
-  } else if (file.extension() != ".cu") {
-    llvm::append_range(words, Words{"-x", "cu"});
-  }
-  words.push_back(file.string().starts_with("-") ? "./" + file.string() : file.string());
-  return parseCommand(words, fs::current_path());
+namespace {
+
+/// The first compiler in the table that reads the file, and the commands worth trying, without the file.
+std::pair<const Compiler *, std::vector<Words>> readerOf(const fs::path &file) {
+  for (const Compiler *compiler : compilers())
+    if (std::vector<Words> sets = compiler->argumentsFor(file); !sets.empty())
+      return {compiler, std::move(sets)};
+  throw Error("no compiler reads {}", file);
 }
 
-Compile huntFailure(Task &task, bool anyToolkit) {
-  // Between them: both back ends, both standards, and the flags that change the most. Needless ones are
-  // dropped later.
-  std::vector<Words> flagSets = {
-      {"-arch=sm_90", "-std=c++20"},
-      {"-arch=sm_80", "-std=c++17"},
-      {"-arch=sm_120", "-std=c++20"},
-      {"-arch=sm_90", "-std=c++20", "-G"},
-      {"-arch=sm_90", "-std=c++20", "-rdc=true", "-lineinfo", "-src-in-ptx", "--use_fast_math"}};
-  for (Words &flags : flagSets)
-    llvm::append_range(flags, Words{"--extended-lambda", "--expt-relaxed-constexpr"});
-  if (task.command.runsPtxas())
-    flagSets = {{}, {"-O1"}, {"-O0"}, {"-g"}};
-  std::vector<Toolkit> toolkits = anyToolkit ? toolkitsBeside(task.toolkit) : std::vector{task.toolkit};
+} // namespace
+
+Command defaultCommandFor(const fs::path &file) {
+  auto [compiler, sets] = readerOf(file);
+  sets.front().push_back(file.string().starts_with("-") ? "./" + file.string() : file.string());
+  return compiler->read(
+      {.program = compiler->description.name.str(), .folder = fs::current_path(), .compiler = compiler},
+      sets.front());
+}
+
+Compile huntFailure(Task &task, const std::vector<Words> &flagSets, bool anyToolkit) {
+  std::vector<Toolkit> toolkits =
+      anyToolkit ? toolkitsBeside(*task.command.compiler, task.toolkit, task.sweptToolkits)
+                 : std::vector{task.toolkit};
   std::ranges::reverse(toolkits);
   std::ranges::stable_partition(
       toolkits, [&](const Toolkit &toolkit) { return toolkit.version == task.toolkit.version; });
@@ -43,13 +40,14 @@ Compile huntFailure(Task &task, bool anyToolkit) {
   const auto commandAt = [&](std::size_t at) {
     return toolkits[at % toolkits.size()].adopt(task.command).with(flagSets[at / toolkits.size()]);
   };
-  const auto failing =
-      firstIndex(compiles.size(), jobsThatFit(task.jobs, task.conditions.limits.bytes), [&](std::size_t at) {
-        Compile &result = compiles[at].emplace(compile(commandAt(at), task.conditions));
-        if (!result.observation.failure)
-          result.kept = ScratchFolder();
-        return result.observation.failure.has_value();
-      });
+  const auto failing = task.runner.first(compiles.size(), [&](std::size_t at, const Runner &runner) {
+    const Task trial{commandAt(at), toolkits[at % toolkits.size()], task.conditions, runner};
+    Compile &result = compiles[at].emplace(compile(trial.command, trial.conditions, runner));
+    weighEvidence(trial, result);
+    if (!result.observation.failure)
+      result.kept = ScratchFolder();
+    return result.observation.failure.has_value();
+  });
   const auto clean = llvm::find_if(
       compiles, [](const auto &result) { return result && result->observation.result == Result::Compiles; });
   const std::size_t chosen = failing.value_or(clean == compiles.end() ? 0 : clean - compiles.begin());

@@ -1,5 +1,7 @@
 #include "cushrink/explain/source_changes.h"
 
+#include "cushrink/language/cuda/lexer.h"
+
 #include <array>
 
 namespace cushrink {
@@ -18,7 +20,7 @@ constexpr auto hints = std::to_array<std::pair<StringRef, StringRef>>({
 class Proposer {
 public:
   Proposer(std::string file, StringRef repro)
-      : file_(std::move(file)), tokens_(readFile(file_)), repro_(repro) {
+      : file_(std::move(file)), tokens_(readFile(file_), cudaLexer), repro_(repro) {
     lineStarts_.push_back(0);
     for (const auto [at, c] : llvm::enumerate(tokens_.text()))
       if (c == '\n')
@@ -132,7 +134,7 @@ private:
 } // namespace
 
 std::vector<SourceChange> proposeSourceChanges(const std::vector<SourceLine> &lines, StringRef repro,
-                                               Stage stage) {
+                                               const Failure &failure) {
   std::map<std::string, Proposer> proposers;
   for (const SourceLine &line : lines) {
     if (!line.isUsers)
@@ -140,7 +142,7 @@ std::vector<SourceChange> proposeSourceChanges(const std::vector<SourceLine> &li
     const auto [entry, added] = proposers.try_emplace(line.file, line.file, repro);
     if (added)
       entry->second.addHints();
-    if (stage == Stage::Cicc || stage == Stage::Ptxas)
+    if (failure.isInCodeGeneration())
       entry->second.addForLine(line.line);
   }
   std::multimap<int, SourceChange> ranked;

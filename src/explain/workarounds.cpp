@@ -1,8 +1,7 @@
 #include "cushrink/explain/workarounds.h"
 
+#include "cushrink/compiler/snapshot.h"
 #include "cushrink/explain/diff.h"
-#include "cushrink/nvcc/snapshot.h"
-#include "cushrink/system/parallel.h"
 
 #include <array>
 
@@ -51,8 +50,8 @@ std::array<std::vector<Proposal>, 4> proposalsFrom(const Sweep &sweep, const Tas
   for (const Cell &cell : nearestFirst)
     if (cell.result == CellResult::Compiles)
       listFor(Type::Toolkit)
-          .push_back(
-              {formatted("Build with CUDA {}", cell.toolkit.release()), cell.toolkit.adopt(task.command)});
+          .push_back({formatted("Build with {} {}", sweep.product, cell.toolkit.release()),
+                      cell.toolkit.adopt(task.command)});
   return proposals;
 }
 
@@ -63,33 +62,46 @@ StringRef nameOf(Workaround::Type type) {
   return names.at(static_cast<std::size_t>(type));
 }
 
-std::optional<Workaround> trySourceChanges(const Task &task, std::vector<SourceChange> changes,
-                                           const Compiler &compile) {
+std::optional<Workaround> trySourceChanges(const Task &task, const Bug &bug,
+                                           std::vector<SourceChange> changes, const Trial &compile) {
+  if (changes.empty())
+    return std::nullopt;
   changes.resize(std::min(changes.size(), mostSourceChanges));
-  const Snapshot original = changes.empty() ? Snapshot() : takeSnapshot(task.command, task.toolkit);
-  const auto found = firstIndex(changes.size(), task.jobs, [&](std::size_t at) {
+  const Snapshot original = takeSnapshot(task);
+  const auto compileCopy = [&](const Snapshot &files, const Runner &runner) {
+    const ScratchFolder copy;
+    return compile(restoreSnapshot(files, task.command, copy.path()), runner);
+  };
+  // The first is the copy as it is, which ends the search if it does not fail.
+  const auto found = task.runner.first(changes.size() + 1, [&](std::size_t at, const Runner &runner) {
+    if (at == 0)
+      return !bug.isResembledBy(compileCopy(original, runner));
     Snapshot changed = original;
     for (auto &[name, bytes] : changed)
-      if (resolved(name) == resolved(changes[at].file))
-        bytes = changes[at].after;
-    const ScratchFolder copy;
-    return changed != original &&
-           compile(restoreSnapshot(changed, task.command, copy.path())).result == Result::Compiles;
+      if (resolved(name) == resolved(changes[at - 1].file))
+        bytes = changes[at - 1].after;
+    return changed != original && compileCopy(changed, runner).result == Result::Compiles;
   });
-  if (!found)
+  if (found.value_or(0) == 0)
     return std::nullopt;
-  const SourceChange &change = changes[*found];
-  const std::string name = resolved(change.file).lexically_proximate(resolved(task.command.folder));
+  const SourceChange &change = changes[*found - 1];
+  // patch refuses a path that leads out of its folder.
+  const fs::path file = resolved(change.file);
+  fs::path folder = resolved(task.command.folder);
+  while (!isWithin(file, folder))
+    folder = folder.parent_path();
+  const std::string name = file.lexically_relative(folder);
   return Workaround{Type::Source, formatted("{} in {}", change.description, name), true,
-                    unifiedDiff(name, change.before, name, change.after)};
+                    unifiedDiff(name, change.before, name, change.after),
+                    folder == resolved(task.command.folder) ? fs::path() : folder};
 }
 
-std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const Compiler &compile) {
+std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const Trial &compile) {
   const auto proposals = proposalsFrom(sweep, task);
   std::vector<Workaround> workarounds(proposals.size());
-  forEachIndex(proposals.size(), task.jobs, [&](std::size_t type) {
+  task.runner.forEach(proposals.size(), [&](std::size_t type) {
     for (const Proposal &proposal : llvm::ArrayRef(proposals.at(type)).take_front(mostTriesOfAType)) {
-      const bool verified = !compile || compile(proposal.command).result == Result::Compiles;
+      const bool verified = !compile || compile(proposal.command, task.runner).result == Result::Compiles;
       if (verified || workarounds[type].description.empty())
         workarounds[type] = {static_cast<Type>(type), proposal.description, verified};
       if (verified)

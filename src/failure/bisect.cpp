@@ -2,8 +2,6 @@
 
 namespace cushrink {
 
-Words ciccPassLimit(int limit) { return {"--Xopt", formatted("-opt-bisect-limit={}", limit)}; }
-
 std::vector<PassRun> passesRunIn(StringRef output) {
   std::vector<PassRun> runs;
   for (StringRef line : linesOf(output)) {

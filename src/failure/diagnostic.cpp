@@ -60,7 +60,7 @@ std::optional<Diagnostic> parseDiagnostic(StringRef line) {
   Diagnostic diagnostic{.whole = line};
   // A severity opens the line, follows a place, or follows one word that names the program.
   const std::size_t afterProgram =
-      startsWithAny(line, {"nvcc", "ptxas", "nvlink", "fatbinary"}) ? line.find(' ') + 1 : 0;
+      startsWithAny(line, {"nvcc", "ptxas", "nvlink", "fatbinary", "CUDACOMPILE"}) ? line.find(' ') + 1 : 0;
   for (std::size_t at = 0; at < line.size(); ++at) {
     const bool opensField = at == 0 || at == afterProgram ||
                             (at > 1 && line[at - 1] == ' ' && (line[at - 2] == ':' || line[at - 2] == ';'));
@@ -70,14 +70,6 @@ std::optional<Diagnostic> parseDiagnostic(StringRef line) {
     }
   }
   return std::nullopt;
-}
-
-std::vector<Diagnostic> diagnosticsIn(StringRef output) {
-  std::vector<Diagnostic> found;
-  for (const StringRef line : linesOf(output))
-    if (const auto diagnostic = parseDiagnostic(line))
-      found.push_back(*diagnostic);
-  return found;
 }
 
 } // namespace cushrink

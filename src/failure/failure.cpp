@@ -1,5 +1,7 @@
 #include "cushrink/failure/failure.h"
 
+#include <llvm/Demangle/Demangle.h>
+
 #include <array>
 
 namespace cushrink {
@@ -40,11 +42,14 @@ std::string Failure::phrase() const {
     subject = "nvcc";
   else if (stage == Stage::Host)
     subject = "the host compiler";
+  else if (isWholeCompiler(stage))
+    subject = std::array{"NVRTC", "libNVVM", "nvJitLink", "Clang"}.at(static_cast<int>(stage) -
+                                                                      static_cast<int>(Stage::Nvrtc));
   return formatted(kinds.at(static_cast<std::size_t>(kind)).phrase, subject);
 }
 
-bool looksAlike(const Failure &a, const Failure &b) {
-  return a.stage == b.stage && a.kind == b.kind && a.reason == b.reason;
+bool Failure::isInCodeGeneration() const {
+  return isWholeCompiler(stage) || llvm::is_contained({Stage::Cicc, Stage::Ptxas, Stage::Runtime}, stage);
 }
 
 void to_json(Json &json, const Failure &failure) {
@@ -77,5 +82,7 @@ void from_json(const Json &json, Failure &failure) {
              .pass = text("pass"),
              .function = text("function")};
 }
+
+std::string demangled(const std::string &name) { return llvm::demangle(name); }
 
 } // namespace cushrink

@@ -1,6 +1,7 @@
 #include "cushrink/failure/symptom.h"
 
 #include "cushrink/failure/diagnostic.h"
+#include "cushrink/system/regex.h"
 
 #include <array>
 #include <csignal>
@@ -11,28 +12,53 @@ namespace {
 struct Death {
   std::uint64_t code;
   StringRef name;
+  Sign sign;
   /// How a shell reports it.
   StringRef words;
 };
 
+/// Signals, and the statuses of Windows by its ntstatus.h. Only what a program does to itself is a crash.
 constexpr auto deaths = std::to_array<Death>({
-    {SIGSEGV, "SIGSEGV", "Segmentation fault"},
-    {SIGABRT, "SIGABRT", "Aborted"},
-    {SIGBUS, "SIGBUS", "Bus error"},
-    {SIGILL, "SIGILL", "Illegal instruction"},
-    {SIGFPE, "SIGFPE", "Floating point exception"},
-    {SIGTRAP, "SIGTRAP", "Trace/breakpoint trap"},
-    {SIGKILL, "SIGKILL", "Killed"},
-    {SIGTERM, "SIGTERM", "Terminated"},
-    {SIGINT, "SIGINT", "Interrupt"},
-    {SIGHUP, "SIGHUP", "Hangup"},
-    {SIGXFSZ, "SIGXFSZ", "File size limit exceeded"},
-    {0xC0000005, "SIGSEGV", ""},
-    {0xC00000FD, "STACK_OVERFLOW", ""},
-    {0xC0000374, "HEAP_CORRUPTION", ""},
-    {0xC0000409, "STACK_BUFFER_OVERRUN", ""},
-    {0xC000013A, "SIGINT", ""},
+    {SIGSEGV, "SIGSEGV", Sign::Crash, "Segmentation fault"},
+    {SIGABRT, "SIGABRT", Sign::Crash, "Aborted"},
+    {SIGBUS, "SIGBUS", Sign::Crash, "Bus error"},
+    {SIGILL, "SIGILL", Sign::Crash, "Illegal instruction"},
+    {SIGFPE, "SIGFPE", Sign::Crash, "Floating point exception"},
+    {SIGTRAP, "SIGTRAP", Sign::Crash, "Trace/breakpoint trap"},
+    {SIGKILL, "SIGKILL", Sign::Killed, "Killed"},
+    {SIGTERM, "SIGTERM", Sign::Killed, "Terminated"},
+    {SIGINT, "SIGINT", Sign::Killed, "Interrupt"},
+    {SIGHUP, "SIGHUP", Sign::Killed, "Hangup"},
+    {SIGQUIT, "SIGQUIT", Sign::Killed, "Quit"},
+    {SIGPIPE, "SIGPIPE", Sign::Killed, "Broken pipe"},
+    {SIGALRM, "SIGALRM", Sign::Killed, "Alarm clock"},
+    {SIGUSR1, "SIGUSR1", Sign::Killed, "User defined signal 1"},
+    {SIGUSR2, "SIGUSR2", Sign::Killed, "User defined signal 2"},
+    {SIGSYS, "SIGSYS", Sign::Killed, "Bad system call"},
+    {SIGXCPU, "SIGXCPU", Sign::Killed, "CPU time limit exceeded"},
+    {SIGXFSZ, "SIGXFSZ", Sign::Killed, "File size limit exceeded"},
+    {0x80000003, "BREAKPOINT", Sign::Crash},
+    {0xC0000005, "SIGSEGV", Sign::Crash},
+    {0xC000001D, "SIGILL", Sign::Crash},
+    {0xC0000094, "SIGFPE", Sign::Crash},
+    {0xC0000095, "INTEGER_OVERFLOW", Sign::Crash},
+    {0xC0000096, "PRIVILEGED_INSTRUCTION", Sign::Crash},
+    {0xC00000FD, "STACK_OVERFLOW", Sign::Crash},
+    {0xC0000374, "HEAP_CORRUPTION", Sign::Crash},
+    {0xC0000409, "STACK_BUFFER_OVERRUN", Sign::Crash},
+    {0xC0000417, "INVALID_CRUNTIME_PARAMETER", Sign::Crash},
+    {0xC0000420, "ASSERTION_FAILURE", Sign::Crash},
+    {0xE06D7363, "an uncaught C++ exception", Sign::Crash},
+    {0xC0000017, "NO_MEMORY", Sign::OutOfMemory},
+    {0xC000013A, "SIGINT", Sign::Killed},
+    {0xC0000022, "Windows denied access to the program", Sign::Unsupported},
+    {0xC000007B, "a DLL is damaged or for another processor", Sign::Unsupported},
+    {0xC0000135, "a DLL that the program needs is missing", Sign::Unsupported},
+    {0xC0000139, "a DLL is of the wrong version", Sign::Unsupported},
+    {0xC0000142, "a DLL could not start", Sign::Unsupported},
 });
+
+std::optional<Symptom> symptomIn(StringRef line, const std::optional<Diagnostic> &diagnostic);
 
 Stage stageMentionedIn(StringRef line) {
   for (const Stage stage : {Stage::Cudafe, Stage::Cicc, Stage::Ptxas, Stage::Nvlink})
@@ -48,24 +74,26 @@ const Death *deathWith(std::uint64_t code) {
 
 Symptom deathBy(std::uint64_t code, StringRef line, Stage stage) {
   const Death *known = deathWith(code);
-  const std::string name = known != nullptr ? known->name.str() : formatted("status {:X}", code);
-  if (name == "SIGXFSZ")
-    return {Sign::DiskFull, line, name, stage};
-  return {isOneOf(name, {"SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"}) ? Sign::Killed : Sign::Crash, line, name,
-          stage};
+  return known != nullptr ? Symptom{known->sign, line, known->name.str(), stage}
+                          : Symptom{Sign::Killed, line, formatted("status {:X}", code), stage};
 }
 
 /// nvcc's `'cicc' died ...`, and what Triton, CUDA.jl and XLA say of ptxas.
 std::optional<Symptom> reportedDeath(StringRef line) {
   std::uint64_t code = 0;
-  for (const StringRef phrase : {"' died due to signal ", "' died with status "})
-    if (auto [before, after] = line.split(phrase); before.contains("nvcc") && !after.consumeInteger(0, code))
-      return deathBy(code, line, stageMentionedIn(before.rsplit('\'').second));
+  static const Regex died(
+      R"((?:nvcc|CUDACOMPILE|[Ee]rror).*'([^' ]+)' died (?:due to signal|with status) (\w+))");
+  if (const auto parts = line.contains("' died ") ? died.search(line) : std::vector<StringRef>();
+      !parts.empty() && !parts[2].getAsInteger(0, code))
+    return deathBy(code, line, stageMentionedIn(parts[1]));
   if (!line.contains("ptxas"))
     return std::nullopt;
   for (const Death &death : deaths)
     if (line.split("` raised ").second.starts_with(death.name))
       return deathBy(death.code, line, Stage::Ptxas);
+  // Python gives a signal as a negative status.
+  if (StringRef after = line.split("` failed with error code -").second; !after.consumeInteger(10, code))
+    return deathBy(code, line, Stage::Ptxas);
   if (StringRef after = line.split("ptxas exited with code ").second;
       !after.consumeInteger(10, code) && code >= 0xC0000000)
     return deathBy(code, line, Stage::Ptxas);
@@ -75,7 +103,7 @@ std::optional<Symptom> reportedDeath(StringRef line) {
     if (code % 128 != 0)
       return deathBy(code % 128, line, Stage::Ptxas);
     const StringRef said = after.split("output: ").second;
-    const auto inner = said.contains("ptxas exited") ? std::nullopt : symptomIn(said);
+    const auto inner = said.contains("ptxas exited") ? std::nullopt : OutputLine(said).symptom;
     return inner ? inner : Symptom{Sign::Error, line, "", Stage::Ptxas};
   }
   return std::nullopt;
@@ -139,13 +167,15 @@ bool saysInternalError(StringRef text) {
 
 bool saysUnsupported(const Diagnostic &diagnostic) {
   const StringRef text = diagnostic.text;
-  if (containsAny(text, {"unsupported GNU version", "unsupported clang version",
-                         "unsupported Microsoft Visual Studio", "Unsupported .version",
-                         "is not defined for option", "Unsupported .target"}))
+  if (containsAny(text,
+                  {"unsupported GNU version", "unsupported clang version",
+                   "unsupported Microsoft Visual Studio", "Unsupported .version", "is not defined for option",
+                   "Unsupported .target", "unsupported HPC C++ configuration"}))
     return true;
   return (startsWithAny(diagnostic.whole, {"nvcc", "ptxas"}) || diagnostic.source.empty()) &&
          startsWithAny(text, {"Unsupported gpu architecture", "Unknown option", "invalid option",
-                              "libnvvm : error: -", "Failed to preprocess host compiler"});
+                              "libnvvm : error: -", "Failed to preprocess host compiler", "invalid value for",
+                              "unrecognized option"});
 }
 
 /// An internal error's text without the MSBuild project and the numbers, which shift between toolkits.
@@ -184,6 +214,39 @@ std::optional<Symptom> diagnosedSymptom(const Diagnostic &diagnostic) {
                  withoutParticulars(text), stage};
 }
 
+/// What a shell or the loader says of a toolkit that lacks a part.
+bool saysPartIsMissing(StringRef line) {
+  static const Regex missing(
+      R"(^\S*sh: .*: (?:(?:command )?not found|No such file or directory|Permission denied)$)"
+      R"(|: error while loading shared libraries: |: version `GLIBC\w*_[\d.]+' not found)");
+  return containsAny(line, {"sh: ", "librar", "GLIBC"}) && missing.isIn(line);
+}
+
+std::optional<Symptom> symptomIn(StringRef line, const std::optional<Diagnostic> &diagnostic) {
+  if (line.empty() || llvm::isSpace(line.front()))
+    return std::nullopt;
+  if (auto death = reportedDeath(line))
+    return death;
+  if (auto death = shellDeath(line))
+    return death;
+  if (isKnownVerifierReason(line))
+    return Symptom{Sign::Verifier, line, line.split(" in function '").first.str(), Stage::Cicc};
+  if (saysBrokenModule(line))
+    return Symptom{Sign::BrokenModule, line, reasonOfInternalError(line.split(" (Producer").first),
+                   Stage::Cicc};
+  if (line.starts_with("terminate called after throwing") && line.contains("bad_alloc"))
+    return Symptom{Sign::OutOfMemory, line};
+  if (saysPartIsMissing(line))
+    return Symptom{Sign::Unsupported, line};
+  if (diagnostic)
+    return diagnosedSymptom(*diagnostic);
+  if (line.contains(": Assertion `") && line.ends_with("failed."))
+    return Symptom{Sign::InternalError, line, line.split(": Assertion ").second.str()};
+  if (line.ends_with("No space left on device"))
+    return Symptom{Sign::DiskFull, line};
+  return std::nullopt;
+}
+
 } // namespace
 
 std::string announcementOf(int signal) {
@@ -214,27 +277,13 @@ std::string withoutParticulars(StringRef message) {
   return kept;
 }
 
-std::optional<Symptom> symptomIn(StringRef line) {
-  if (line.empty() || llvm::isSpace(line.front()))
-    return std::nullopt;
-  if (auto death = reportedDeath(line))
-    return death;
-  if (auto death = shellDeath(line))
-    return death;
-  if (isKnownVerifierReason(line))
-    return Symptom{Sign::Verifier, line, line.split(" in function '").first.str(), Stage::Cicc};
-  if (saysBrokenModule(line))
-    return Symptom{Sign::BrokenModule, line, reasonOfInternalError(line.split(" (Producer").first),
-                   Stage::Cicc};
-  if (line.starts_with("terminate called after throwing") && line.contains("bad_alloc"))
-    return Symptom{Sign::OutOfMemory, line};
-  if (const auto diagnostic = parseDiagnostic(line))
-    return diagnosedSymptom(*diagnostic);
-  if (line.contains(": Assertion `") && line.ends_with("failed."))
-    return Symptom{Sign::InternalError, line, line.split(": Assertion ").second.str()};
-  if (line.ends_with("No space left on device"))
-    return Symptom{Sign::DiskFull, line};
-  return std::nullopt;
+std::string expressionFor(StringRef reason) {
+  static const Regex name(R"(\b_\b)");
+  static const Regex number(R"(\bN\b)");
+  return number.replaceAll(name.replaceAll(Regex::escape(reason), R"(['"_].*)"), R"(\d\w*)");
 }
+
+OutputLine::OutputLine(StringRef text)
+    : text(text), diagnostic(parseDiagnostic(text)), symptom(symptomIn(text, diagnostic)) {}
 
 } // namespace cushrink

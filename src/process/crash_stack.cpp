@@ -1,38 +1,13 @@
 #include "cushrink/process/crash_stack.h"
 
-#include "cushrink/process/reaper.h"
+#include "cushrink/process/embedded.h"
 
-#include <sys/mman.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
-
-// The built handler is part of this program, so that the program stays one file.
-asm(".section .rodata\n"
-    "crashHandlerStart: .incbin \"" CUSHRINK_CRASH_HANDLER "\"\n"
-    "crashHandlerEnd:\n"
-    ".previous");
-extern "C" __attribute__((visibility("hidden"))) const char crashHandlerStart[], crashHandlerEnd[];
+CUSHRINK_EMBED(crashHandler, CUSHRINK_CRASH_HANDLER)
 
 namespace cushrink {
 namespace {
 
 constexpr StringRef marker = "\n@cushrink-crash ";
-
-std::string unpackHandler() {
-  const StringRef library(crashHandlerStart, crashHandlerEnd - crashHandlerStart);
-  const fs::path file = scratchRoot() / "crash_handler.so";
-  struct statvfs mount = {};
-  // LD_PRELOAD splits at spaces and colons, and cannot load from a noexec mount.
-  if (statvfs(scratchRoot().c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) == 0 &&
-      !containsAny(file.string(), {" ", ":"})) {
-    writeFile(file, library);
-    return file;
-  }
-  const int memory = memfd_create("crash_handler", MFD_CLOEXEC);
-  if (memory < 0 || std::cmp_not_equal(write(memory, library.data(), library.size()), library.size()))
-    return "";
-  return formatted("/proc/{}/fd/{}", getpid(), memory);
-}
 
 CrashStack parseStack(StringRef line) {
   CrashStack stack;
@@ -48,9 +23,8 @@ CrashStack parseStack(StringRef line) {
 } // namespace
 
 std::string withCrashHandler(StringRef preloaded) {
-  static const std::string handler = unpackHandler();
-  return handler.empty() ? ""
-                         : formatted("LD_PRELOAD={}{}{}", preloaded, preloaded.empty() ? "" : ":", handler);
+  static const std::string handler = unpackLibrary("crash_handler", crashHandlerBytes());
+  return preloading(preloaded, handler);
 }
 
 std::optional<CrashStack> takeCrashStack(std::string &output) {

@@ -15,8 +15,6 @@
 namespace cushrink {
 namespace {
 
-constexpr StringRef scratchPrefix = "cushrink-scratch-";
-
 void removeTree(const fs::path &folder) {
   std::error_code ignored;
   fs::remove_all(folder, ignored);
@@ -56,9 +54,11 @@ void removeAbandoned(const fs::path &parent) {
   for (const pid_t group : groups)
     kill(-group, SIGKILL);
   // A dying compiler can still create a file.
-  for (int attempt = 0; attempt < 10 && isFolder(scratch); ++attempt) {
+  constexpr int attempts = 10;
+  constexpr int microsecondsBetween = 20'000;
+  for (int attempt = 0; attempt < attempts && isFolder(scratch); ++attempt) {
     removeTree(scratch);
-    usleep(20'000);
+    usleep(microsecondsBetween);
   }
   _exit(0);
 }
@@ -83,9 +83,6 @@ struct Reaper {
     channel = Descriptor(ends[0]);
     lock = tryLock(scratch);
     writeFile(scratch / "locked", "");
-    // Inherited by every compiler that we start.
-    const rlimit noCoreDumps = {};
-    setrlimit(RLIMIT_CORE, &noCoreDumps);
   }
   ~Reaper() { removeTree(scratch); }
   void tell(pid_t message) const { send(channel.get(), &message, sizeof message, MSG_NOSIGNAL); }
@@ -101,6 +98,11 @@ const Reaper &reaper() {
 }
 
 } // namespace
+
+void forbidCoreDumps() {
+  const rlimit none = {};
+  setrlimit(RLIMIT_CORE, &none);
+}
 
 const fs::path &scratchRoot() { return reaper().scratch; }
 void watchGroup(pid_t group) { reaper().tell(group); }

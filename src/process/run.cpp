@@ -3,7 +3,6 @@
 #include "cushrink/process/meter.h"
 #include "cushrink/process/reaper.h"
 #include "cushrink/process/shell.h"
-#include "cushrink/process/stop.h"
 #include "cushrink/process/tree.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/stopwatch.h"
@@ -13,8 +12,8 @@
 #include <array>
 #include <csignal>
 #include <fcntl.h>
+#include <list>
 #include <map>
-#include <mutex>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/personality.h>
@@ -28,9 +27,6 @@ namespace {
 
 constexpr std::size_t keptHeadBytes = 4 << 20;
 constexpr std::size_t keptTailBytes = 1 << 20;
-
-std::mutex spendingMutex;
-std::array<Spending, 2> spending;
 
 double cpuSecondsOf(const rusage &usage) {
   return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
@@ -84,11 +80,13 @@ pid_t spawn(const Invocation &invocation, int output) {
 }
 
 /// Reads what is there. Returns false at the end of the output.
-bool collect(int from, std::string &output) {
+bool collect(int from, const Invocation &invocation, std::string &output) {
   std::array<char, 1 << 16> buffer; // NOLINT(cppcoreguidelines-pro-type-member-init)
   const ssize_t size = read(from, buffer.data(), buffer.size());
   if (size > 0)
     output.append(buffer.data(), size);
+  if (size > 0 && invocation.watch)
+    invocation.watch(StringRef(buffer.data(), size));
   if (output.size() > keptHeadBytes + 2 * keptTailBytes)
     output.replace(keptHeadBytes, output.size() - keptHeadBytes - keptTailBytes, "\n[output cut]\n");
   return size > 0;
@@ -100,20 +98,25 @@ bool hasEnded(pid_t child) {
 }
 
 /// Collects output until the child ends or passes a limit; `outcome.ending` then names the limit.
-void supervise(pid_t child, int output, const Limits &limits, Outcome &outcome) {
+void supervise(pid_t child, int output, const Invocation &invocation, const StopRequest *stop,
+               Outcome &outcome) {
   const Descriptor ended(static_cast<int>(syscall(SYS_pidfd_open, child, 0)));
   std::array<pollfd, 2> waits = {{{output, POLLIN, 0}, {ended.get(), POLLIN, 0}}};
   Stopwatch sinceSample;
-  Meter meter(limits);
+  Meter meter(invocation.limits);
   while (outcome.ending == Ending::Exited && !hasEnded(child)) {
     // Without a pidfd (before Linux 5.3) nothing wakes us once the output is closed.
     poll(waits.data(), waits.size(),
          !ended && waits[0].fd < 0 ? 1 : static_cast<int>(Meter::sampleSeconds * 1000));
-    if (waits[0].revents != 0 && !collect(output, outcome.output))
+    if (waits[0].revents != 0 && !collect(output, invocation, outcome.output))
       waits[0].fd = -1;
-    throwIfStopped();
+    if (stop != nullptr)
+      stop->throwIfMade();
     if (const double waited = sinceSample.seconds(); waited >= Meter::sampleSeconds) {
-      outcome.ending = meter.add(measureTree(child), waited).value_or(Ending::Exited);
+      if (invocation.watch)
+        invocation.watch("");
+      if (invocation.limits.bytes != Limits::none().bytes)
+        outcome.ending = meter.add(measureTree(child), waited).value_or(Ending::Exited);
       sinceSample = {};
     }
   }
@@ -123,7 +126,7 @@ void supervise(pid_t child, int output, const Limits &limits, Outcome &outcome) 
 
 /// Kills what is left of the tree, descendants that have left the group included, and returns the wait
 /// status.
-int finish(pid_t child, Account account, Outcome &outcome) {
+int finish(pid_t child, Outcome &outcome) {
   const TreeUsage left = hasEnded(child) ? TreeUsage() : measureTree(child);
   kill(-child, SIGKILL);
   for (const ProcessUsage &process : left.processes)
@@ -133,22 +136,22 @@ int finish(pid_t child, Account account, Outcome &outcome) {
   rusage usage = {};
   wait4(child, &status, 0, &usage);
   // A child starts with our own peak as its peak, so only a higher figure says anything about it.
-  if (const std::uint64_t peak = usage.ru_maxrss * 1024ULL; peak > spentByThisProcess().peakBytes)
+  if (const std::uint64_t peak = usage.ru_maxrss * 1024ULL; peak > usageOfThisProcess().peakBytes)
     outcome.peakBytes = std::max(outcome.peakBytes, peak);
-  const std::scoped_lock lock(spendingMutex);
-  Spending &total = spending.at(static_cast<std::size_t>(account));
-  total.cpuSeconds += std::max(cpuSecondsOf(usage), left.cpuSeconds());
-  total.peakBytes = std::max(total.peakBytes, outcome.peakBytes);
+  outcome.cpuSeconds = std::max(cpuSecondsOf(usage), left.cpuSeconds());
   return status;
 }
 
 } // namespace
 
-Outcome run(const Invocation &invocation, const std::stop_token &cancel) {
-  throwIfStopped();
-  if (cancel.stop_requested())
+Outcome run(const Invocation &invocation, const StopRequest *stop, llvm::ArrayRef<std::stop_token> cancels) {
+  const auto cancelled = [&] { return llvm::any_of(cancels, std::mem_fn(&std::stop_token::stop_requested)); };
+  if (stop != nullptr)
+    stop->throwIfMade();
+  if (cancelled())
     return {.ending = Ending::Cancelled};
   scratchRoot();
+  forbidCoreDumps();
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0)
     throw Error("cannot make a pipe: {}", std::generic_category().message(errno));
@@ -159,30 +162,29 @@ Outcome run(const Invocation &invocation, const std::stop_token &cancel) {
   Outcome outcome;
   int status = 0;
   {
-    const llvm::scope_exit cleanUp([&] { status = finish(child, invocation.account, outcome); });
-    const std::stop_callback onCancel(cancel, [&] { kill(-child, SIGKILL); });
-    supervise(child, output.get(), invocation.limits, outcome);
+    const llvm::scope_exit cleanUp([&] { status = finish(child, outcome); });
+    const auto killChild = [&] { kill(-child, SIGKILL); };
+    std::list<std::stop_callback<decltype(killChild)>> onCancel;
+    for (const std::stop_token &cancel : cancels)
+      onCancel.emplace_back(cancel, killChild);
+    supervise(child, output.get(), invocation, stop, outcome);
   }
   fcntl(output.get(), F_SETFL, O_NONBLOCK);
   // A pipe holds at most 1 MB; a writer that escaped the kill could go on for ever.
-  for (int reads = 0; reads < 32 && collect(output.get(), outcome.output);)
+  constexpr int readsOfAFullPipe = 32;
+  for (int reads = 0; reads < readsOfAFullPipe && collect(output.get(), invocation, outcome.output);)
     ++reads;
   outcome.seconds = stopwatch.seconds();
   outcome.crash = takeCrashStack(outcome.output);
   outcome.status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
-  if (cancel.stop_requested())
+  if (cancelled())
     outcome.ending = Ending::Cancelled;
   else if (outcome.ending == Ending::Exited && WIFSIGNALED(status))
     outcome.ending = Ending::Signalled;
   return outcome;
 }
 
-Spending spentBy(Account account) {
-  const std::scoped_lock lock(spendingMutex);
-  return spending.at(static_cast<std::size_t>(account));
-}
-
-Spending spentByThisProcess() {
+Usage usageOfThisProcess() {
   rusage usage = {};
   getrusage(RUSAGE_SELF, &usage);
   return {cpuSecondsOf(usage), usage.ru_maxrss * 1024ULL};

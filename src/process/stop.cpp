@@ -1,25 +1,27 @@
 #include "cushrink/process/stop.h"
 
-#include <atomic>
 #include <csignal>
-#include <initializer_list>
-#include <sys/time.h>
 
 namespace cushrink {
 namespace {
 
-std::atomic<bool> requested = false;
+/// A signal handler takes no argument.
+std::atomic<StopRequest *> listener = nullptr;
 
 void requestOn(int signal) {
   struct sigaction action = {};
-  action.sa_handler = [](int) { requested = true; };
+  action.sa_handler = [](int) {
+    if (StopRequest *request = listener)
+      request->make();
+  };
   action.sa_flags = SA_RESTART;
   sigaction(signal, &action, nullptr);
 }
 
 } // namespace
 
-void handleStopSignals() {
+void StopRequest::listenToSignals() {
+  listener = this;
   requestOn(SIGINT);
   requestOn(SIGTERM);
   // nohup has set SIGHUP to be ignored, and means it.
@@ -27,23 +29,19 @@ void handleStopSignals() {
     requestOn(SIGHUP);
 }
 
-void stopAfter(double seconds) {
-  requestOn(SIGALRM);
-  itimerval timer = {};
-  timer.it_value.tv_sec = static_cast<time_t>(seconds);
-  timer.it_value.tv_usec =
-      static_cast<suseconds_t>((seconds - static_cast<double>(timer.it_value.tv_sec)) * 1e6);
-  setitimer(ITIMER_REAL, &timer, nullptr);
+StopRequest::~StopRequest() {
+  StopRequest *self = this;
+  listener.compare_exchange_strong(self, nullptr);
 }
 
-void throwIfStopped() {
-  if (requested)
+void StopRequest::throwIfMade() const {
+  if (made_ || age_.seconds() >= deadline_)
     throw Stopped();
 }
 
-void acknowledgeStop() {
-  stopAfter(0);
-  requested = false;
+void StopRequest::acknowledge() {
+  deadline_ = never;
+  made_ = false;
 }
 
 } // namespace cushrink

@@ -1,28 +1,38 @@
 #include "cushrink/report/anonymity.h"
 
-#include "cushrink/reduce/flatten.h"
+#include "cushrink/compiler/header_search.h"
+#include "cushrink/compiler/snapshot.h"
+#include "cushrink/process/shell.h"
+
+#include <unistd.h>
 
 namespace cushrink {
 namespace {
 
-void listKept(const Repro &repro, const Words &usersWords, std::set<std::string> &kept) {
-  const Tokens tokens(repro.text);
-  const bool isPtx = repro.dialect.language == Language::Ptx;
+void listKept(const Reduction &reduction, const Secrets &secrets, const Gate &gate,
+              std::set<std::string> &kept) {
+  const Repro &repro = reduction.repro;
+  const Tokens tokens(repro.text, repro.language->traits.lexer);
+  // An operand's constraint, such as "=r", is shorter.
+  constexpr std::size_t shortestTelling = 5;
   for (int at = 0; at <= tokens.size(); ++at) {
     const StringRef comment = tokens.textOf({tokens.span(at - 1).end, tokens.span(at).begin}).trim();
     const StringRef token = tokens[at];
-    const bool isCudas = repro.dialect.prelude->declares(token) || token.starts_with("__builtin") ||
-                         (token.size() == 1 && tokens[at - 1] == ".") ||
-                         (isPtx && (isOneOf(tokens[at - 1], {".", "%"}) || tokens[at + 1] == "."));
+    const bool isText = (tokens.is(at, TokenKind::String) && token.size() >= shortestTelling) ||
+                        (tokens.is(at, TokenKind::Directive) && !token.starts_with(unitMarker));
     if (!comment.empty())
       kept.insert(comment.str());
-    if ((tokens.is(at, TokenKind::String) && token.size() > 4) || tokens.is(at, TokenKind::Directive) ||
-        (tokens.isName(at) && !isCudas && llvm::binary_search(usersWords, token.str())))
+    // What was stopped early still has its libraries' strings, by the thousand.
+    if (isText ? reduction.complete || gate(token) != token
+               : repro.language->isAuthorsName(tokens, at) &&
+                     llvm::binary_search(secrets.words, token.ltrim("@%")))
       kept.insert(token.str());
   }
   for (const Option &option : repro.command.options)
-    if (option.role == Role::Include || option.role == Role::Macro || StringRef(option.value).contains('/'))
-      kept.insert(llvm::join(option.words, " "));
+    if (const std::string words = llvm::join(option.words, " ");
+        option.role == Role::Include || option.role == Role::Macro || StringRef(option.value).contains('/') ||
+        (option.role != Role::Architecture && gate(option.value) != option.value))
+      kept.insert(words);
   kept.insert(repro.command.environment.begin(), repro.command.environment.end());
 }
 
@@ -41,33 +51,46 @@ void dropFolders(std::string &text) {
 
 } // namespace
 
-Words wordsOfUser(const Task &task) {
-  std::set<std::string> words;
-  for (const std::string &input : task.command.inputs) {
-    const std::string text = isFile(task.command.folder / input)
-                                 ? inlineHeaders(task.command.folder / input, task.command, task.toolkit).text
-                                 : "";
-    for (const StringRef word : wordsIn(text))
-      words.insert(word.str());
-  }
-  for (const std::string &argument : task.command.words())
-    for (const StringRef word : wordsIn(argument))
-      words.insert(word.str());
-  return {words.begin(), words.end()};
+void addWords(StringRef text, std::set<std::string> &words) {
+  for (const StringRef word : wordsIn(text))
+    words.insert(word.str());
 }
 
-void anonymise(Report &report, const Words &usersWords) {
+Secrets secretsOf(const Task &task) {
+  std::set<std::string> words;
+  for (const auto &[name, bytes] : task.toolkit.program.empty() ? Snapshot() : takeSnapshot(task))
+    if (!isWithin(name, "/usr/include"))
+      addWords(name + " " + bytes, words);
+  // A test script needs no compiler, and then there is none to name the headers.
+  if (task.toolkit.program.empty() && !task.command.inputs.empty())
+    addWords(withUsersHeaders(task.command.inputs.front(), task).text, words);
+  addWords(formatted("{} {} {}", joinShell(task.command.words()), joinShell(task.command.environment),
+                     task.command.folder),
+           words);
+  for (char **variable = environ; *variable != nullptr; ++variable)
+    addWords(StringRef(*variable).split('=').second, words);
+  Secrets secrets{{words.begin(), words.end()}, task.toolkit.libraries()};
+  secrets.publicFolders.emplace_back("/usr/lib/gcc");
+  return secrets;
+}
+
+Gate anonymise(Report &report, const Secrets &secrets, Gate gate) {
   report.anonymous = true;
   report.advice.clear();
   report.explanation.lines.clear();
   report.original.output.clear();
-  report.original.cause.clear();
+  if (report.original.result != Result::Compiles)
+    report.original.cause.clear();
+  if (report.foundIn)
+    report.foundIn->command.clear();
   if (!report.reduction)
-    return;
+    return gate;
   // The original's message can name the user's files and functions; the repro's cannot.
   Verification &verification = report.reduction->verification;
   report.original.failure = verification.failure;
   report.reduction->suspect.clear();
+  if (!report.script.empty())
+    verification.output.clear();
   dropFolders(verification.output);
   if (report.original.failure)
     dropFolders(report.original.failure->message);
@@ -78,10 +101,19 @@ void anonymise(Report &report, const Words &usersWords) {
       dropFolders(cell.remark);
     }
   std::set<std::string> kept;
-  listKept(report.reduction->repro, usersWords, kept);
-  if (report.ptx)
-    listKept(*report.ptx, usersWords, kept);
+  const Gate closed = gate;
+  for (const std::optional<Reduction> *reduction : {&report.reduction, &report.stepReduction}) {
+    if (!*reduction)
+      continue;
+    listKept(**reduction, secrets, closed, kept);
+    const Repro &repro = (*reduction)->repro;
+    gate.allow(repro.text + " " + shellCallOf(repro.command, ""));
+  }
+  gate.allow(verification.output + " " + verification.expectedOutput + " " +
+             report.explanation.passingVariant + " " + report.failure().pass + " " +
+             report.failure().architecture);
   report.kept.assign(kept.begin(), kept.end());
+  return gate;
 }
 
 } // namespace cushrink

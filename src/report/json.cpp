@@ -1,5 +1,5 @@
 #include "cushrink/explain/diff.h"
-#include "cushrink/reduce/link_units.h"
+#include "cushrink/language/cuda/link_units.h"
 #include "cushrink/report/report.h"
 #include "cushrink/system/machine.h"
 
@@ -12,18 +12,18 @@ constexpr int reportSchema = 1;
 
 double rounded(double seconds) { return std::round(seconds * 1000) / 1000; }
 
-Json describe(const Repro &repro) {
+Json describe(const Repro &repro, const Verification &verification) {
 
   // With `file` at their end these make the whole command.
   Words arguments = repro.command.flags();
   llvm::append_range(arguments, llvm::drop_begin(repro.command.inputs));
   return {{"file", repro.command.inputs.front()},
           {"files", repro.command.inputs},
-          {"program", repro.command.runsPtxas() ? "ptxas" : "nvcc"},
+          {"program", repro.command.compiler->description.name},
           {"args", arguments},
-          {"tokens", countTokens(repro.text, repro.command)},
+          {"tokens", repro.tokens()},
           {"lines", StringRef(repro.text).count('\n')},
-          {"verified", true}};
+          {"verified", verification.reproduces}};
 }
 
 Json describe(const std::vector<Cell> &cells) {
@@ -50,6 +50,8 @@ void addExplanation(const Explanation &explanation, Json &json) {
                            {"verified_on_original", workaround.verified}});
     if (!workaround.patch.empty())
       workarounds.back()["patch"] = workaround.patch;
+    if (!workaround.applyIn.empty())
+      workarounds.back()["apply_in"] = workaround.applyIn.string();
   }
   Json &lines = json["origin"] = Json::array();
   for (const SourceLine &line : explanation.lines)
@@ -57,24 +59,23 @@ void addExplanation(const Explanation &explanation, Json &json) {
 }
 
 Json statisticsOf(const Report &report) {
-  const Spending own = spentByThisProcess();
-  const Spending clang = spentBy(Account::Clang);
+  const auto &[compiler, clang, own] = report.spending;
   Json statistics = {
-      {"tests", report.reduction ? report.reduction->tests : 0},
+      {"tests", report.reduction ? report.reduction->effort.tests : 0},
       {"seconds", rounded(report.seconds)},
       {"failing_compile_seconds", rounded(report.original.seconds)},
       {"sweep_seconds", rounded(report.explanation.seconds - report.explanation.secondsOnOriginal)},
       {"workaround_seconds", rounded(report.explanation.secondsOnOriginal)},
       {"cpu_seconds",
-       {{"compiler", rounded(spentBy(Account::Compiler).cpuSeconds)},
+       {{"compiler", rounded(compiler.cpuSeconds)},
         {"clang", rounded(clang.cpuSeconds)},
         {"cushrink", rounded(own.cpuSeconds)}}},
       {"peak_bytes", {{"clang", clang.peakBytes}, {"cushrink", own.peakBytes}}}};
   if (!report.reduction)
     return statistics;
-  statistics["tokens_before"] = report.reduction->tokensBefore;
+  statistics["tokens_before"] = report.reduction->effort.tokensBefore;
   Json &passes = statistics["passes"] = Json::object();
-  for (const auto &[name, tally] : report.reduction->tallies)
+  for (const auto &[name, tally] : report.reduction->effort.tallies)
     passes[name] = {
         {"tests", tally.tests}, {"tokens_removed", tally.tokensRemoved}, {"seconds", rounded(tally.seconds)}};
   return statistics;
@@ -91,7 +92,7 @@ Json toJson(const Report &report) {
     json["title"] = report.title();
   } else {
     json["cause"] = report.original.cause;
-    json["output"] = printable(shortened(report.original.output, 8000));
+    json["output"] = printable(shortened(report.original.output, mostQuotedOutput));
   }
   json["toolkit"] = {{"version", report.toolkit.version}};
   json["system"] = {
@@ -100,14 +101,23 @@ Json toJson(const Report &report) {
     json["toolkit"]["path"] = report.toolkit.program.string();
     json["command"] = report.command.words();
   }
+  json["compiler"] = {{"name", report.command.compiler->description.name},
+                      {"version", report.toolkit.version}};
+  if (report.toolkit.version.empty())
+    json["compiler"] = nullptr;
+  if (report.foundIn)
+    json["found_in"] = {{"command", report.foundIn->command},
+                        {"other_failures", report.foundIn->otherFailures}};
   json["warnings"] = report.advice;
+  json["findings"] = report.findings;
+  json["finished"] = report.finished;
   if (report.reduction) {
     const Verification &verification = report.reduction->verification;
-    Json &repro = json["repro"] = describe(report.reduction->repro);
+    Json &repro = json["repro"] = describe(report.reduction->repro, verification);
     repro["complete"] = report.reduction->complete;
     repro["runs"] = verification.runs;
     repro["failed_runs"] = verification.failedRuns;
-    repro["output"] = printable(shortened(verification.output, 8000));
+    repro["output"] = printable(shortened(verification.output, mostQuotedOutput));
     if (!report.references.empty())
       json["wrong_code"] = {{"actual", verification.output},
                             {"expected", verification.expectedOutput},
@@ -116,8 +126,8 @@ Json toJson(const Report &report) {
                                                report.references, std::mem_fn(&Reference::describe)))},
                             {"sanitizer", verification.sanitizer}};
   }
-  if (report.ptx)
-    json["ptx_repro"] = describe(*report.ptx);
+  if (report.stepReduction)
+    json["ptx_repro"] = describe(report.stepReduction->repro, report.stepReduction->verification);
   addExplanation(report.explanation, json);
   if (report.anonymous)
     json["kept_from_original"] = report.kept;

@@ -1,5 +1,5 @@
 #include "cushrink/explain/diff.h"
-#include "cushrink/reduce/link_units.h"
+#include "cushrink/language/cuda/link_units.h"
 #include "cushrink/report/explorer_link.h"
 #include "cushrink/report/markup.h"
 #include "cushrink/report/report.h"
@@ -8,12 +8,16 @@
 namespace cushrink {
 namespace {
 
+// A report is pasted into a tracker's form, which takes about 64 KB, and is read on one screen's width.
 constexpr std::size_t mostQuotedBytes = 20'000;
+constexpr std::size_t mostQuotedLines = 40;
+constexpr std::size_t longestLine = 240;
+constexpr std::size_t longestCommand = 2000;
 
 /// The end of the output, where the failure is, without the warnings about unused names that reduction
 /// leaves.
 std::string tidyOutput(StringRef output) {
-  constexpr std::size_t mostLines = 30;
+
   std::vector<std::string> kept;
   bool skipping = false;
   for (const StringRef line : linesOf(output)) {
@@ -21,9 +25,9 @@ std::string tidyOutput(StringRef output) {
       skipping = containsAny(line, {"warning #177-D", "warning #550-D", "warning #174-D"}) ||
                  line.starts_with("Remark: ");
     if (!skipping && !line.trim().empty())
-      kept.push_back(shortened(line, 300));
+      kept.push_back(shortened(line, longestLine));
   }
-  return llvm::join(llvm::ArrayRef(kept).take_back(mostLines), "\n");
+  return llvm::join(llvm::ArrayRef(kept).take_back(mostQuotedLines), "\n");
 }
 
 std::string actualBehaviour(const Report &report, const Reduction &reduction) {
@@ -63,7 +67,8 @@ std::string expectedBehaviour(const Report &report, const Reduction &reduction) 
     for (const Cell &cell : llvm::reverse(*cells))
       if (cell.result == CellResult::Compiles && cell.variation.cost != Variation::Cost::OtherTarget)
         return formatted("The code compiles, as it does {}.\n",
-                         cells == &sweep.toolkits         ? "with CUDA " + cell.toolkit.release()
+                         cells == &sweep.toolkits
+                             ? formatted("with {} {}", sweep.product, cell.toolkit.release())
                          : cell.variation.removed.empty() ? "with " + inlineCode(cell.variation.label())
                                                           : markdownText(cell.variation.label()));
   return "The code compiles, or is rejected with an ordinary diagnostic.\n";
@@ -71,15 +76,15 @@ std::string expectedBehaviour(const Report &report, const Reduction &reduction) 
 
 std::string reproSection(const Report &report, const Repro &repro) {
   std::string text;
-  for (const auto &[name, code] : filesOf(repro.text, repro.command))
+  for (const auto &[name, code] : filesOf(repro.text, repro.command.inputs))
     text += code.size() > mostQuotedBytes
                 ? formatted("{} is attached ({}).\n\n", inlineCode(name),
                             counted(StringRef(code).count('\n'), "line"))
-                : formatted("{}:\n\n{}\n", inlineCode(name),
-                            codeBlock(code, repro.command.readsPtx() ? "ptx" : "cuda"));
+                : formatted("{}:\n\n{}\n", inlineCode(name), codeBlock(code, repro.language->traits.name));
   if (!report.script.empty())
     return text + "`repro.sh` runs the test script on it.\n";
-  text += codeBlock(plainCommand(repro.command) + (report.references.empty() ? "" : " -o repro && ./repro"),
+  text += codeBlock(repro.command.compiler->plainLine(repro.command) +
+                        (report.references.empty() ? "" : " -o repro && ./repro"),
                     "sh");
   if (const std::string link = explorerLink(repro, report.toolkit); !link.empty())
     text += formatted("\n[Open in Compiler Explorer]({})\n", link);
@@ -94,7 +99,7 @@ std::string causeSection(const Report &report) {
         formatted("Bisecting with `-opt-bisect-limit` points to the pass **{}**, on {}",
                   markdownText(explanation.pass->name), inlineCode(demangled(explanation.pass->function)));
     if (const std::string function = report.failure().function; !function.empty())
-      text += formatted(" ({} in the original)", inlineCode(shortened(demangled(function), 200)));
+      text += formatted(" ({} in the original)", inlineCode(shortened(demangled(function), longestLine)));
     text += explanation.pass->lastStarted.empty()
                 ? ".\n\n"
                 : formatted(". The failure itself comes later, after \"{}\" has started.\n\n",
@@ -109,8 +114,9 @@ std::string causeSection(const Report &report) {
             "\n";
   }
   std::string quoted;
-  for (const SourceLine &line : llvm::ArrayRef(explanation.lines).take_front(40))
-    quoted += formatted("{}:{}: {}\n", line.file, line.line, shortened(StringRef(line.text).trim(), 160));
+  for (const SourceLine &line : llvm::ArrayRef(explanation.lines).take_front(mostQuotedLines))
+    quoted +=
+        formatted("{}:{}: {}\n", line.file, line.line, shortened(StringRef(line.text).trim(), longestLine));
   return quoted.empty() ? text
                         : text + "The repro is what is left of these lines:\n\n" + codeBlock(quoted, "text");
 }
@@ -128,13 +134,13 @@ std::string sweepSection(const Report &report) {
   text += "| Toolkit | Result |\n|---|---|\n";
   for (const Cell &cell : sweep.toolkits)
     text += formatted("| {} | {}{} |\n", cell.toolkit.version, resultIn(sweep, cell),
-                      cell.remark.empty() ? "" : ": " + markdownText(shortened(cell.remark, 140)));
+                      cell.remark.empty() ? "" : ": " + markdownText(shortened(cell.remark, longestLine)));
   if (sweep.flags.empty())
     return text;
   const Toolkit &newest = sweep.flags.back().toolkit;
   const bool two = newest.version != report.toolkit.version;
-  text += formatted("\n| Flags | CUDA {} |{}\n|---|---|{}\n", report.toolkit.release(),
-                    two ? " CUDA " + newest.release() + " |" : "", two ? "---|" : "");
+  text += formatted("\n| Flags | {} {} |{}\n|---|---|{}\n", sweep.product, report.toolkit.release(),
+                    two ? formatted(" {} {} |", sweep.product, newest.release()) : "", two ? "---|" : "");
   for (const Cell &cell : sweep.flags) {
     if (cell.toolkit.version != report.toolkit.version)
       break;
@@ -155,6 +161,8 @@ std::string workaroundSection(const Report &report) {
         formatted("- {}. {}\n", markdownSentence(workaround.description),
                   workaround.verified ? "Verified on the original source."
                                       : "Helps the repro, but the original source does not compile with it.");
+    if (!workaround.applyIn.empty())
+      text += formatted("  Apply it with `patch -p0` in {}.\n", inlineCode(workaround.applyIn.string()));
     if (!workaround.patch.empty())
       text +=
           "\n  " + replaceAll(StringRef(codeBlock(workaround.patch, "diff")).rtrim(), "\n", "\n  ") + "\n\n";
@@ -167,21 +175,22 @@ std::string environmentSection(const Report &report) {
   const auto add = [&](StringRef name, const std::string &value) {
     text += value.empty() ? "" : formatted("- {}: {}\n", name, value);
   };
-  add(report.command.runsPtxas() ? "ptxas" : "nvcc", report.toolkit.version);
+  add(report.command.compiler->description.name, report.toolkit.version);
   add("Host compiler", markdownText(report.hostCompiler));
   add("OS", markdownText(operatingSystem()));
   add("GPU", markdownText(report.gpu));
-  add("Original command", report.anonymous || !report.script.empty()
-                              ? ""
-                              : inlineCode(shortened(plainCommand(report.command), 2000)));
+  add("Original command",
+      report.anonymous || !report.script.empty()
+          ? ""
+          : inlineCode(shortened(report.command.compiler->plainLine(report.command), longestCommand)));
   add("Signature", inlineCode(report.failure().signature));
   for (const std::string &warning : report.advice)
     add("Warning", markdownText(warning));
   if (report.reduction)
-    text += formatted("\nReduced from {} to {:N} by cushrink {}{}.\n",
-                      counted(report.reduction->tokensBefore, "token"),
-                      countTokens(report.reduction->repro.text, report.reduction->repro.command),
-                      CUSHRINK_VERSION, report.reduction->complete ? "" : ", which was stopped early");
+    text +=
+        formatted("\nReduced from {} to {:N} by cushrink {}{}.\n",
+                  counted(report.reduction->effort.tokensBefore, "token"), report.reduction->repro.tokens(),
+                  CUSHRINK_VERSION, report.reduction->complete ? "" : ", which was stopped early");
   return text;
 }
 
@@ -199,7 +208,10 @@ std::string toMarkdown(const Report &report) {
   } else {
     add("Actual behaviour", codeBlock(tidyOutput(report.original.output), "text"));
   }
-  add("The same with ptxas alone", report.ptx ? reproSection(report, *report.ptx) : "");
+  if (const auto &step = report.stepReduction)
+    add(formatted("The same with {} alone", step->repro.command.compiler->description.name),
+        reproSection(report, step->repro));
+  add("Also seen", llvm::join(llvm::map_range(report.findings, markdownSentence), "\n\n"));
   add("Cause", causeSection(report));
   add("Toolkits and flags", sweepSection(report));
   add("Workarounds", workaroundSection(report));

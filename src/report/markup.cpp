@@ -46,7 +46,9 @@ std::string markdownSentence(StringRef text) {
 std::string xmlText(StringRef text) {
   std::string escaped;
   llvm::raw_string_ostream out(escaped);
-  llvm::printHTMLEscaped(printable(text), out);
+  // XML has no place for these two, although UTF-8 has.
+  llvm::printHTMLEscaped(
+      replaceAll(replaceAll(printable(text), "\xEF\xBF\xBE", "\uFFFD"), "\xEF\xBF\xBF", "\uFFFD"), out);
   return escaped;
 }
 

@@ -1,6 +1,6 @@
 #include "cushrink/report/output_folder.h"
 
-#include "cushrink/reduce/link_units.h"
+#include "cushrink/language/cuda/link_units.h"
 #include "cushrink/report/archive.h"
 #include "cushrink/system/error.h"
 
@@ -16,23 +16,25 @@ constexpr const char *archiveName = "cushrink-report.tar.gz";
 constexpr std::size_t mostSavedBytes = 2'000'000;
 
 bool isOutputName(StringRef name) {
-  if (name.consume_front("repro"))
-    return isOneOf(name.ltrim("0123456789"), {".cu", ".ptx", ".sh"});
-  return isOneOf(name,
-                 {"report.md", "report.json", "passing.cu", "passing.ptx", "workaround.patch", archiveName});
+  if (!name.consume_front("repro") && !name.consume_front("passing"))
+    return isOneOf(name, {"report.md", "report.json", "workaround.patch", "workaround.cmake", archiveName});
+  const StringRef suffix = name.ltrim("0123456789");
+  return isOneOf(suffix, {".sh", ".bat", "_driver.c"}) || languageWithSuffix(suffix)->traits.suffix == suffix;
 }
 
-Json stateOf(const Report &report, const Source *source) {
+Json stateOf(const std::optional<OutputFolder::Progress> &progress) {
   Json state = {{"schema", stateSchema}};
-  if (source != nullptr && source->text.size() <= mostSavedBytes && !report.anonymous)
-    state["progress"] = {
-        {"signature", report.failure().signature}, {"text", source->text}, {"origins", source->origins}};
+  if (progress && progress->source.text.size() <= mostSavedBytes)
+    state["progress"] = {{"signature", progress->signature},
+                         {"input", progress->inputDigest},
+                         {"text", progress->source.text},
+                         {"origins", progress->source.origins}};
   return state;
 }
 
 } // namespace
 
-OutputFolder::OutputFolder(fs::path path, const Command &command) : path_(std::move(path)) {
+OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
   std::error_code failure;
   created_ = fs::create_directories(path_, failure);
   if (failure || !isFolder(path_))
@@ -48,17 +50,18 @@ OutputFolder::OutputFolder(fs::path path, const Command &command) : path_(std::m
     const std::string name = entry.filename();
     if (isUnfinishedWrite(entry))
       fs::remove(entry, failure);
-    if (!isOutputName(name))
-      continue;
-    if (llvm::any_of(command.inputs, [&](const std::string &input) {
-          return resolved(command.folder / input) == resolved(fs::absolute(entry));
-        }))
-      throw Error("the input {} would be overwritten; choose another folder with -o", entry);
-    if (!llvm::is_contained(own, name))
+    if (isOutputName(name) && !llvm::is_contained(own, name))
       throw Error("{} was not written by cushrink and would be overwritten; move it, or choose another "
                   "folder with -o",
                   entry);
   }
+}
+
+void OutputFolder::requireApartFrom(const Command &command) const {
+  for (const std::string &input : command.inputs)
+    if (const fs::path file = resolved(command.folder / input);
+        isOutputName(file.filename().string()) && file.parent_path() == resolved(fs::absolute(path_)))
+      throw Error("the input {} would be overwritten; choose another folder with -o", input);
 }
 
 OutputFolder::~OutputFolder() {
@@ -69,18 +72,16 @@ OutputFolder::~OutputFolder() {
 
 bool OutputFolder::holdsRepro() const { return isFile(path_ / "repro.sh"); }
 
-std::optional<Source> OutputFolder::savedProgress(const Failure &failure) const {
+std::optional<OutputFolder::Progress> OutputFolder::savedProgress() const {
   const Json state = isFile(path_ / stateName) ? readStored(path_ / stateName, stateSchema) : Json::object();
   if (!state.contains("progress"))
     return std::nullopt;
   const Json &progress = state["progress"];
-  if (progress.at("signature") != failure.signature)
-    throw Error("{} holds the reduction of another failure, {}; leave out --resume to replace it", path_,
-                progress.at("signature").get<std::string>());
-  return Source{progress.at("text"), progress.at("origins")};
+  return Progress{
+      progress.at("signature"), progress.value("input", ""), {progress.at("text"), progress.at("origins")}};
 }
 
-void OutputFolder::replaceFiles(const Files &files, const Json &state) {
+void OutputFolder::replaceFiles(const NamedTexts &files, const Json &state) {
   // The state claims each file before it exists and until it is gone, so that a kill cannot leave a stray
   // one.
   Words stale;
@@ -104,33 +105,35 @@ void OutputFolder::replaceFiles(const Files &files, const Json &state) {
       writeAtomically(path_ / name, bytes, /*executable=*/fs::path(name).extension() == ".sh");
 }
 
-void OutputFolder::saveProgress(const Report &report, const Source &source, const Command &command) {
-  Files files = filesOf(source.text, command);
-  files.emplace_back("repro.sh", toScript(report, command));
-  replaceFiles(files, stateOf(report, &source));
+void OutputFolder::saveProgress(const Report &report, const Progress &progress, const Command &command) {
+  NamedTexts files = filesOf(progress.source.text, command.inputs);
+  llvm::append_range(files, scriptFilesOf(report, command));
+  replaceFiles(files, stateOf(progress));
 }
 
-void OutputFolder::save(const Report &report, bool archive) {
-  Files files;
+void OutputFolder::save(const Report &report, const Gate &gate, const std::optional<Progress> &progress,
+                        bool archive) {
+  NamedTexts files;
   if (report.reduction) {
     const Repro &repro = report.reduction->repro;
-    files = filesOf(repro.text, repro.command);
-    files.emplace_back("repro.sh", toScript(report, repro.command));
-    if (report.ptx)
-      files.emplace_back("repro.ptx", report.ptx->text);
+    files = filesOf(repro.text, repro.command.inputs);
+    llvm::append_range(files, scriptFilesOf(report, repro.command));
+    if (const auto &step = report.stepReduction)
+      files.emplace_back(step->repro.command.inputs.front(), step->repro.text);
     if (!report.explanation.passingVariant.empty())
-      files.emplace_back(repro.command.readsPtx() ? "passing.ptx" : "passing.cu",
-                         report.explanation.passingVariant);
+      files.emplace_back("passing" + repro.language->traits.suffix.str(), report.explanation.passingVariant);
   }
   for (const Workaround &workaround : report.explanation.workarounds)
     if (!workaround.patch.empty())
       files.emplace_back("workaround.patch", workaround.patch);
   if (report.original.failure)
     files.emplace_back("report.md", toMarkdown(report));
-  files.emplace_back("report.json", toText(toJson(report)));
+  for (std::string &text : llvm::make_second_range(files))
+    text = gate(text);
+  files.emplace_back("report.json", toText(gate.pass(toJson(report))));
   if (archive)
     files.emplace(files.end() - 1, archiveName, packArchive("cushrink-report", files));
-  replaceFiles(files, stateOf(report, report.reduction ? &report.reduction->source : nullptr));
+  replaceFiles(files, stateOf(report.anonymous ? std::nullopt : progress));
 }
 
 } // namespace cushrink

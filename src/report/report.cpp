@@ -1,13 +1,13 @@
 #include "cushrink/report/report.h"
 
 #include "cushrink/failure/diagnostic.h"
-#include "cushrink/process/shell.h"
-
-#include <llvm/Demangle/Demangle.h>
 
 namespace cushrink {
 
 namespace {
+
+/// A tracker's list of titles shows about this much.
+constexpr std::size_t longestGist = 100;
 
 /// The message without the place and the severity before it.
 StringRef gistOf(const Failure &failure) {
@@ -35,34 +35,13 @@ std::string Report::title() const {
   if (!found.pass.empty())
     text += formatted(" in pass \"{}\"", found.pass);
   else if (!found.reason.empty() && found.kind != Kind::Crash)
-    text += ": " + shortened(gistOf(found), 100);
+    text += ": " + shortened(gistOf(found), longestGist);
   else if (found.kind == Kind::Crash)
     text += " with " + found.reason;
   if (toolkit.version.empty())
     return text;
-  return text + formatted(" (CUDA {}{})", toolkit.release(),
+  return text + formatted(" ({} {}{})", command.compiler->description.product, toolkit.release(),
                           found.architecture.empty() ? "" : ", " + found.architecture);
 }
-
-std::string plainCommand(const Command &command) {
-  Words words = command.words();
-  words.front() = command.runsPtxas() ? "ptxas" : "nvcc";
-  std::string settings;
-  for (const StringRef setting : command.environment)
-    settings += formatted("{}={} ", setting.split('=').first, quoteShell(setting.split('=').second));
-  return settings + joinShell(words);
-}
-
-std::string hostCompilerOf(const Compile &compile) {
-  const auto host =
-      llvm::find_if(compile.steps, [](const Step &step) { return step.stage == Stage::Preprocessor; });
-  if (host == compile.steps.end())
-    return "";
-  Step asking = *host;
-  asking.words = {host->words.front(), "--version"};
-  return printable(StringRef(run(invocationOf(asking, {}, {})).output).split('\n').first);
-}
-
-std::string demangled(const std::string &name) { return llvm::demangle(name); }
 
 } // namespace cushrink

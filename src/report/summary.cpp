@@ -1,15 +1,21 @@
+#include "cushrink/language/cuda/link_units.h"
 #include "cushrink/process/shell.h"
-#include "cushrink/reduce/link_units.h"
 #include "cushrink/report/report.h"
 
 namespace cushrink {
 namespace {
 
+// So that the summary fits a terminal's screen or two; the report has the rest.
+constexpr std::size_t shownOfCode = 40;
+constexpr std::size_t shownOfOutput = 15;
+constexpr std::size_t longestShownLine = 200;
+constexpr std::size_t longestRemark = 70;
+
 std::string indented(StringRef text, std::size_t mostLines) {
   const std::vector<StringRef> lines = linesOf(text.trim('\n'));
   std::string result;
   for (const StringRef line : llvm::ArrayRef(lines).take_front(mostLines))
-    result += line.empty() ? "\n" : "    " + shortened(line, 200) + "\n";
+    result += line.empty() ? "\n" : "    " + shortened(line, longestShownLine) + "\n";
   return lines.size() > mostLines
              ? result + formatted("    ... {} more\n", counted(lines.size() - mostLines, "line"))
              : result;
@@ -21,10 +27,14 @@ std::string withoutFailure(const Report &report) {
     return (seen.cause.empty() ? "No compiler failure: the command compiles." : seen.cause) + "\n";
   // From the first error on; warnings may have gone before it.
   const std::size_t first = seen.cause.empty() ? std::string::npos : seen.output.find(seen.cause);
+  const std::string shown = first != std::string::npos ? seen.output.substr(first)
+                            : seen.cause.empty()       ? seen.output
+                                                       : seen.cause;
   return formatted("No compiler failure: {}.\n\n{}",
-                   seen.result == Result::Unsupported ? "this toolkit does not support the command"
-                                                      : "this is an ordinary error",
-                   indented(StringRef(seen.output).substr(first == std::string::npos ? 0 : first), 15));
+                   seen.result == Result::Unsupported
+                       ? "this toolkit, as it is set up, does not support the command"
+                       : "this is an ordinary error",
+                   indented(shown, shownOfOutput));
 }
 
 /// "phase.cuh:11-18 and 30, input.cu:44".
@@ -51,22 +61,33 @@ std::string placesOf(const std::vector<SourceLine> &lines) {
 
 std::string reproPart(const Report &report, const Reduction &reduction) {
   std::string text = formatted(
-      "\nReduced from {} to {:N} in {:F1} s ({}){}:\n\n", counted(reduction.tokensBefore, "token"),
-      countTokens(reduction.repro.text, reduction.repro.command), report.seconds - report.explanation.seconds,
-      counted(reduction.tests, "test"), reduction.complete ? "" : ", stopped early");
-  for (const auto &[name, code] : filesOf(reduction.repro.text, reduction.repro.command))
-    text += (reduction.repro.command.inputs.size() > 1 ? "    // " + name + "\n" : "") + indented(code, 40) +
-            "\n";
+      "\nReduced from {} to {:N} in {:F1} s ({}){}:\n\n", counted(reduction.effort.tokensBefore, "token"),
+      reduction.repro.tokens(), report.seconds - report.explanation.seconds,
+      counted(reduction.effort.tests, "test"), reduction.complete ? "" : ", stopped early");
+  for (const auto &[name, code] : filesOf(reduction.repro.text, reduction.repro.command.inputs))
+    text += (reduction.repro.command.inputs.size() > 1 ? "    // " + name + "\n" : "") +
+            indented(code, shownOfCode) + "\n";
   if (report.script.empty())
-    text += formatted("    $ {}\n", plainCommand(reduction.repro.command));
+    text += formatted("    $ {}\n", reduction.repro.command.compiler->plainLine(reduction.repro.command));
   const Verification &verification = reduction.verification;
   if (!report.references.empty())
-    text += formatted("\nIt prints\n{}instead of\n{}", indented(verification.output, 10),
-                      indented(verification.expectedOutput, 10));
+    text += formatted("\nIt prints\n{}instead of\n{}", indented(verification.output, shownOfOutput),
+                      indented(verification.expectedOutput, shownOfOutput));
   if (verification.failedRuns < verification.runs)
     text += formatted("\nFlaky: {} of {} plain runs fail.\n", verification.failedRuns, verification.runs);
   if (!report.explanation.lines.empty())
     text += formatted("\nIt comes from {}.\n", placesOf(report.explanation.lines));
+  return text;
+}
+
+std::string findingsPart(const Report &report) {
+  std::string text;
+  for (const std::string &finding : report.findings)
+    text += "\n" + finding + "\n";
+  if (report.foundIn && report.foundIn->otherFailures > 0)
+    text +=
+        formatted("\nThe command had {}. To reduce each bug among them once:\n    {}\n",
+                  counted(report.foundIn->otherFailures, "more compiler failure"), report.foundIn->batchLine);
   return text;
 }
 
@@ -87,7 +108,7 @@ std::string sweepPart(const Report &report) {
   for (const std::vector<Cell> *cells : {&sweep.toolkits, &sweep.flags})
     for (const Cell &cell : *cells)
       text += StringRef(formatted("    {,-9} {,-24} {,-15} {}", cell.toolkit.version, cell.variation.label(),
-                                  sweep.wordsFor(cell.result), shortened(cell.remark, 70)))
+                                  sweep.wordsFor(cell.result), shortened(cell.remark, longestRemark)))
                   .rtrim()
                   .str() +
               "\n";
@@ -98,7 +119,7 @@ std::string sweepPart(const Report &report) {
 
 std::string toSummary(const Report &report, const fs::path &folder) {
   if (!report.original.failure)
-    return printable(withoutFailure(report));
+    return printable(withoutFailure(report) + findingsPart(report));
   const Failure failure = report.failure();
   std::string text = report.title() + "\n";
   if (report.reduction)
@@ -109,7 +130,7 @@ std::string toSummary(const Report &report, const fs::path &folder) {
   if (failure.kind == Kind::Hang)
     text +=
         formatted("If the compile is merely slow, raise --timeout from {:F0} s.\n", report.limits.seconds);
-  text += sweepPart(report);
+  text += findingsPart(report) + sweepPart(report);
   text += report.explanation.workarounds.empty() ? "" : "\nWorkarounds, cheapest first:\n";
   for (const Workaround &workaround : report.explanation.workarounds)
     text +=
@@ -119,15 +140,19 @@ std::string toSummary(const Report &report, const fs::path &folder) {
     text += report.kept.empty()
                 ? "\nNothing of your source's names, strings or comments is left.\n"
                 : formatted("\nLeft from your source because the failure needs it; check before sharing:\n{}",
-                            indented(llvm::join(report.kept, "\n"), 100));
+                            indented(llvm::join(report.kept, "\n"), shownOfCode));
   if (!report.reduction)
     return printable(text +
                      "\nThe same command with `cushrink reduce` makes a small repro and a bug report.\n");
   text += formatted("\nThe bug report is {}.", folder / "report.md");
-  text += formatted(" To see the failure again:\n    NVCC={} sh {}\n",
-                    quoteShell((report.toolkit.program.parent_path() / "nvcc").string()),
+  text += formatted(" To see the failure again:\n    {}sh {}\n",
+                    report.anonymous || report.toolkit.program.empty()
+                        ? ""
+                        : report.reduction->repro.command.compiler->settingFor(report.toolkit) + " ",
                     quoteShell((folder / "repro.sh").string()));
-  return printable(text + (report.reduction->complete ? "" : "Add --resume to carry on reducing.\n"));
+  return printable(text + (report.reduction->complete ? ""
+                           : report.anonymous         ? ""
+                                                      : "Add --resume to carry on reducing.\n"));
 }
 
 } // namespace cushrink

@@ -1,5 +1,7 @@
 #include "cushrink/syntax/origins.h"
 
+#include "cushrink/system/encoding.h"
+
 namespace cushrink {
 
 void Origins::note(Offset offset, const File &file, unsigned line) {
@@ -26,6 +28,11 @@ Offset Origins::find(const fs::path &file, unsigned line) const {
     if (line != 0 && run.line == line && fs::path(files_[run.file].name).filename() == file.filename())
       return run.offset;
   return noOffset;
+}
+
+void Origins::rename(llvm::function_ref<std::string(const std::string &)> newName) {
+  for (File &file : files_)
+    file.name = newName(file.name);
 }
 
 void Origins::copyRuns(Span from, Offset to, std::vector<Run> &runs) const {
@@ -81,6 +88,19 @@ void from_json(const Json &json, Origins &origins) {
   for (std::size_t at = 0; at + 2 < runs.size(); at += 3)
     if (runs[at + 1] < origins.files_.size())
       origins.runs_.push_back({runs[at], runs[at + 1], runs[at + 2]});
+}
+
+Source readSource(const fs::path &file) {
+  const std::string bytes = readFile(file);
+  StringRef text = bytes;
+  text.consume_front(utf8ByteOrderMark);
+  Source source;
+  const Origins::File origin{resolved(file), Origins::Role::Source};
+  for (const auto [index, line] : llvm::enumerate(linesOf(text))) {
+    source.origins.note(source.text.size(), origin, index + 1);
+    source.text += line.str() + '\n';
+  }
+  return source;
 }
 
 } // namespace cushrink

@@ -1,34 +1,18 @@
 #include "cushrink/syntax/tokens.h"
 
-#include "cushrink/syntax/cuda_keywords.h"
-
 namespace cushrink {
 
-Tokens::Tokens(std::string text)
-    : text_(std::move(text)), tokens_(lex(text_)), partners_(tokens_.size(), -1) {
+Tokens::Tokens(std::string text, const Lexer &lexer)
+    : lexer_(&lexer), text_(std::move(text)), tokens_(lexer.lex(text_)), partners_(tokens_.size(), -1) {
   std::vector<int> open;
-  const auto close = [&](int at, StringRef opener) {
-    if (open.empty() || (*this)[open.back()] != opener)
-      return;
-    partners_[at] = open.back();
-    partners_[open.back()] = at;
-    open.pop_back();
-  };
   for (int at = 0; at < size(); ++at) {
-    if (tokens_[at].kind != TokenKind::Punctuation)
-      continue;
-    const StringRef token = (*this)[at];
-    if (isOneOf(token, {"(", "[", "{", "<<<"})) {
+    if (tokens_[at].bracket > 0) {
       open.push_back(at);
       bracketDepth_ = std::max(bracketDepth_, static_cast<int>(open.size()));
-    } else if (token == ")") {
-      close(at, "(");
-    } else if (token == "]") {
-      close(at, "[");
-    } else if (token == "}") {
-      close(at, "{");
-    } else if (token == ">" && (*this)[at - 1] == ">" && (*this)[at - 2] == ">" && (*this)[at + 1] == "(") {
-      close(at, "<<<");
+    } else if (!open.empty() && tokens_[open.back()].bracket == -tokens_[at].bracket) {
+      partners_[at] = open.back();
+      partners_[open.back()] = at;
+      open.pop_back();
     }
   }
 }
@@ -39,7 +23,7 @@ Span Tokens::span(int index) const {
 }
 
 bool Tokens::isName(int index) const {
-  return is(index, TokenKind::Word) && !isKeyword((*this)[index]) && !isCudaKeyword((*this)[index]);
+  return is(index, TokenKind::Word) && !lexer_->isReserved((*this)[index]);
 }
 
 int Tokens::indexAt(Offset offset) const {

@@ -6,95 +6,99 @@
 
 #include <fcntl.h>
 #include <iconv.h>
+#include <uchardet/uchardet.h>
 #include <unistd.h>
+#include <zlib.h>
 
 namespace cushrink {
 namespace {
 
-/// Converts a stream to UTF-8, piece by piece.
+/// Converts a stream to UTF-8, piece by piece. A byte that is not of the encoding becomes U+FFFD.
 class Decoder {
 public:
-  explicit Decoder(const char *encoding) : handle_(iconv_open("UTF-8", encoding)) {}
+  explicit Decoder(StringRef sample) {
+    const std::unique_ptr<uchardet, void (*)(uchardet_t)> detector(uchardet_new(), uchardet_delete);
+    uchardet_handle_data(detector.get(), sample.data(), sample.size());
+    uchardet_data_end(detector.get());
+    const StringRef charset = uchardet_get_charset(detector.get());
+    unitBytes_ = charset.starts_with("UTF-16") ? 2 : 1;
+    handle_ = iconv_open("UTF-8", charset.empty() ? "WINDOWS-1252" : charset.data());
+    if (reinterpret_cast<std::intptr_t>(handle_) == -1)
+      throw Error("cannot read text in {}; save it as UTF-8", charset);
+  }
   Decoder(const Decoder &) = delete;
   Decoder &operator=(const Decoder &) = delete;
-  ~Decoder() {
-    if (opened())
-      iconv_close(handle_);
-  }
+  ~Decoder() { iconv_close(handle_); }
 
-  /// Empty if the bytes are not in this encoding. A character cut by the end waits for the next piece.
-  std::optional<std::string> decode(StringRef bytes) {
+  bool isWide() const { return unitBytes_ > 1; }
+
+  /// A character cut by the end waits for the next piece.
+  std::string decode(StringRef bytes) {
     waiting_ += bytes;
     std::string text(waiting_.size() * 3, '\0');
     char *in = waiting_.data();
     char *out = text.data();
     std::size_t inLeft = waiting_.size();
     std::size_t outLeft = text.size();
-    const bool valid =
-        opened() && (iconv(handle_, &in, &inLeft, &out, &outLeft) != SIZE_MAX || errno == EINVAL);
-    waiting_.erase(0, valid ? waiting_.size() - inLeft : waiting_.size());
+    while (iconv(handle_, &in, &inLeft, &out, &outLeft) == SIZE_MAX && errno == EILSEQ) {
+      out = llvm::copy(StringRef("\uFFFD"), out);
+      outLeft -= 3;
+      in += unitBytes_;
+      inLeft -= unitBytes_;
+    }
+    waiting_.erase(0, waiting_.size() - inLeft);
     text.resize(text.size() - outLeft);
-    return valid ? std::optional(text) : std::nullopt;
+    return text;
   }
-  bool finished() const { return waiting_.empty(); }
 
 private:
-  bool opened() const { return reinterpret_cast<std::intptr_t>(handle_) != -1; }
   iconv_t handle_;
+  std::size_t unitBytes_;
   std::string waiting_;
 };
 
-const char *utf16Order(StringRef start) {
-  return start.starts_with("\xFE\xFF") || start.front() == '\0' ? "UTF-16BE" : "UTF-16LE";
-}
-
-std::string decodeNarrow(StringRef bytes) {
-  bytes.consume_front(utf8ByteOrderMark);
-  if (llvm::json::isUTF8(bytes))
-    return bytes.str();
-  for (const char *encoding : {"GBK", "ISO-8859-1"}) {
-    Decoder decoder(encoding);
-    if (const auto text = decoder.decode(bytes); text && decoder.finished())
-      return *text;
-  }
-  return llvm::json::fixUTF8(bytes);
+/// UTF-16 without a byte order mark is ASCII between NULs.
+std::string tidied(std::string text) {
+  std::erase(text, '\0');
+  return text.starts_with(utf8ByteOrderMark) ? text.substr(utf8ByteOrderMark.size()) : text;
 }
 
 } // namespace
 
-bool isUtf16(StringRef start) {
-  return startsWithAny(start, {"\xFF\xFE", "\xFE\xFF"}) ||
-         (start.size() >= 4 && (start[0] == '\0') != (start[1] == '\0') &&
-          (start[0] == '\0') == (start[2] == '\0') && (start[1] == '\0') == (start[3] == '\0'));
-}
-
 std::string decodeText(StringRef bytes) {
-  return decodeNarrow(isUtf16(bytes) ? StringRef(Decoder(utf16Order(bytes)).decode(bytes).value_or(""))
-                                     : bytes);
+  return tidied(llvm::json::isUTF8(bytes) ? bytes.str() : Decoder(bytes).decode(bytes));
 }
 
 void forEachLine(const fs::path &path, llvm::function_ref<void(StringRef)> visit) {
-  const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string buffer(1 << 18, '\0');
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
+      path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe"), gzclose);
+  constexpr std::size_t pieceBytes = 1 << 18;
+  std::string buffer(pieceBytes, '\0');
   std::string line;
-  std::optional<Decoder> wide;
+  std::optional<Decoder> decoder;
+  // The tools of one build do not agree on an encoding, so a line that is UTF-8 stays as it is.
   const auto endLine = [&] {
-    const bool ascii = llvm::isASCII(line);
-    visit(ascii ? StringRef(line) : StringRef(decodeNarrow(line)));
+    if (!decoder || llvm::json::isUTF8(line))
+      visit(line);
+    else
+      visit(StringRef(decoder->decode(line + '\n')).rtrim('\n'));
     line.clear();
   };
   bool afterReturn = false;
-  for (bool first = true;; first = false) {
-    const ssize_t size = file ? read(file.get(), buffer.data(), buffer.size()) : -1;
-    if (size < 0)
-      throw Error("cannot read {}: {}", path, std::generic_category().message(errno));
+  for (;;) {
+    const int size = file ? gzread(file.get(), buffer.data(), buffer.size()) : -1;
+    if (int code = Z_ERRNO; size < 0) {
+      const char *damage = file ? gzerror(file.get(), &code) : "";
+      throw Error("cannot read {}: {}", path,
+                  code == Z_ERRNO ? std::generic_category().message(errno) : damage);
+    }
     if (size == 0)
       break;
-    StringRef piece(buffer.data(), size);
-    if (first && isUtf16(piece))
-      wide.emplace(utf16Order(piece));
-    const std::string decoded = wide ? wide->decode(piece).value_or("") : "";
-    for (piece = wide ? StringRef(decoded) : piece; !piece.empty();) {
+    const StringRef bytes(buffer.data(), size);
+    if (!decoder && !llvm::json::isUTF8(bytes))
+      decoder.emplace(bytes);
+    const std::string text = tidied(decoder && decoder->isWide() ? decoder->decode(bytes) : bytes.str());
+    for (StringRef piece = text; !piece.empty();) {
       if (std::exchange(afterReturn, false) && piece.consume_front("\n"))
         continue;
       const std::size_t feed = piece.find('\n');

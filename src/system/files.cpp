@@ -2,6 +2,7 @@
 
 #include "cushrink/system/error.h"
 
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Program.h>
 
@@ -15,25 +16,12 @@ namespace {
 
 constexpr StringRef unfinishedPrefix = ".cushrink-partial-";
 
-/// Returns errno, or 0.
-int store(const fs::path &path, StringRef bytes, mode_t mode) {
-  std::error_code failure;
-  if (path.has_parent_path() && !isFolder(path.parent_path()))
-    fs::create_directories(path.parent_path(), failure);
-  if (failure)
-    return failure.value();
-  // A new inode, because ext4 flushes a file that is truncated and written again.
-  unlink(path.c_str());
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode));
-  if (!file)
-    return errno;
-  while (!bytes.empty()) {
-    const ssize_t written = write(file.get(), bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR)
-      return errno;
-    bytes = bytes.drop_front(std::max<ssize_t>(written, 0));
-  }
-  return 0;
+std::error_code writeAll(int descriptor, StringRef bytes) {
+  llvm::raw_fd_ostream out(descriptor, /*shouldClose=*/false, /*unbuffered=*/true);
+  out << bytes;
+  const std::error_code failure = out.error();
+  out.clear_error();
+  return failure;
 }
 
 } // namespace
@@ -56,21 +44,32 @@ std::optional<std::string> tryReadFile(const fs::path &path) {
 }
 
 void writeFile(const fs::path &path, StringRef bytes) {
-  if (const int failure = store(path, bytes, 0666))
-    throw Error("cannot write {}: {}", path, std::generic_category().message(failure));
+  std::error_code failure;
+  if (path.has_parent_path() && !isFolder(path.parent_path()))
+    fs::create_directories(path.parent_path(), failure);
+  // A new inode, because ext4 flushes a file that is truncated and written again.
+  unlink(path.c_str());
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if ((failure = file ? writeAll(file.get(), bytes) : llvm::errnoAsErrorCode()))
+    throw Error("cannot write {}: {}", path, failure.message());
 }
 
 void writeAtomically(const fs::path &path, StringRef bytes, bool executable) {
-  // Machines that share a folder can have equal thread ids, but not at the same nanosecond.
-  const auto now = std::chrono::system_clock::now().time_since_epoch().count();
-  const fs::path partial = path.parent_path() / formatted("{}{}-{}", unfinishedPrefix, gettid(), now);
-  int failure = store(partial, bytes, executable ? 0777 : 0666);
-  if (failure == 0 && rename(partial.c_str(), path.c_str()) != 0)
-    failure = errno;
-  if (failure != 0) {
-    unlink(partial.c_str());
-    throw Error("cannot write {}: {}", path, std::generic_category().message(failure));
-  }
+  std::error_code ignored;
+  fs::create_directories(path.parent_path(), ignored);
+  // TempFile would replace a % in the folder's name too, so the folder is reached through a descriptor.
+  const Descriptor folder(
+      open(path.has_parent_path() ? path.parent_path().c_str() : ".", O_PATH | O_CLOEXEC));
+  if (!folder)
+    throw Error("cannot write {}: {}", path, std::generic_category().message(errno));
+  auto partial = llvm::sys::fs::TempFile::create(
+      formatted("/proc/self/fd/{}/{}%%%%%%%%%%%%", folder.get(), unfinishedPrefix), executable ? 0777 : 0666);
+  if (!partial)
+    throw Error("cannot write {}: {}", path, llvm::toString(partial.takeError()));
+  const std::error_code failure = writeAll(partial->FD, bytes);
+  if (llvm::Error error = failure ? llvm::joinErrors(llvm::errorCodeToError(failure), partial->discard())
+                                  : partial->keep(path.string()))
+    throw Error("cannot write {}: {}", path, llvm::toString(std::move(error)));
 }
 
 bool isUnfinishedWrite(const fs::path &path) {

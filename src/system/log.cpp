@@ -3,6 +3,7 @@
 #include "cushrink/system/files.h"
 #include "cushrink/system/stopwatch.h"
 
+#include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
@@ -11,17 +12,29 @@
 namespace cushrink::log {
 namespace {
 
+constexpr double secondsBetweenRedraws = 0.1;
+constexpr double secondsBetweenLoggedLines = 5;
+
+spdlog::logger makeLogger(const std::string &pattern, const std::string &lineEnd) {
+  spdlog::logger logger("cushrink", std::make_shared<spdlog::sinks::stderr_sink_st>());
+  logger.set_formatter(
+      std::make_unique<spdlog::pattern_formatter>(pattern, spdlog::pattern_time_type::utc, lineEnd));
+  return logger;
+}
+
 struct Console {
-  Console() { logger.set_pattern("%v"); }
   void eraseProgress() {
     if (std::exchange(showsProgress, false))
-      std::fputs("\r\x1b[K", stderr);
+      overwriter.info("");
   }
 
   std::mutex mutex;
-  spdlog::logger logger{"cushrink", std::make_shared<spdlog::sinks::stderr_sink_st>()};
+  spdlog::logger logger = makeLogger("%v", "\n");
+  /// Writes over the terminal's last line.
+  spdlog::logger overwriter = makeLogger("\r%v\x1b[K", "");
   bool terminal = isatty(STDERR_FILENO) != 0 && environmentValue("TERM") != "dumb";
   bool showsProgress = false;
+  std::function<std::string(StringRef)> filter = [](StringRef line) { return line.str(); };
   Stopwatch sinceProgress;
 };
 
@@ -40,27 +53,31 @@ spdlog::level::level_enum severityOf(Level level) {
 
 void setLevel(Level level) { console().logger.set_level(severityOf(level)); }
 
+void setFilter(std::function<std::string(StringRef)> filter) {
+  const std::scoped_lock lock(console().mutex);
+  console().filter = std::move(filter);
+}
+
+bool shows(Level level) { return console().logger.should_log(severityOf(level)); }
+
 void write(Level from, StringRef line) {
   Console &out = console();
   if (!out.logger.should_log(severityOf(from)))
     return;
   const std::scoped_lock lock(out.mutex);
   out.eraseProgress();
-  out.logger.log(severityOf(from), printable(line));
+  out.logger.log(severityOf(from), out.filter(printable(line)));
 }
 
 void progress(StringRef line) {
   Console &out = console();
   const std::scoped_lock lock(out.mutex);
-  if (!out.logger.should_log(spdlog::level::info) || out.sinceProgress.seconds() < (out.terminal ? 0.1 : 5))
+  if (!out.logger.should_log(spdlog::level::info) ||
+      out.sinceProgress.seconds() < (out.terminal ? secondsBetweenRedraws : secondsBetweenLoggedLines))
     return;
   out.sinceProgress = {};
-  if (!out.terminal) {
-    out.logger.info(line.str());
-    return;
-  }
-  std::fputs(("\r" + line + "\x1b[K").str().c_str(), stderr);
-  out.showsProgress = true;
+  (out.terminal ? out.overwriter : out.logger).info(line.str());
+  out.showsProgress = out.terminal;
 }
 
 void clearProgress() {

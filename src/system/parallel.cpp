@@ -1,49 +1,42 @@
 #include "cushrink/system/parallel.h"
 
+#include <llvm/Support/ThreadPool.h>
+
 #include <atomic>
 #include <exception>
 #include <mutex>
-#include <thread>
-#include <vector>
 
 namespace cushrink {
 
-std::optional<std::size_t> firstIndex(std::size_t count, unsigned jobs,
+std::optional<std::size_t> firstIndex(std::size_t count, unsigned threads,
                                       llvm::function_ref<bool(std::size_t)> accepts) {
-  std::atomic<std::size_t> next = 0;
-  std::atomic<std::size_t> end = count;
   std::mutex mutex;
+  std::atomic<std::size_t> end = count;
   std::exception_ptr thrown;
-  const auto drain = [&] {
+  const auto attempt = [&](std::size_t index) {
     try {
-      for (std::size_t index = next++; index < end; index = next++) {
-        if (!accepts(index))
-          continue;
-        const std::scoped_lock lock(mutex);
-        end = std::min(end.load(), index);
-      }
+      if (index >= end || !accepts(index))
+        return;
+      const std::scoped_lock lock(mutex);
+      end = std::min(end.load(), index);
     } catch (...) {
+      // LLVM is built without exceptions, so none may leave the task.
       const std::scoped_lock lock(mutex);
       thrown = thrown ? thrown : std::current_exception();
       end = 0;
     }
   };
-  {
-    std::vector<std::jthread> threads;
-    for (std::size_t extra = 1; extra < std::min<std::size_t>(jobs, count); ++extra)
-      threads.emplace_back(drain);
-    drain();
+  llvm::StdThreadPool pool(llvm::hardware_concurrency(threads));
+  for (std::size_t index = 0; index < count; ++index) {
+    if (threads > 1 && count > 1)
+      pool.async(attempt, index);
+    else
+      attempt(index);
   }
+  pool.wait();
   if (thrown)
     std::rethrow_exception(thrown);
   return end < count ? std::optional(end.load()) : std::nullopt;
-}
-
-void forEachIndex(std::size_t count, unsigned jobs, llvm::function_ref<void(std::size_t)> work) {
-  firstIndex(count, jobs, [&](std::size_t index) {
-    work(index);
-    return false;
-  });
 }
 
 } // namespace cushrink

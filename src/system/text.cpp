@@ -50,6 +50,10 @@ std::string printable(StringRef text) {
     if (c == '\x1b' && text.substr(at + 1).starts_with("[")) {
       for (at += 2; at < text.size() && !llvm::isAlpha(text[at]);)
         ++at;
+    } else if (c == '\x1b' && startsWithAny(text.substr(at + 1), {"]", "_", "P"})) {
+      // A string for the terminal, which ends with BEL or with ESC and a backslash.
+      at = std::min(text.find_first_of("\a\x1b\n", at + 1), text.size() - 1);
+      at += text.substr(at).starts_with("\x1b\\") ? 1 : 0;
     } else if (static_cast<unsigned char>(c) >= ' ' || c == '\n' || c == '\t') {
       kept += c;
     }

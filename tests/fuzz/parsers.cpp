@@ -1,21 +1,23 @@
 // One libFuzzer program for the parsers; CUSHRINK_PARSER picks which.
 
-#include "cushrink/batch/triage.h"
+#include "cushrink/capture/triage.h"
+#include "cushrink/compiler/nvcc/steps.h"
 #include "cushrink/failure/classify.h"
-#include "cushrink/nvcc/line_markers.h"
+#include "cushrink/language/cuda/line_markers.h"
+#include "cushrink/language/language.h"
+#include "cushrink/language/ptx/statements.h"
 #include "cushrink/process/reaper.h"
 #include "cushrink/process/shell.h"
-#include "cushrink/ptx/statements.h"
-#include "cushrink/reduce/pass_table.h"
 #include "cushrink/system/error.h"
 
 using namespace cushrink;
 
 namespace {
 
-void applyTokenPasses(Language language, const std::string &text) {
-  const Tokens tokens(text);
-  for (const Pass &pass : passesFor(language))
+void applyTokenPasses(const Language &language, const std::string &text) {
+  const Tokens tokens(text, language.traits.lexer);
+  language.emptied(text);
+  for (const Pass &pass : language.traits.passes)
     if (const auto *list = std::get_if<Pass::OnTokens>(&pass.list))
       for (const Candidate &candidate : (*list)(tokens))
         applyCandidate(text, candidate.edits);
@@ -40,9 +42,9 @@ void fuzz(StringRef parser, const std::string &text) {
     toSummary(triageLog(folder / "log"));
   } else if (parser == "ptx") {
     ptx::layOut(text);
-    applyTokenPasses(Language::Ptx, text);
+    applyTokenPasses(*languageWithSuffix(".ptx"), text);
   } else {
-    applyTokenPasses(Language::Cuda, text);
+    applyTokenPasses(*languageWithSuffix(".cu"), text);
   }
 }
 

@@ -1,4 +1,7 @@
 #include "cushrink/failure/classify.h"
+#include "cushrink/failure/identity.h"
+#include "cushrink/failure/symptom.h"
+#include "cushrink/system/error.h"
 
 #include <gmock/gmock.h>
 
@@ -52,8 +55,14 @@ TEST(Classify, KnowsEveryShape) {
        "ptxas internal-error"},
       {"ptxas fatal   : Memory allocation failure", "ptxas out-of-memory"},
       {"nvlink fatal   : Internal error: overlapping offsets", "nvlink internal-error"},
-      {"nvlink error   : Size doesn't match for 'a' in 'a.o'\nnvlink fatal   : merge_elf failed",
+      {"nvlink error   : Size doesn't match for '_Z1fv$2' in 'a.o'\nnvlink fatal   : merge_elf failed",
        "nvlink link-error"},
+      {"nvlink error   : Size doesn't match for 'table' in 'a.o'", "ordinary-error"},
+      {"nvcc error   : 'cicc' died due to signal 13", "no-answer"},
+      {"CPU time limit exceeded (core dumped)", "no-answer"},
+      {"nvcc error   : 'cicc' died due to signal 25", "no-answer"},
+      {"nvcc error   : 'cicc' died with status 0xC0000135", "unsupported"},
+      {"sh: 1: /cuda/nvvm/bin/cicc: not found", "unsupported"},
       {"nvlink error   : Undefined reference to 'f' in 'a.o'", "ordinary-error"},
       {"nvcc error   : 'cicc' died due to signal 9 (Kill signal)", "no-answer"},
       {"nvcc error   : 'cicc' died due to signal 2", "no-answer"},
@@ -103,5 +112,33 @@ TEST(Signature, OfACrashIsItsCallers) {
   EXPECT_TRUE(seen("Segmentation fault", 139).failure.value_or(Failure()).weak);
 }
 
+TEST(Identity, AddressesCountOnlyWithinOneBuild) {
+  const Failure here{.stage = Stage::Cicc, .reason = "SIGSEGV", .signature = "here"};
+  const Failure there{.stage = Stage::Cicc, .reason = "SIGSEGV", .signature = "there"};
+  Bug bug(here);
+  EXPECT_EQ(bug.likenessOf(here), Likeness::Same);
+  EXPECT_EQ(bug.likenessOf(there), Likeness::Alike);
+  EXPECT_EQ(bug.likenessOf(there, Build::Other), Likeness::Perhaps);
+  EXPECT_EQ(bug.likenessOf({.stage = Stage::Ptxas, .reason = "SIGSEGV", .signature = "here"}),
+            Likeness::Unlike);
+  bug.learn(there);
+  EXPECT_EQ(bug.likenessOf(there), Likeness::Same);
+}
+
+TEST(Pattern, OfAReasonThatStartsWithANameMatchesOnlyThatMessage) {
+  const Pattern pattern(expressionFor(withoutParticulars("'sym' is defined 2 times")));
+  EXPECT_TRUE(pattern.firstLineIn("ptxas error : 'other' is defined 13 times"));
+  EXPECT_FALSE(pattern.firstLineIn("ptxas error : Parsing error near 'x'"));
+  EXPECT_THROW(Pattern(""), Error);
+}
+
+TEST(Pattern, IsEcmascript) {
+  for (const char *expression : {R"(a(?=b))", R"((a)b\1)", R"(\u0061[^]a)", "[[:d:]]|ab", R"(\/?ab)"})
+    EXPECT_TRUE(Pattern(expression).firstLineIn("aba")) << expression;
+  EXPECT_FALSE(Pattern("a(?!b)b").firstLineIn("ab"));
+  EXPECT_TRUE(Pattern("x.*end").firstLineIn("x" + std::string(100'000, ' ') + "end"));
+}
+
 } // namespace
+
 } // namespace cushrink

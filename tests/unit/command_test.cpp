@@ -1,5 +1,8 @@
-#include "cushrink/nvcc/line_markers.h"
-#include "cushrink/nvcc/steps.h"
+#include "cushrink/capture/command_line.h"
+#include "cushrink/compiler/nvcc/steps.h"
+#include "cushrink/compiler/option_files.h"
+#include "cushrink/language/cuda/inline_headers.h"
+#include "cushrink/language/cuda/line_markers.h"
 #include "cushrink/process/reaper.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/system/error.h"
@@ -26,6 +29,46 @@ TEST(Command, LosesFrontsAndOutputs) {
           "sccache nvcc --generate-dependencies-with-compile --dependency-output a.d -t4 -c a.cu -oa.o"),
       "nvcc -c a.cu");
   EXPECT_EQ(normalised("nvcc -Xcompiler -fPIC,-MMD,-MF,a.d -c a.cu"), "nvcc -Xcompiler=-fPIC -c a.cu");
+}
+
+TEST(Command, KnowsWhichOptionsTakeAValue) {
+  EXPECT_EQ(parseCommand({"nvcc -lto -lm a.cu"}, "/").without("-l").flags(), Words{"-lto"});
+  EXPECT_EQ(
+      parseCommand({"ptxas -Werror a.ptx -pic true -func-maxrregcount 32 -sanitize memcheck"}, "/").inputs,
+      Words{"a.ptx"});
+  EXPECT_EQ(normalised("nvcc --future-option fast a.cu --future-flag b.cu"),
+            "nvcc --future-option fast --future-flag a.cu b.cu");
+  EXPECT_EQ(normalised(R"(nvcc -Wp,-MD,a.d -Xcompiler '-fPIC,-Wp\,-MMD\,b.d' -c a.cu)"),
+            "nvcc -Xcompiler=-fPIC -c a.cu");
+}
+
+TEST(Command, SplitsAnOptionFileAsNvccDoes) {
+  EXPECT_EQ(splitNvidiaOptionFile(R"(-DA='x' -DB="p q" -DC=\"s\" -DD=\\\"s\\\" -DE=a\ b)"),
+            (Words{"-DA='x'", "-DB=p q", "-DC=s", R"(-DD=\"s\")", "-DE=a b"}));
+}
+
+TEST(PastedLine, NeedsAShellOnlyForShellSyntax) {
+  EXPECT_EQ(wordsToRun({"$ cd b && nvcc -c \\\n 'a;.cu'"}), (Words{"cd", "b", "&&", "nvcc", "-c", "a;.cu"}));
+  for (const char *line :
+       {"nvcc -c a.cu 2>&1 | tee log", ": && nvcc -c a.cu && :", "nvcc $FLAGS a.cu", "make -j8"})
+    EXPECT_EQ(wordsToRun({line}).back(), line);
+  EXPECT_EQ(wordsToRun({"make", "a b", "&&", "make", "install"}).back(), "make 'a b' && make install");
+}
+
+TEST(InlineHeaders, CopiesEachOnceAndLeavesConditionsToTheCompiler) {
+  const ScratchFolder folder;
+  constexpr int depth = 40;
+  for (int level = 0; level < depth; ++level)
+    writeFile(folder / formatted("{}.h", level),
+              formatted("#ifndef H{0}\n#define H{0}\n#include \"{1}.h\"\n#include \"{1}.h\"\n#endif\n", level,
+                        level + 1));
+  writeFile(folder / formatted("{}.h", depth), "#pragma once\nint deepest;\n");
+  const std::string own = "#include <vector>\n#if A\nint a;\n#elif B\nint b;\n#endif\n#if 0\n#endif\n";
+  writeFile(folder / "a.cu", "#include \"0.h\"\n" + own);
+  const Source source = inlineHeaders(folder / "a.cu", {});
+  EXPECT_EQ(StringRef(source.text).count("deepest"), 1U);
+  EXPECT_THAT(source.text, testing::EndsWith(own));
+  EXPECT_EQ(source.origins.at(source.text.find("int b")).line, 6U);
 }
 
 TEST(Command, ReadsFolderVariablesAndHiddenFlags) {

@@ -1,5 +1,5 @@
+#include "cushrink/language/cuda/worker.h"
 #include "cushrink/process/reaper.h"
-#include "cushrink/reduce/worker.h"
 #include "cushrink/system/log.h"
 
 #include <gmock/gmock.h>

@@ -1,7 +1,10 @@
-#include "cushrink/ptx/statements.h"
-#include "cushrink/reduce/link_units.h"
-#include "cushrink/reduce/reading.h"
-#include "cushrink/reduce/worker.h"
+#include "cushrink/language/cuda/cuda.h"
+#include "cushrink/language/cuda/lexer.h"
+#include "cushrink/language/cuda/link_units.h"
+#include "cushrink/language/cuda/worker.h"
+#include "cushrink/language/ptx/ptx.h"
+#include "cushrink/language/ptx/statements.h"
+#include "cushrink/search/parsed_text.h"
 
 #include <gmock/gmock.h>
 #include <llvm/Support/Regex.h>
@@ -10,7 +13,7 @@ namespace cushrink {
 namespace {
 
 std::string spaced(const std::string &text) {
-  const Tokens tokens(text);
+  const Tokens tokens(text, cudaLexer);
   std::string result;
   for (int at = 0; at < tokens.size(); ++at)
     result += tokens[at].str() + " ";
@@ -19,16 +22,16 @@ std::string spaced(const std::string &text) {
 
 /// Every text that one candidate of the pass leads to.
 Words resultsOf(StringRef name, const std::string &before, const std::string &prelude = "") {
-  const Language language = name.starts_with("ptx") ? Language::Ptx : Language::Cuda;
-  const Pass *pass = llvm::find_if(passesFor(language), [&](const Pass &each) { return each.name == name; });
-  Reading reading({before}, {language, "c++20", std::make_shared<Prelude>(prelude, std::vector<Declared>())},
-                  {});
+  const SharedLanguage language =
+      name.starts_with("ptx") ? languageWithSuffix(".ptx") : cudaLanguage({"c++20", "", {prelude, {}}});
+  const Pass *pass =
+      llvm::find_if(language->traits.passes, [&](const Pass &each) { return each.name == name; });
+  ParsedText parsed({before}, language, {});
   Words results;
-  for (const Candidate &candidate : reading.list(pass, pass->is(Pass::Slices))) {
+  for (const Candidate &candidate : parsed.list(pass, pass->is(Pass::Slices), Runner())) {
     Selection selection{{}, candidate.roots};
     selection.edits.add(candidate.edits);
-    const EditSet edits =
-        pass->is(Pass::Slices) ? reading.slicer()->withDeadCode(selection) : selection.edits;
+    const EditSet edits = pass->is(Pass::Slices) ? parsed.slicer()->withDeadCode(selection) : selection.edits;
     // A probe is named after its digest.
     results.push_back(
         llvm::Regex("(call|launch)[0-9a-f]{8}").sub("\\1", spaced(applyEdits(before, edits.finish(before)))));
@@ -196,7 +199,8 @@ TEST(Passes, AChainOfStatementsGoesAtOnce) {
 
 TEST(Passes, CommentsGoAndStringsStay) {
   const std::string text = "auto a = R\"(// not a comment)\"; // one\nint b = 1'000; /* two */";
-  const Candidates candidates = Reading({text}, {}, {}).list(&passesFor(Language::Cuda).front(), false);
+  const Candidates candidates =
+      ParsedText({text}, cudaLanguage(), {}).list(&cudaPasses().front(), false, Runner());
   ASSERT_EQ(candidates.size(), 2U);
   EXPECT_EQ(applyCandidate(text, {candidates[0].edits[0], candidates[1].edits[0]}),
             "auto a = R\"(// not a comment)\";\nint b = 1'000; ");
@@ -223,7 +227,7 @@ TEST(Passes, NoAddressBecomesAConstant) {
 
 TEST(Review, CountsEachKindOfFlaw) {
   const auto review = [](const std::string &text) {
-    return reviewInWorker({"", text, "c++17"}).value_or(Review{9});
+    return cudaLanguage()->review(text, Runner()).value_or(Review{9});
   };
   EXPECT_EQ(review("int f(int a) { int b[1]; b[0] = a; return b[0]; }"), Review());
   EXPECT_EQ(review("int f() { int a; return a; }"), (Review{0, 1}));
@@ -232,21 +236,23 @@ TEST(Review, CountsEachKindOfFlaw) {
   EXPECT_EQ(review("void f(int *p) { if (p) *p = 1; p[1] = 2; }"), (Review{0, 0, 0, 1}));
   EXPECT_EQ(review("nonsense x; int f() {}"), (Review{1, 0, 1}));
   EXPECT_EQ(review("__device__ int g(); int x = g();"), (Review{0, 0, 0, 0, 1}));
-  EXPECT_EQ(ptx::countUninitialised(Tokens(".entry a() { mov.u32 %r1, %tid.x; st.u32 [%rd1], %r1; }")), 1U);
+  EXPECT_EQ(
+      ptx::countUninitialised(Tokens(".entry a() { mov.u32 %r1, %tid.x; st.u32 [%rd1], %r1; }", ptxLexer)),
+      1U);
 }
 
 TEST(LinkUnits, ShareWhatTheyHaveInCommon) {
   const Source joined = joinUnits(
       {{"struct A {};\nint a;\ninline void f() {}\n"}, {"struct A {};\ninline void f() {}\nint b;\n"}});
   EXPECT_EQ(StringRef(joined.text).count("inline"), 1U);
-  const auto files = filesOf(joined.text, {.inputs = {"a.cu", "b.cu"}});
+  const auto files = filesOf(joined.text, {"a.cu", "b.cu"});
   EXPECT_EQ(files[0].second, "struct A {};\nint a;\ninline void f() {}\n");
   EXPECT_EQ(files[1].second, "struct A {};\ninline void f() {}\nint b;\n");
 }
 
 TEST(Prelude, GivesOnlyWhatTheNamesLeadTo) {
   const Prelude prelude =
-      outlineInWorker("typedef int a; namespace n { a b(); int c(); } enum { d };", "c++17");
+      outlineInWorker("typedef int a; namespace n { a b(); int c(); } enum { d };", "c++17", Runner());
   EXPECT_EQ(spaced(prelude.sliceFor("n::b()")), spaced("typedef int a; namespace n { a b(); }"));
   EXPECT_EQ(spaced(prelude.sliceFor("d")), spaced("enum { d };"));
   EXPECT_EQ(prelude.sliceFor("b"), "");
@@ -254,7 +260,7 @@ TEST(Prelude, GivesOnlyWhatTheNamesLeadTo) {
 
 TEST(Prelude, KnowsWhereEachBodyEnds) {
   const Prelude prelude = outlineInWorker(
-      "struct A { int x; A(); }; A::A() : x{1} {} inline int f() { return 1; } int g();", "c++17");
+      "struct A { int x; A(); }; A::A() : x{1} {} inline int f() { return 1; } int g();", "c++17", Runner());
   EXPECT_EQ(spaced(prelude.sliceFor("A")), spaced("struct A { int x; A(); }; A::A() : x{1} {}"));
   EXPECT_EQ(spaced(prelude.sliceFor("f")), spaced("inline int f() { return 1; }"));
 }

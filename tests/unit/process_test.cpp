@@ -1,6 +1,8 @@
 #include "cushrink/process/reaper.h"
 #include "cushrink/process/run.h"
+#include "cushrink/process/slots.h"
 #include "cushrink/system/error.h"
+#include "cushrink/system/machine.h"
 
 #include <gmock/gmock.h>
 
@@ -70,6 +72,56 @@ TEST(Run, TracesACrash) {
 
 TEST(Run, NamesAProgramThatIsMissing) {
   EXPECT_THAT([] { run({{"/no/such"}}); }, testing::ThrowsMessage<Error>(testing::HasSubstr("/no/such")));
+}
+
+TEST(Slots, GoToFewerRunsAsTheyAreSeenToTakeMemory) {
+  Slots slots(4, 4000);
+  const auto take = [&](std::uint64_t limit) {
+    return slots.take(limit, [tries = 0]() mutable { return ++tries > 2; });
+  };
+  const Slots::Lease small = take(9000);
+  slots.notePeak(2500);
+  Slots::Lease large = take(9000);
+  EXPECT_TRUE(small && large);
+  EXPECT_FALSE(take(1));
+  large.reset();
+  EXPECT_TRUE(take(1));
+}
+
+TEST(Slots, AreSharedThroughAFile) {
+  const ScratchFolder folder;
+  const auto take = [](Slots &slots) { return slots.take(1, [tries = 0]() mutable { return ++tries > 2; }); };
+  Slots one(1, 1000, folder / "slots");
+  Slots other(1, 1000, folder / "slots");
+  Slots::Lease held = take(one);
+  EXPECT_FALSE(take(other));
+  held.reset();
+  EXPECT_TRUE(take(other));
+}
+
+TEST(Allowance, ObeysControlGroupsOfBothVersions) {
+  const ScratchFolder one;
+  writeFile(one / "proc/self/cgroup", "4:cpu,cpuacct:/job/step\n3:memory:/job\n");
+  writeFile(one / "sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_quota_us", "50000\n");
+  writeFile(one / "sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_period_us", "100000\n");
+  writeFile(one / "sys/fs/cgroup/cpu,cpuacct/job/step/cpu.cfs_quota_us", "-1\n");
+  writeFile(one / "sys/fs/cgroup/memory/job/memory.limit_in_bytes", "1000\n");
+  const ScratchFolder two;
+  writeFile(two / "proc/self/cgroup", "0::/job/step\n");
+  writeFile(two / "sys/fs/cgroup/job/step/cpu.max", "100000 100000\n");
+  writeFile(two / "sys/fs/cgroup/job/step/memory.max", "max\n");
+  writeFile(two / "sys/fs/cgroup/job/memory.max", "1000\n");
+  for (const fs::path &root : {one.path(), two.path()}) {
+    EXPECT_EQ(allowanceOfThisProcess(root).cores, 1U);
+    EXPECT_EQ(allowanceOfThisProcess(root).bytes, 1000U);
+  }
+}
+
+TEST(Files, AreWrittenWholeWhateverTheFolderIsCalled) {
+  const ScratchFolder folder;
+  writeAtomically(folder / "100%/a", "text");
+  EXPECT_EQ(entriesOf(folder / "100%"), std::vector{folder / "100%/a"});
+  EXPECT_EQ(readFile(folder / "100%/a"), "text");
 }
 
 TEST(Sizes, TakeTheUsualUnits) {

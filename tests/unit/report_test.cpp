@@ -1,9 +1,11 @@
 #include "cushrink/batch/summary.h"
 #include "cushrink/explain/diff.h"
+#include "cushrink/explain/flakiness.h"
 #include "cushrink/report/explorer_link.h"
 #include "cushrink/report/markup.h"
 #include "cushrink/report/output_folder.h"
 #include "cushrink/system/error.h"
+#include "fake_compiler.h"
 
 #include <gmock/gmock.h>
 #include <llvm/Support/Base64.h>
@@ -26,14 +28,46 @@ TEST(Sweep, TellsOfHolesInTheRange) {
             "It came in with 12.2, was fixed in 12.4 and came back in 12.5.");
 }
 
+TEST(Sweep, NamesAReleaseOnlyIfTheOneBeforeItWasTried) {
+  Sweep sweep;
+  for (const auto &[version, fails] :
+       {std::pair("12.2.1", false), {"12.4.1", true}, {"12.6.1", true}, {"12.8.1", false}})
+    sweep.toolkits.push_back({{{}, version}, {}, fails ? CellResult::SameFailure : CellResult::Compiles});
+  EXPECT_EQ(sweep.history(),
+            "Fails on CUDA 12.4 and 12.6. Compiles on 12.2 and 12.8. It came in at some point after "
+            "12.2, by 12.4 and was fixed in 12.8.");
+}
+
+TEST(Sweep, RepeatsAFlakyFailureAsOftenAsItsRateNeeds) {
+  EXPECT_EQ((Rate{8, 8}.runsToTrust()), 1);
+  EXPECT_EQ((Rate{9, 16}.runsToTrust()), 8);
+  int runs = 0;
+  const Trial trial = repeating({3, 16}, {}, [&](const Command &, const Conditions &, const Runner &) {
+    return Observation{++runs == 25 ? Result::Fails : Result::Compiles};
+  });
+  EXPECT_EQ(trial({}, Runner()).result, Result::Fails);
+}
+
+TEST(Gate, StopsTheUsersWordsWhereverTheyStand) {
+
+  // Joined here, since a word that this program spells is not secret.
+  const std::string secret = std::string("ok") + "apis";
+  Gate gate({secret, secret + "2", "failure"});
+  gate.allow(secret + "2");
+  EXPECT_EQ(
+      gate.pass({"the failure\n" + secret, "/home/" + secret + "/a", "_Z6" + secret + "v", secret + "2"}),
+      (Json{"the failure\nwithheld", "/home/withheld/a", "withheld", secret + "2"}));
+}
+
 TEST(Sweep, TellsTwoSilentCrashesApartOnOneBackEnd) {
   const Failure known{
       .stage = Stage::Cicc, .reason = "SIGSEGV", .signature = "here", .architecture = "sm_80"};
   Failure other = known;
   other.signature = "there";
-  const Task task{parseCommand({"nvcc -arch=sm_80 -c a.cu"}, "/"), {"nvcc", "1.0.0"}};
+  const FakeCompiler fake([](const std::string &, const Command &, const Conditions &) { return Outcome(); });
+  const Task task{fake.command({"-arch=sm_80"}), {"nvcc", "1.0.0"}, {}, Runner()};
   std::map<std::string, CellResult> results;
-  for (const Cell &cell : sweep(task, known, {"here"}, [&](const Command &command) {
+  for (const Cell &cell : sweep(task, Bug(known), [&](const Command &command, const Runner &) {
                             return Observation{Result::Fails, command.has("-lineinfo") ? known : other};
                           }).flags)
     results[cell.variation.label()] = cell.result;
@@ -49,12 +83,13 @@ TEST(Sweep, CallsNothingFixedThatTheOriginalStillShows) {
     sweep.toolkits.push_back({{formatted("{}/nvcc", minor), formatted("12.{}.1", minor)},
                               {},
                               minor == 0 ? CellResult::SameFailure : CellResult::Compiles});
-  const Task task{parseCommand({"nvcc -c a.cu"}, "/"), sweep.toolkits.front().toolkit};
+  const Task task{parseCommand({"nvcc -c a.cu"}, "/"), sweep.toolkits.front().toolkit, {}, Runner()};
   int compiles = 0;
-  confirmOnOriginal(sweep, task, failure, /*everywhere=*/false, [&](const Command &command) {
-    ++compiles;
-    return command.program < "3" ? Observation{Result::Fails, failure} : Observation();
-  });
+  confirmOnOriginal(sweep, task, Bug(failure), /*everywhere=*/false,
+                    [&](const Command &command, const Runner &) {
+                      ++compiles;
+                      return command.program < "3" ? Observation{Result::Fails, failure} : Observation();
+                    });
   EXPECT_EQ(compiles, 3);
   EXPECT_THAT(sweep.history(),
               HasSubstr("was fixed in 12.3. On 12.1, 12.2 the original fails but this repro does not"));
@@ -69,6 +104,7 @@ TEST(Markup, TextStaysText) {
   EXPECT_EQ(codeBlock("a\n```\nb"), "````\na\n```\nb\n````\n");
   EXPECT_EQ(inlineCode("a`b\nc"), "`` a`b c ``");
   EXPECT_EQ(markdownText("<b>|x\n*y_z*"), "\\<b\\>\\|x \\*y_z\\*");
+  EXPECT_EQ(xmlText("\xEF\xBF\xBF"), "\uFFFD");
   EXPECT_EQ(xmlText("<a \"&\x01\xFF>"), "&lt;a &quot;&amp;\xEF\xBF\xBD&gt;");
 }
 
@@ -76,34 +112,35 @@ TEST(Script, PassesEveryCharacterOn) {
   const ScratchFolder folder;
   writeFile(folder / "repro.cu", "");
   writeAtomically(folder / "nvcc", "#!/bin/sh\nprintf %s \"$1\"\n", true);
-  const Command command{"nvcc", {}, {}, parseArguments({"-DX=" + hostile}).options, {"repro.cu"}};
-  writeFile(folder / "repro.sh", toScript({}, command));
+  const Command command{"nvcc", {}, {}, defaultCompiler().parse({"-DX=" + hostile}).options, {"repro.cu"}};
+  writeFile(folder / "repro.sh", scriptFilesOf({}, command).back().second);
   EXPECT_EQ(run({{"sh", "repro.sh"}, folder.path(), {"NVCC=./nvcc"}}).output, "-DX=" + hostile);
 }
 
 TEST(ExplorerLink, CarriesTheSource) {
   const std::string link =
-      explorerLink({"int a; // ~~~~~~\n", parseCommand({"nvcc -ptx -G repro.cu"}, "/")}, {{}, "12.4.131"});
+      explorerLink({"int a; // ~~~~~~\n", parseCommand({"nvcc -ptx -G repro.cu"}, "/"), languages().front()},
+                   {{}, "13.0.88"});
   std::vector<char> bytes;
   ASSERT_FALSE(llvm::errorToBool(llvm::decodeBase64(
       replaceAll(replaceAll(StringRef(link).rsplit('/').second, "-", "+"), "_", "/"), bytes)));
   const Json session = Json::parse(bytes)["sessions"][0];
   EXPECT_EQ(session["source"], "int a; // ~~~~~~\n");
-  EXPECT_EQ(session["compilers"][0], (Json{{"id", "nvcc124u1"}, {"options", "-G"}}));
+  EXPECT_EQ(session["compilers"][0], (Json{{"id", "nvcc130u2"}, {"options", "-G"}}));
 }
 
 TEST(OutputFolder, ProtectsOtherRunsAndOtherPeoplesFiles) {
   const ScratchFolder folder;
   writeFile(folder / "notes.txt", "mine");
   {
-    OutputFolder first(folder.path(), {});
-    EXPECT_THAT([&] { const OutputFolder second(folder.path(), {}); },
+    OutputFolder first(folder.path());
+    EXPECT_THAT([&] { const OutputFolder second(folder.path()); },
                 testing::ThrowsMessage<Error>(HasSubstr("another cushrink")));
-    first.save({}, false);
+    first.save({}, {});
   }
   EXPECT_EQ(readFile(folder / "notes.txt"), "mine");
   writeFile(folder / "repro.cu", "mine too");
-  EXPECT_THAT([&] { const OutputFolder again(folder.path(), {}); },
+  EXPECT_THAT([&] { const OutputFolder again(folder.path()); },
               testing::ThrowsMessage<Error>(HasSubstr("not written by cushrink")));
 }
 
@@ -118,13 +155,13 @@ TEST(Stored, SchemaOneStillOpens) {
   const Record record = readRecord(folder / "a.failure.json");
   EXPECT_EQ(record.command.words(), (Words{"nvcc", "-c", "a.cu"}));
   EXPECT_EQ(record.failure.phrase(), "cicc crashes");
-  EXPECT_EQ(record.files.at(record.sourceFile()), "00ff");
+  EXPECT_EQ(record.files.at(Product::of(record.command).source), "00ff");
 
   writeFile(folder / "out/repro.cu", "int a;");
   writeFile(folder / "out/.cushrink-state.json", R"({"schema": 1, "files": ["repro.cu"],
     "progress": {"signature": "cicc:crash:1-2", "text": "int a;",
                  "origins": {"files": [{"name": "/src/a.cu", "role": 2}], "runs": [0, 0, 7]}}})");
-  const Source saved = OutputFolder(folder / "out", {}).savedProgress(record.failure).value_or(Source());
+  const Source saved = OutputFolder(folder / "out").savedProgress().value_or(OutputFolder::Progress()).source;
   EXPECT_EQ(saved.text, "int a;");
   ASSERT_EQ(saved.origins.at(4).line, 7U);
   EXPECT_EQ(saved.origins.at(4).file->role, Origins::Role::Source);
@@ -158,13 +195,17 @@ TEST(Groups, AWeakSignatureAloneJoinsNothing) {
 TEST(Summary, MarksNewKnownAndFixedAndEscapes) {
   const ScratchFolder folder;
   const auto group = [](const std::string &id) {
-    return Group{id, {.message = hostile, .reason = id}, {{hostile, "13.0.88"}}};
+    return Group{id, {.message = hostile, .reason = id}, {{hostile + id, "13.0.88"}}};
   };
-  const Json before = summarise({{group("a"), group("b")}}, folder.path(), {}, 0);
-  const Json after = summarise({{group("b"), group("c")}, {hostile}}, folder.path(), before, 0);
+  const Json before = summarise({{group("a"), group("b"), group("d")}}, folder.path(), {}, 0);
+  const Json after =
+      summarise({{group("b"), group("c")}, {hostile}, {{hostile + "a"}}}, folder.path(), before, 0);
   EXPECT_EQ(after["bugs"][0]["status"], "known");
   EXPECT_EQ(after["bugs"][1]["status"], "new");
   EXPECT_EQ(after["fixed"][0]["id"], "a");
+  EXPECT_EQ(after["not_seen"][0]["id"], "d");
+  EXPECT_EQ(summarise({{group("d")}}, folder.path(), after, 0)["bugs"][0]["status"], "known");
+  EXPECT_THAT(summaryAsJunit(after), HasSubstr(R"(tests="5" failures="1" skipped="3")"));
   for (const std::string &text : {summaryAsHtml(after), summaryAsJunit(after), summaryAsMarkdown(after)})
     EXPECT_THAT(text, Not(HasSubstr("`<script>")));
 }

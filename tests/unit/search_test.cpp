@@ -1,7 +1,11 @@
-#include "cushrink/reduce/locate.h"
-#include "cushrink/reduce/schedule.h"
-#include "cushrink/reduce/search.h"
+#include "cushrink/failure/classify.h"
+#include "cushrink/language/cuda/cuda.h"
+#include "cushrink/language/cuda/lexer.h"
+#include "cushrink/search/locate.h"
+#include "cushrink/search/schedule.h"
+#include "cushrink/search/search.h"
 #include "cushrink/system/error.h"
+#include "cushrink/target/answer.h"
 
 #include <gmock/gmock.h>
 
@@ -16,7 +20,7 @@ public:
   explicit FakeOracle(std::function<Answer(const std::string &)> judge, std::vector<Check> further = {})
       : judge_(std::move(judge)), further_(std::move(further)) {}
   std::vector<Check> furtherChecks() override { return further_; }
-  Answer test(const std::string &text, const std::stop_token & /*cancel*/) override { return judge_(text); }
+  Answer test(const std::string &text, const Runner & /*runner*/) override { return judge_(text); }
 
 private:
   std::function<Answer(const std::string &)> judge_;
@@ -25,8 +29,12 @@ private:
 
 Answer sameIf(bool condition) { return {condition ? Verdict::Same : Verdict::Different}; }
 
+Answer rejecting(StringRef text, const std::string &output) {
+  return answerOf(classify({.status = 1, .output = output}, {}), text, false);
+}
+
 const Pass *passNamed(StringRef name) {
-  return llvm::find_if(passesFor(Language::Cuda), [&](const Pass &pass) { return pass.name == name; });
+  return llvm::find_if(cudaPasses(), [&](const Pass &pass) { return pass.name == name; });
 }
 
 /// Tries to delete each of the words w0, w1 and so on.
@@ -34,15 +42,15 @@ std::string searchWords(int count, Oracle &oracle, unsigned jobs, std::size_t *t
   std::string text;
   for (int number = 0; number < count; ++number)
     text += formatted("w{}_ ", number);
-  const Tokens tokens(text);
+  const Tokens tokens(text, cudaLexer);
   Offer offer{.tokens = tokens, .bulk = true};
   for (int at = 0; at < count; ++at)
     offer.candidates.push_back({{erase(tokens.span(at))}});
-  Tester tester(oracle);
+  Repairer repairer(oracle);
   Finding finding;
-  search(offer, tester, jobs, finding);
+  search(offer, repairer, Runner(jobs), finding);
   if (tests != nullptr)
-    *tests = tester.tests();
+    *tests = repairer.tests();
   return llvm::join(wordsIn(applyEdits(text, finding.edits)), " ");
 }
 
@@ -85,13 +93,13 @@ TEST(Search, PutsBackWhatTheCompilerMisses) {
   FakeOracle oracle([](StringRef candidate) {
     return candidate.contains("hidden")
                ? sameIf(candidate.contains("int x"))
-               : Answer{Verdict::Different, "a.cu(1): error: identifier \"hidden\" is undefined"};
+               : rejecting(candidate, "a.cu(1): error: identifier \"hidden\" is undefined");
   });
-  Reading reading({text}, {}, {});
-  const Candidates candidates = reading.list(passNamed("unused-slice"), true);
+  ParsedText parsed({text}, cudaLanguage(), {});
+  const Candidates candidates = parsed.list(passNamed("unused-slice"), true, Runner());
   Finding finding;
-  Tester tester(oracle);
-  search({.tokens = reading.tokens(), .candidates = candidates, .slicer = reading.slicer()}, tester, 1,
+  Repairer repairer(oracle);
+  search({.tokens = parsed.tokens(), .candidates = candidates, .slicer = parsed.slicer()}, repairer, Runner(),
          finding);
   EXPECT_EQ(applyEdits(text, finding.edits), "struct hidden {};  int x;");
 }
@@ -102,29 +110,28 @@ TEST(Search, PutsBackTheSpecialisationsThatABindingMisses) {
   FakeOracle oracle([](StringRef candidate) {
     return candidate.contains("<T *>")
                ? sameIf(true)
-               : Answer{Verdict::Different, "a.cu(1): error: type \"B\" has no components to bind to"};
+               : rejecting(candidate, "a.cu(1): error: type \"B\" has no components to bind to");
   });
-  Reading reading({kept + "struct idle {};"}, {}, {});
-  const Candidates candidates = reading.list(passNamed("unused-slice"), true);
-  Tester tester(oracle);
+  ParsedText parsed({kept + "struct idle {};"}, cudaLanguage(), {});
+  const Candidates candidates = parsed.list(passNamed("unused-slice"), true, Runner());
+  Repairer repairer(oracle);
   Finding finding;
-  search({.tokens = reading.tokens(), .candidates = candidates, .slicer = reading.slicer()}, tester, 1,
+  search({.tokens = parsed.tokens(), .candidates = candidates, .slicer = parsed.slicer()}, repairer, Runner(),
          finding);
-  EXPECT_EQ(applyEdits(reading.tokens().text(), finding.edits), kept);
+  EXPECT_EQ(applyEdits(parsed.tokens().text(), finding.edits), kept);
 }
 
 TEST(Search, GivesClassesTheirMembersBackWhenNoNameHelps) {
   const std::string text = "struct A { int hidden(); }; struct idle {}; A a;";
   FakeOracle oracle([](StringRef candidate) {
-    return candidate.contains("hidden") ? sameIf(true)
-                                        : Answer{Verdict::Different, "a.cu(9): error: no match"};
+    return candidate.contains("hidden") ? sameIf(true) : rejecting(candidate, "a.cu(9): error: no match");
   });
-  Reading reading({text}, {}, {});
-  const Candidates candidates = reading.list(passNamed("unused-slice"), true);
-  Tester tester(oracle);
+  ParsedText parsed({text}, cudaLanguage(), {});
+  const Candidates candidates = parsed.list(passNamed("unused-slice"), true, Runner());
+  Repairer repairer(oracle);
   Finding finding;
-  search({.tokens = reading.tokens(), .candidates = candidates, .slicer = reading.slicer(), .slices = true},
-         tester, 1, finding);
+  search({.tokens = parsed.tokens(), .candidates = candidates, .slicer = parsed.slicer(), .slices = true},
+         repairer, Runner(), finding);
   EXPECT_EQ(applyEdits(text, finding.edits), "struct A { int hidden(); };  A a;");
 }
 
@@ -137,28 +144,27 @@ TEST(Locate, FindsTheInnermostFailingFunctionPastABrokenProbe) {
     const std::size_t broken = candidate.find("{ f58(); }");
     if (broken == StringRef::npos)
       return sameIf(candidate.contains("f60()"));
-    return Answer{Verdict::Different,
-                  formatted("a.cu({}): error: inaccessible", candidate.take_front(broken).count('\n') + 1)};
+    return rejecting(
+        candidate, formatted("a.cu({}): error: inaccessible", candidate.take_front(broken).count('\n') + 1));
   });
   for (const unsigned jobs : {1, 5}) {
-    Reading reading({text}, {}, {});
-    const Candidates candidates = reading.list(passNamed("all-probes"), true);
-    Tester tester(oracle);
+    ParsedText parsed({text}, cudaLanguage(), {});
+    const Candidates candidates = parsed.list(passNamed("all-probes"), true, Runner());
+    Repairer repairer(oracle);
     Finding finding;
-    locate({.tokens = reading.tokens(), .candidates = candidates, .slicer = reading.slicer(), .slices = true},
-           tester, jobs, finding);
+    locate({.tokens = parsed.tokens(), .candidates = candidates, .slicer = parsed.slicer(), .slices = true},
+           repairer, Runner(jobs), finding);
     EXPECT_THAT(
         StringRef(applyEdits(text, finding.edits)).trim().str(),
         testing::MatchesRegex("inline void f60\\(\\) \\{  \\}\\s+void call\\w+\\(\\) \\{ f60\\(\\); \\}"));
-    EXPECT_LT(tester.tests(), 25U);
+    EXPECT_LT(repairer.tests(), 25U);
   }
 }
 
 TEST(Schedule, KeepsNothingThatFailsAFurtherCheck) {
-  FakeOracle oracle(
-      [](StringRef text) { return sameIf(text.contains("needle")); },
-      {[](StringRef text, const std::stop_token &) { return sameIf(text.contains("thread")); }});
-  Schedule::Settings settings;
+  FakeOracle oracle([](StringRef text) { return sameIf(text.contains("needle")); },
+                    {[](StringRef text, const Runner &) { return sameIf(text.contains("thread")); }});
+  Schedule::Settings settings{cudaLanguage(), Runner(3)};
   settings.observer.improved = [](const Source &source) {
     EXPECT_THAT(source.text, testing::HasSubstr("thread"));
   };
@@ -172,7 +178,7 @@ TEST(Schedule, KeepsNothingThatFailsAFurtherCheck) {
 
 TEST(Schedule, ReducesWhatIsNotCppAtAll) {
   FakeOracle oracle([](StringRef text) { return sameIf(text.contains("needle")); });
-  Schedule schedule(oracle, {});
+  Schedule schedule(oracle, {cudaLanguage(), Runner()});
   EXPECT_EQ(schedule.start({"@ hay;"}).verdict, Verdict::Different);
   ASSERT_EQ(schedule.start({"@ hay (hay, [needle hay]) { hay; } hay;"}).verdict, Verdict::Same);
   schedule.shrink();
@@ -212,7 +218,7 @@ TEST(Edits, NewTextIsOfNoLine) {
 TEST(Edits, KeepTokensApartAndListsTidy) {
   EXPECT_EQ(applyCandidate("int*a", {erase({3, 4})}), "int a");
   EXPECT_EQ(applyCandidate("a-(-b)", {erase({2, 3}), erase({5, 6})}), "a- -b");
-  const Tokens tokens("f(a, b, c)");
+  const Tokens tokens("f(a, b, c)", cudaLexer);
   const auto items = tokens.items(1, 7);
   EXPECT_EQ(applyCandidate(tokens.text(), {tokens.eraseItem(items[1]), tokens.eraseItem(items[2])}), "f(a)");
 }

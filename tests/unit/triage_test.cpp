@@ -1,4 +1,4 @@
-#include "cushrink/batch/triage.h"
+#include "cushrink/capture/triage.h"
 #include "cushrink/process/reaper.h"
 
 #include <gmock/gmock.h>
@@ -53,6 +53,71 @@ TEST(Triage, AdvisoryInGbk) {
   EXPECT_EQ(triage.failures(), 0U);
   EXPECT_THAT(toSummary(triage), testing::HasSubstr("cushrink reduce --match 'Cannot tell what pointer "
                                                     "points to, assuming global memory space' states.cu"));
+}
+
+TEST(Triage, LogsAsOtherToolsWriteThem) {
+  struct Expected {
+    const char *log, *failure, *word, *folder;
+  };
+  for (const auto &[log, failure, word, folder] : std::vector<Expected>{
+           {"pip-indented.log", "scatter.cu cicc crash", "--expt-relaxed-constexpr", ""},
+           {"gitlab-timestamps.log", "advect.cu ptxas internal-error", "-DTIDES_ORDER=5", ""},
+           {"jenkins-timestamps.log", "staple.cu unknown internal-error", "-DCOLOURS=3",
+            "/srv/jenkins/lattice/gpu"},
+           {"vscode-cmake-tools.log", "shade.cu cicc internal-error", "--use_fast_math", ""},
+           {"buildkite-escapes.log", "channelize.cu unknown crash", "-DTAPS=64", "/var/builds/radio/out"},
+           {"rotated.log.gz", "ewald.cu ptxas crash", "-lineinfo", ""},
+           {"pasted-curly-quotes.log", "denoise.cu cicc crash", "-DRADIUS=7", ""},
+           {"visual-studio-without-nvcc.log", "springs.cu ptxas crash", "-maxrregcount=96", "D:\\src\\cloth"},
+           {"numba-linker.log", " ptxas internal-error", "", ""},
+           {"triton-ptxas-error.log", "tmpk3v9x1qa.ptx ptxas internal-error", "--gpu-name=sm_90a", ""},
+           {"make-continuations.log", "align.cu cicc crash", "-DBAND_WIDTH=33", ""},
+           {"findcuda-generated.log", "cost_volume.cu cicc crash", "", ""},
+           {"make-parallel.log", "tree.cu cicc crash", "-DMULTIPOLE=8", ""},
+           {"make-leaving-directory.log", "migrate.cu ptxas crash", "-Ithird_party/segy",
+            "/home/dev/seismic"},
+           {"batch-file-echo.log", "erode.cu cicc crash", "-DOCTAVES=9", "D:\\src\\terrain"},
+           {"latin1-paths.log", "température.cu cicc crash", "-I../bibliothèque",
+            "/home/dev/modèles/écoulement"}}) {
+    SCOPED_TRACE(log);
+    const Triage triage = triageLog(logs / log);
+    ASSERT_EQ(digest(triage), Words{failure});
+    const LoggedCommand command = triage.incidents[0].command.value_or(LoggedCommand{.words = {""}});
+    EXPECT_THAT(command.words, testing::Contains(word));
+    EXPECT_EQ(command.folder, folder);
+  }
+}
+
+TEST(Triage, AProgramOfTheUsersThatCrashesIsNoCompiler) {
+  EXPECT_EQ(digest(triageLog(logs / "own-test-segfaults.log")), Words());
+  for (const char *log :
+       {"nvcc a.cu -o a\n./a\nSegmentation fault\nmake: *** [Makefile:2: a] Error 139\n",
+        "$ nvcc a.cu\n$ ./a.out\na.out: a.cu:3: int main(): Assertion `x' failed.\nAborted\n",
+        "FAILED: run_tests\ncd /b && ./tests\nSegmentation fault (core dumped)\n"})
+    EXPECT_EQ(triageText(log).failures(), 0U) << log;
+}
+
+TEST(Triage, ReadsPastAnyPrefix) {
+  for (const char *prefix : {"Jan  5 10:11:12 node7 job[41]: ", "builder-1  | ", "#12 34.56 ",
+                             "[10:11:12] : [Step 2/3] ", "  3: ", "> "})
+    EXPECT_EQ(digest(triageText(formatted("{0}nvcc -c a.cu\n{0}Segmentation fault\n", prefix))),
+              Words{"a.cu unknown crash"})
+        << prefix;
+}
+
+TEST(Triage, ParallelMakesInTwoFolders) {
+  const Triage triage = triageText("make[1]: Entering directory '/a'\nmake[1]: Entering directory '/b'\nnvcc "
+                                   "-c x.cu -o x.o\nnvcc -c y.cu -o y.o\n"
+                                   "Segmentation fault\nmake[1]: *** [Makefile:4: x.o] Error 139\nmake[1]: "
+                                   "Leaving directory '/a'\nmake: *** [Makefile:2: a] Error 2\n");
+  ASSERT_EQ(digest(triage), Words{"x.cu unknown crash"});
+  EXPECT_EQ(triage.incidents[0].command->folder, "/a");
+}
+
+TEST(Triage, OneBadSurrogateLosesOneCharacter) {
+  std::string log = readFile(logs / "msbuild-phinode-utf16.log");
+  EXPECT_EQ(triageText(log.substr(2)).failures(), 1U);
+  EXPECT_EQ(triageText(log.insert(20, "\x00\xD8", 2)).failures(), 1U);
 }
 
 TEST(Triage, ParallelMakeNamesTheTargetAfterwards) {

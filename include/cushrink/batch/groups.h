@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/batch/record.h"
+#include "cushrink/capture/record.h"
 
 namespace cushrink {
 
@@ -9,6 +9,8 @@ struct Occurrence {
   std::string toolkitVersion;
   /// The record; for the machine that made the group only.
   std::string record;
+  /// What the compile would have written, if known.
+  std::string output;
 
   auto operator<=>(const Occurrence &) const = default;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/batch/record.h"
+#include "cushrink/capture/record.h"
 
 namespace cushrink {
 
@@ -16,16 +16,29 @@ Shard parseShard(StringRef text);
 
 struct Intake {
   std::vector<Record> records;
+  /// The compiles that are known to have succeeded.
+  std::vector<Product> passed;
+  /// The same for two shards that were given the same input.
+  std::string digest;
   /// What could not be read or compiled, each in a line.
   Words problems;
   /// Whether only this shard's compiles were run, so that all of its records are its own to reduce.
   bool sharded = false;
 };
 
+struct IntakeSettings {
+  /// Where the failures that have to be compiled first are recorded.
+  fs::path folder;
+  Conditions conditions;
+  Runner runner;
+  /// As --toolkit names it; empty for each compile's own.
+  std::string toolkit;
+  Shard shard;
+};
+
 /// The failures in the input: a folder of records, one record, compile_commands.json or a build log. The last
-/// two are compiled, and their failures recorded below `output`. `model` gives the limits, the jobs and
-/// perhaps a toolkit.
-Intake takeIn(const fs::path &input, const fs::path &output, const Task &model, Shard shard);
+/// two are compiled, and so are records if a toolkit is named.
+Intake takeIn(const fs::path &input, const IntakeSettings &settings);
 
 /// Forgets which compiles have been run, once a batch has come to its end.
 void forgetScan(const fs::path &output, Shard shard);

@@ -10,7 +10,13 @@ struct BatchSettings {
   fs::path program;
   /// Options for each `cushrink reduce`, apart from -o, -j and --time-budget.
   Words reduceOptions;
-  unsigned jobs = 1;
+  Runner runner;
+  /// Why a group has no repro is then not written down, since that quotes the user's files.
+  bool anonymous = false;
+  /// The file through which the reductions share the runner's number of slots.
+  fs::path slots;
+  /// For what is not to stay in the output folder, but must be seen from other machines.
+  fs::path workFolder;
   /// Seconds left for all of the reductions; none for no limit.
   std::optional<double> budget;
 };
@@ -27,13 +33,16 @@ bool isReduced(const fs::path &output, const std::string &id);
 /// Notes why a group has no repro; an empty reason clears the note.
 void noteError(const fs::path &output, const std::string &id, const std::string &error);
 
+void noteError(const BatchSettings &settings, const std::string &id, const std::string &error);
+
 std::vector<Group> unreduced(std::vector<Group> groups, const fs::path &output);
 
 /// The command that reduces one occurrence of a group, but for -j.
 Words reduceWords(const Group &group, const Occurrence &occurrence, const BatchSettings &settings,
                   std::optional<double> budget);
 
-/// Reduces the groups that are not yet, sharing the cores and the time evenly. Returns how many it worked on.
+/// Reduces the groups that are not yet, sharing one pool of slots and, evenly, the time. Returns how many it
+/// worked on.
 std::size_t reduceGroups(const std::vector<Group> &groups, const BatchSettings &settings);
 
 } // namespace cushrink

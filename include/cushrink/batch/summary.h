@@ -13,12 +13,12 @@ Json readSummary(const fs::path &place);
 
 std::string summaryAsText(const Json &summary, const fs::path &output);
 std::string summaryAsMarkdown(const Json &summary);
-std::string summaryAsJunit(const Json &summary);
+/// A known bug is a skipped test, unless `knownFail`.
+std::string summaryAsJunit(const Json &summary, bool knownFail = false);
 std::string summaryAsHtml(const Json &summary);
 
 /// Writes summary.json, summary.md, junit.xml and index.html.
-void writeSummaries(const Json &summary, const fs::path &output);
-
+void writeSummaries(const Json &summary, const fs::path &output, bool knownFail);
 /// Throws if one of those files is there and is not cushrink's.
 void requireOwnSummaries(const fs::path &output);
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "cushrink/reduce/reduction.h"
-#include "cushrink/reduce/rig.h"
+#include "cushrink/compiler/replay.h"
+#include "cushrink/target/reduction.h"
 
 namespace cushrink {
 
-/// The optimisation pass of cicc without which the repro does not fail, found by bisection.
+/// The optimisation pass without which the repro does not fail, found by bisection.
 struct GuiltyPass {
   std::string name;
   /// In the repro; mangled.
@@ -14,8 +14,8 @@ struct GuiltyPass {
   std::string lastStarted;
 };
 
-std::optional<GuiltyPass> findGuiltyPass(const Repro &repro, const Failure &failure,
-                                         const Conditions &conditions);
+std::optional<GuiltyPass> findGuiltyPass(const Repro &repro, const Bug &bug, const Conditions &conditions,
+                                         const Runner &runner);
 
 struct SourceLine {
   std::string file;
@@ -25,10 +25,10 @@ struct SourceLine {
 };
 
 /// The lines that the repro is left of: the user's own, or if there are none of those, the library's.
-std::vector<SourceLine> linesBehind(const Source &source);
+std::vector<SourceLine> linesBehind(const Source &source, const Lexer &lexer);
 
 /// The repro after the smallest edit that makes it compile; empty if none does.
-std::string findPassingVariant(const Repro &repro, const Failure &failure, const Conditions &conditions,
-                               unsigned jobs);
+std::string findPassingVariant(const Repro &repro, const Bug &bug, const Conditions &conditions,
+                               const Runner &runner);
 
 } // namespace cushrink

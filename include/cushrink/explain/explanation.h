@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cushrink/explain/workarounds.h"
-#include "cushrink/reduce/experiment.h"
+#include "cushrink/target/differential.h"
 
 namespace cushrink {
 
@@ -18,12 +18,12 @@ struct Explanation {
 
 /// Fills in the explanation step by step, so that what was found survives a stop.
 /// `mayQuoteSource` allows workarounds that are patches to the user's files.
-void explainRepro(const Task &task, const Observation &original, const Reduction &reduction,
+void explainRepro(const Task &task, const Compile &original, const Bug &bug, const Reduction &reduction,
                   bool mayQuoteSource, Explanation &explanation);
 
 /// Likewise for wrong code, where each program is run too, and "compiles" means that it behaves as it does
 /// when built as the `reference` says.
-void explainWrongCode(const Task &task, const Failure &failure, const Reference &reference,
+void explainWrongCode(const Task &task, const Bug &bug, const Reference &reference,
                       const Reduction &reduction, bool mayQuoteSource, Explanation &explanation);
 
 /// The sweep and the workarounds for a command that has not been reduced.

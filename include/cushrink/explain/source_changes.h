@@ -14,6 +14,6 @@ struct SourceChange {
 
 /// The changes that might steer the compiler around the failure, the likeliest first.
 std::vector<SourceChange> proposeSourceChanges(const std::vector<SourceLine> &lines, StringRef repro,
-                                               Stage stage);
+                                               const Failure &failure);
 
 } // namespace cushrink

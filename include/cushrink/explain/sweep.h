@@ -1,26 +1,13 @@
 #pragma once
 
-#include "cushrink/reduce/target.h"
+#include "cushrink/compiler/variation.h"
+#include "cushrink/target/target.h"
 
 namespace cushrink {
 
 enum class CellResult : std::uint8_t { SameFailure, OtherFailure, Compiles, OrdinaryError, Unsupported };
 
 StringRef nameOf(CellResult result);
-
-/// One change to a command's flags.
-struct Variation {
-  /// What it would cost the user to build this way, cheapest first.
-  enum class Cost : std::uint8_t { KeepsOptimisation, LowersOptimisation, OtherTarget };
-
-  Words added;
-  Words removed;
-  Cost cost = Cost::KeepsOptimisation;
-
-  Command applyTo(const Command &command) const;
-  /// "-G", "without -lineinfo"; empty for no change.
-  std::string label() const;
-};
 
 /// The flags that can matter to a failure of this stage, the command's own among them.
 std::vector<Variation> variationsFor(const Command &command, const Failure &failure);
@@ -42,6 +29,8 @@ struct Sweep {
   std::vector<Cell> flags;
   /// For wrong code: a cell that `Compiles` also gives the right result.
   bool ranPrograms = false;
+  /// What the toolkits are releases of.
+  StringRef product = "CUDA";
 
   /// "same failure", "compiles", "correct".
   std::string wordsFor(CellResult result) const;
@@ -51,18 +40,14 @@ struct Sweep {
 };
 
 /// Compiles the subject of a sweep with a command.
-using Compiler = std::function<Observation(const Command &)>;
+using Trial = std::function<Observation(const Command &, const Runner &)>;
 
-/// `task.command` is known to end in `failure` on `task.toolkit`, with one of the `signatures`.
-Sweep sweep(const Task &task, const Failure &failure, const Signatures &signatures, const Compiler &compile);
+/// `task.command` is known to show the bug on `task.toolkit`.
+Sweep sweep(const Task &task, const Bug &bug, const Trial &compile);
 
 /// A repro can be more fragile than its original, so that a toolkit only seems to have fixed the bug. Runs
 /// the task's own command on the toolkits that compile the repro: `everywhere`, or only next to those that
 /// fail.
-void confirmOnOriginal(Sweep &sweep, const Task &task, const Failure &failure, bool everywhere,
-                       const Compiler &compile);
-
-/// Every toolkit on the machine, with `own` in place of any other of its version.
-std::vector<Toolkit> toolkitsBeside(const Toolkit &own);
+void confirmOnOriginal(Sweep &sweep, const Task &task, const Bug &bug, bool everywhere, const Trial &compile);
 
 } // namespace cushrink

@@ -13,18 +13,21 @@ struct Workaround {
   std::string description;
   /// Whether the user's own command and source compile with it.
   bool verified = false;
-  /// For a change to the source: a unified diff, for `patch -p0` in the command's folder.
+  /// For a change to the source: a unified diff, for `patch -p0` in the command's folder or else in
+  /// `applyIn`.
   std::string patch;
+  fs::path applyIn;
 };
 
 StringRef nameOf(Workaround::Type type);
 
-/// The first of the changes with which the task's command compiles, tried on a copy of the user's files.
-std::optional<Workaround> trySourceChanges(const Task &task, std::vector<SourceChange> changes,
-                                           const Compiler &compile);
+/// The first of the changes with which the task's command compiles, tried on a copy of the user's files
+/// that shows the bug without them.
+std::optional<Workaround> trySourceChanges(const Task &task, const Bug &bug,
+                                           std::vector<SourceChange> changes, const Trial &compile);
 
 /// For each type, the cheapest way around the failure that the sweep shows. Each is tried on the task's own
 /// command with `compile`; without that, the sweep was of that command itself.
-std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const Compiler &compile);
+std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const Trial &compile);
 
 } // namespace cushrink

@@ -2,14 +2,11 @@
 
 #include "cushrink/system/text.h"
 
-/// cicc accepts LLVM's -opt-bisect-limit: it names each optimisation pass as it starts, and skips those past
-/// the limit.
+/// cicc and Clang accept LLVM's -opt-bisect-limit: each names every optimisation pass as it starts, and skips
+/// those past the limit.
 namespace cushrink {
 
 constexpr int unlimitedPasses = 1'000'000'000;
-
-/// Options for cicc itself.
-Words ciccPassLimit(int limit);
 
 struct PassRun {
   int number = 0;

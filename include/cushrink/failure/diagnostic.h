@@ -24,6 +24,17 @@ struct Diagnostic {
 /// Empty for anything else, indented lines above all: they echo the user's source, which can say anything.
 std::optional<Diagnostic> parseDiagnostic(StringRef line);
 
-std::vector<Diagnostic> diagnosticsIn(StringRef output);
+/// What is kept of a diagnostic once the output has been read.
+struct Message {
+  Severity severity = Severity::Error;
+  unsigned number = 0;
+  std::string source;
+  unsigned line = 0;
+  std::string text;
+  /// An error of the front end's that is about the source, and no symptom of a bug.
+  bool rejectsSource = false;
+  /// The lines that instantiated the one that it is about.
+  std::vector<unsigned> instantiatedAt;
+};
 
 } // namespace cushrink

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "cushrink/nvcc/steps.h"
-
-#include <set>
+#include "cushrink/failure/diagnostic.h"
+#include "cushrink/failure/stage.h"
+#include "cushrink/process/run.h"
+#include "cushrink/system/json.h"
 
 namespace cushrink {
 
@@ -44,16 +45,17 @@ struct Failure {
   std::string file;
   unsigned line = 0;
 
+  /// An error that the user may have earned: it is a bug only if a control accepts the same source.
+  bool needsControl = false;
+
+  /// Whether the compiler was still at it when a limit ended the run.
+  bool isEndless() const { return kind == Kind::Hang || kind == Kind::OutOfMemory; }
+  /// Whether it comes of turning device code into instructions, so that inlining and unrolling can matter.
+  bool isInCodeGeneration() const;
+
   /// "cicc crashes", "ptxas reports an internal error".
   std::string phrase() const;
 };
-
-/// Whether two failures look like one bug, for toolkits whose signatures cannot be compared.
-bool looksAlike(const Failure &a, const Failure &b);
-
-/// The signatures of one bug in one toolkit. A bug that corrupts memory crashes in one of several places, so
-/// all that one and the same text has shown count.
-using Signatures = std::set<std::string>;
 
 enum class Result : std::uint8_t {
   Compiles,
@@ -74,6 +76,8 @@ struct Observation {
   /// For `Unsupported` and `NoAnswer`, the cause in words.
   std::string cause;
   std::string output;
+  /// The diagnostics in it.
+  std::vector<Message> messages;
   double seconds = 0;
   std::uint64_t peakBytes = 0;
   Blame blame;
@@ -81,5 +85,7 @@ struct Observation {
 
 void to_json(Json &json, const Failure &failure);
 void from_json(const Json &json, Failure &failure);
+
+std::string demangled(const std::string &name);
 
 } // namespace cushrink

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "cushrink/failure/diagnostic.h"
 #include "cushrink/failure/failure.h"
+#include "cushrink/failure/stage.h"
 
 namespace cushrink {
 
@@ -27,10 +29,20 @@ struct Symptom {
   Stage stage = Stage::Unknown;
 };
 
-std::optional<Symptom> symptomIn(StringRef line);
+/// A line of output, read once. Refers into that line.
+struct OutputLine {
+  explicit OutputLine(StringRef text);
+
+  StringRef text;
+  std::optional<Diagnostic> diagnostic;
+  std::optional<Symptom> symptom;
+};
 
 /// The message with its quoted names and its numbers taken out.
 std::string withoutParticulars(StringRef message);
+
+/// An expression for every message that `withoutParticulars` makes this reason of.
+std::string expressionFor(StringRef reason);
 
 /// The line that a shell prints when this signal ends a program; empty if it is none that does.
 std::string announcementOf(int signal);

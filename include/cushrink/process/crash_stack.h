@@ -20,7 +20,7 @@ struct CrashStack {
   std::vector<Frame> frames;
 };
 
-/// The setting of LD_PRELOAD that adds the handler to `preloaded`; empty if the system does not allow it.
+/// The setting of LD_PRELOAD that adds the handler to `preloaded`, where the system allows it.
 std::string withCrashHandler(StringRef preloaded);
 
 /// Removes the handler's lines from a program's output and returns the stack in the first.

@@ -8,8 +8,14 @@
 /// kills the process groups still running and removes the scratch space.
 namespace cushrink {
 
+/// How the name of every run's scratch space begins.
+constexpr StringRef scratchPrefix = "cushrink-scratch-";
+
 /// Starts the reaper on first use, which must come before the first thread, and returns the scratch space.
 const fs::path &scratchRoot();
+
+/// For this process and all that it starts from here on.
+void forbidCoreDumps();
 
 void watchGroup(pid_t group);
 void forgetGroup(pid_t group);

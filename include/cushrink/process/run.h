@@ -1,8 +1,11 @@
 #pragma once
 
 #include "cushrink/process/crash_stack.h"
+#include "cushrink/process/stop.h"
 #include "cushrink/system/files.h"
 
+#include <cmath>
+#include <functional>
 #include <stop_token>
 
 namespace cushrink {
@@ -20,6 +23,9 @@ struct Limits {
   /// Resident memory of the whole process tree.
   std::uint64_t bytes = 4ULL << 30;
   std::optional<ProgramLimits> culprit;
+
+  /// For what keeps its own children within limits, or is not ours to limit.
+  static Limits none() { return {HUGE_VAL, UINT64_MAX}; }
 };
 
 /// Which program of a run to blame for its time or memory. Empty for a run too short to be sampled.
@@ -30,7 +36,7 @@ struct Blame {
 };
 
 /// What a process's CPU time is booked under.
-enum class Account : std::uint8_t { Compiler, Clang };
+enum class Account : std::uint8_t { Compiler, Parser };
 
 struct Invocation {
   Words words;
@@ -42,7 +48,12 @@ struct Invocation {
   bool steady = false;
   bool tracesCrash = false;
   Account account = Account::Compiler;
+  /// Told of each piece of output as it comes, and called with none now and then while the program runs.
+  std::function<void(StringRef output)> watch;
 };
+
+/// A shell turns a signal into a status this much higher.
+constexpr int shellsSignalBase = 128;
 
 enum class Ending : std::uint8_t { Exited, Signalled, OutOfTime, OutOfMemory, Cancelled };
 
@@ -53,6 +64,7 @@ struct Outcome {
   /// Standard output and error together. Of a flood, the start and the end are kept.
   std::string output;
   double seconds = 0;
+  double cpuSeconds = 0;
   std::uint64_t peakBytes = 0;
   Blame blame;
   std::optional<CrashStack> crash;
@@ -60,17 +72,16 @@ struct Outcome {
   bool succeeded() const { return ending == Ending::Exited && status == 0; }
 };
 
-/// Runs a program in a process group of its own, none of which outlives the call.
-/// Throws `Stopped` on Ctrl-C or at the end of the time budget.
-Outcome run(const Invocation &invocation, const std::stop_token &cancel = {});
+/// Runs a program in a process group of its own, none of which outlives the call. This is for a question that
+/// takes a moment, such as `--version`; real work goes through a `Runner`.
+Outcome run(const Invocation &invocation, const StopRequest *stop = nullptr,
+            llvm::ArrayRef<std::stop_token> cancels = {});
 
-struct Spending {
+struct Usage {
   double cpuSeconds = 0;
   std::uint64_t peakBytes = 0;
 };
 
-/// The total so far of the processes that `run` has booked under an account.
-Spending spentBy(Account account);
-Spending spentByThisProcess();
+Usage usageOfThisProcess();
 
 } // namespace cushrink

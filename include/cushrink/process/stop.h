@@ -1,8 +1,11 @@
 #pragma once
 
-#include <exception>
+#include "cushrink/system/stopwatch.h"
 
-/// Ctrl-C, SIGTERM and the time budget all ask the work in hand to stop.
+#include <atomic>
+#include <exception>
+#include <limits>
+
 namespace cushrink {
 
 /// Thrown by whatever is running when a stop is asked for.
@@ -10,15 +13,25 @@ struct Stopped : std::exception {
   const char *what() const noexcept override { return "stopped"; }
 };
 
-/// From here on SIGINT, SIGTERM and SIGHUP ask for a stop instead of ending the process.
-void handleStopSignals();
+/// Ctrl-C, SIGTERM and the time budget all ask a job to stop through one of these.
+class StopRequest {
+public:
+  /// From here on SIGINT, SIGTERM and SIGHUP make this request instead of ending the process.
+  void listenToSignals();
+  ~StopRequest();
 
-/// Asks for a stop after this many seconds; 0 means never.
-void stopAfter(double seconds);
+  void make() { made_ = true; }
+  void makeAfter(double seconds) { deadline_ = age_.seconds() + seconds; }
+  void throwIfMade() const;
 
-void throwIfStopped();
+  /// Clears the request and the deadline so that the job can tidy up; a further signal stops that too.
+  void acknowledge();
 
-/// Clears the request so that the job can tidy up; a further signal stops that too.
-void acknowledgeStop();
+private:
+  static constexpr double never = std::numeric_limits<double>::infinity();
+  Stopwatch age_;
+  std::atomic<bool> made_ = false;
+  std::atomic<double> deadline_ = never;
+};
 
 } // namespace cushrink

@@ -1,14 +1,18 @@
 #pragma once
 
+#include "cushrink/report/gate.h"
 #include "cushrink/report/report.h"
 
 namespace cushrink {
 
-/// Every word in the user's own source files and headers, comments and strings included.
-Words wordsOfUser(const Task &task);
+/// Adds every word of a text, in comments, strings and paths too.
+void addWords(StringRef text, std::set<std::string> &words);
+
+/// The words in the user's files, command, paths and environment.
+Secrets secretsOf(const Task &task);
 
 /// Takes out of the report all that tells of the user's source or machine, and lists what the repro still has
-/// of `usersWords`, with its strings, comments and the flags that carry a path or a macro.
-void anonymise(Report &report, const Words &usersWords);
+/// of the secrets, with its strings, comments and flags. Returns `gate`, opened for just that.
+Gate anonymise(Report &report, const Secrets &secrets, Gate gate);
 
 } // namespace cushrink

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/reduce/reduction.h"
+#include "cushrink/target/reduction.h"
 
 namespace cushrink {
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cushrink/report/gate.h"
 #include "cushrink/report/report.h"
 #include "cushrink/system/stopwatch.h"
 
@@ -9,24 +10,32 @@ namespace cushrink {
 /// touched.
 class OutputFolder {
 public:
-  /// Throws if another run has the folder, or if writing would replace an input or a file that is not
-  /// cushrink's.
-  OutputFolder(fs::path path, const Command &command);
+  /// Throws if another run has the folder, or if writing would replace a file that is not cushrink's.
+  explicit OutputFolder(fs::path path);
   ~OutputFolder();
+
+  /// Throws if writing would replace one of the command's inputs.
+  void requireApartFrom(const Command &command) const;
 
   const fs::path &path() const { return path_; }
   bool holdsRepro() const;
 
-  /// The best text that an earlier run on the same failure reached; empty if it saved none.
-  std::optional<Source> savedProgress(const Failure &failure) const;
+  /// What --resume carries on from.
+  struct Progress {
+    std::string signature;
+    /// Of the user's files; empty if an earlier release saved it.
+    std::string inputDigest;
+    Source source;
+  };
+  std::optional<Progress> savedProgress() const;
 
   /// Replaces what an earlier run left by the best repro so far.
-  void saveProgress(const Report &report, const Source &source, const Command &command);
-  void save(const Report &report, bool archive);
+  void saveProgress(const Report &report, const Progress &progress, const Command &command);
+  void save(const Report &report, const Gate &gate, const std::optional<Progress> &progress = {},
+            bool archive = false);
 
 private:
-  using Files = std::vector<std::pair<std::string, std::string>>;
-  void replaceFiles(const Files &files, const Json &state);
+  void replaceFiles(const NamedTexts &files, const Json &state);
 
   fs::path path_;
   bool created_;

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "cushrink/compiler/compiler.h"
 #include "cushrink/explain/explanation.h"
-#include "cushrink/reduce/wrong_code_target.h"
+#include "cushrink/target/wrong_code_target.h"
 
 namespace cushrink {
 
@@ -14,7 +15,8 @@ struct Report {
   Words advice;
   std::string hostCompiler;
   std::optional<Reduction> reduction;
-  std::optional<Repro> ptx;
+  /// For the failing step alone.
+  std::optional<Reduction> stepReduction;
   Explanation explanation;
 
   /// For wrong code.
@@ -26,7 +28,20 @@ struct Report {
   /// Set by `anonymise`, which also lists what of the original is left.
   bool anonymous = false;
   Words kept;
+  /// Where the compile was found, if under another command.
+  struct FoundIn {
+    std::string command;
+    std::size_t otherFailures = 0;
+    /// The line that reduces them all.
+    std::string batchLine;
+  };
+  std::optional<FoundIn> foundIn;
+  /// Further things that were seen, each a sentence or a few.
+  Words findings;
+  /// False while the explanation is still to come, or if it was cut short.
+  bool finished = true;
   double seconds = 0;
+  Spending spending;
 
   /// "cicc crashes in pass ... (CUDA 13.0)".
   std::string title() const;
@@ -34,19 +49,11 @@ struct Report {
   Failure failure() const;
 };
 
-/// "nvcc -arch=sm_80 -ptx repro.cu".
-std::string plainCommand(const Command &command);
-
-/// The first line of the host compiler's --version; empty if the compile ran none.
-std::string hostCompilerOf(const Compile &compile);
-
-std::string demangled(const std::string &name);
-
 Json toJson(const Report &report);
 std::string toMarkdown(const Report &report);
 /// For the terminal. `folder` is where the files went, if anywhere.
 std::string toSummary(const Report &report, const fs::path &folder);
-/// repro.sh.
-std::string toScript(const Report &report, const Command &command);
+/// repro.sh, last, and what it needs beside the repro.
+NamedTexts scriptFilesOf(const Report &report, const Command &command);
 
 } // namespace cushrink

@@ -26,6 +26,9 @@ public:
   /// Where the last piece of that line begins, or `noOffset`. Files are told apart by their names alone.
   Offset find(const fs::path &file, unsigned line) const;
 
+  const std::vector<File> &files() const { return files_; }
+  void rename(llvm::function_ref<std::string(const std::string &)> newName);
+
   /// The origins of the text that `applyEdits` makes.
   Origins after(const Edits &edits) const;
 
@@ -51,5 +54,8 @@ struct Source {
 
   Source after(const Edits &edits) const { return {applyEdits(text, edits), origins.after(edits)}; }
 };
+
+/// A file as it stands, less a byte order mark and carriage returns.
+Source readSource(const fs::path &file);
 
 } // namespace cushrink

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/clang/lexer.h"
+#include "cushrink/syntax/lexer.h"
 
 namespace cushrink {
 
@@ -17,7 +17,9 @@ constexpr int maximumBracketDepth = 2000;
 /// A text with its tokens and matched brackets. Every method accepts an index that is out of range.
 class Tokens {
 public:
-  explicit Tokens(std::string text);
+  Tokens(std::string text, const Lexer &lexer);
+
+  const Lexer &lexer() const { return *lexer_; }
 
   const std::string &text() const { return text_; }
   StringRef textOf(Span span) const { return StringRef(text_).slice(span.begin, span.end); }
@@ -29,14 +31,14 @@ public:
   Span span(TokenRange range) const { return {span(range.first).begin, span(range.last).end}; }
   Span span(int first, int last) const { return span(TokenRange{first, last}); }
   bool is(int index, TokenKind kind) const { return holds(index) && tokens_[index].kind == kind; }
-  /// Whether the token is a word that the program chose, as against a keyword of C++ or CUDA.
+  /// Whether the token is a word that the program chose, as against one that the language reserves.
   bool isName(int index) const;
 
   /// The first token that ends after the offset.
   int indexAt(Offset offset) const;
   TokenRange within(Span span) const;
 
-  /// The other end of a `(`, `[`, `{` or `<<<` group; -1 for any other token.
+  /// The other end of a bracketed group; -1 for any other token.
   int partner(int index) const { return holds(index) ? partners_[index] : -1; }
   bool opens(int index) const { return partner(index) > index; }
   /// The `>` of what looks like a template's `<`; -1 if it does not look so.
@@ -53,6 +55,7 @@ public:
 
 private:
   bool holds(int index) const { return index >= 0 && index < size(); }
+  const Lexer *lexer_;
   std::string text_;
   std::vector<Token> tokens_;
   std::vector<int> partners_;

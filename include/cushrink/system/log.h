@@ -8,6 +8,9 @@ namespace cushrink::log {
 enum class Level : std::uint8_t { Quiet, Normal, Verbose };
 
 void setLevel(Level level);
+/// From here on every line goes through `filter`.
+void setFilter(std::function<std::string(StringRef)> filter);
+bool shows(Level level);
 void write(Level from, StringRef line);
 
 /// A line that the next one replaces on a terminal; elsewhere a plain line every few seconds.

@@ -1,18 +1,17 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
+#include "cushrink/system/files.h"
 
 namespace cushrink {
 
-/// The cores that this process may use.
-unsigned usableCores();
+/// What this process may use: the machine's, less what affinity and control groups withhold.
+struct Allowance {
+  unsigned cores = 1;
+  std::uint64_t bytes = 0;
+};
 
-/// Physical memory in bytes, or the container's share of it.
-std::uint64_t usableMemory();
-
-/// `jobs`, lowered until that many processes of `bytesEach` leave the machine room to live.
-unsigned jobsThatFit(unsigned jobs, std::uint64_t bytesEach);
+/// `root` is where /proc and /sys are found.
+Allowance allowanceOfThisProcess(const fs::path &root = "/");
 
 /// "Debian GNU/Linux 12 (bookworm), x86_64".
 std::string operatingSystem();

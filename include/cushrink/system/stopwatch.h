@@ -14,4 +14,8 @@ private:
   Clock::time_point start_ = Clock::now();
 };
 
+inline double secondsSince1970() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
 } // namespace cushrink

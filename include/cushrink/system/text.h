@@ -52,6 +52,9 @@ StringRef between(StringRef text, StringRef open, StringRef close);
 
 std::string replaceAll(StringRef text, StringRef from, StringRef to);
 
+/// Of another program's output, as much as a message or a JSON field of ours quotes.
+constexpr std::size_t mostQuotedOutput = 8000;
+
 /// At most `limit` bytes of the text, marked when cut.
 std::string shortened(StringRef text, std::size_t limit);
 

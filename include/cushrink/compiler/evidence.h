@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cushrink/compiler/compile.h"
+
+/// What it takes to call a failed compile a compiler bug.
+namespace cushrink {
+
+/// Compiles a command that is expected to fail. One that compiles quickly gets a few more chances, since some
+/// crashes are flaky. A failure is weighed as by `weighEvidence`.
+Compile findFailure(const Task &task);
+
+/// Takes the failure out of a compile of the task's command unless it is the compiler's own: an empty file
+/// must not show it, and an error that the user may have earned needs a control that accepts the same source.
+/// Throws if a limit is so low that an empty file passes it.
+void weighEvidence(const Task &task, Compile &compiled);
+
+} // namespace cushrink

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cushrink/compiler/toolkit.h"
+#include "cushrink/process/runner.h"
+
+namespace cushrink {
+
+/// The releases that conda-forge has, oldest first.
+Words installableReleases(const Runner &runner);
+
+/// Installs a release such as "12.4" from conda-forge into `ownToolkitFolder`, unless it is there.
+Toolkit installToolkit(const std::string &release, const Runner &runner);
+
+} // namespace cushrink

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "cushrink/language/cuda/analysis.h"
+
+/// Clang runs in a child, a second copy of this program, under limits. If it crashes or hangs, results are
+/// missing.
+namespace cushrink {
+
+struct Products {
+  bool review = false;
+  bool graph = false;
+  Words passes;
+};
+
+struct Parsed {
+  std::optional<Review> review;
+  Listing listing;
+};
+
+Parsed listInWorker(const ParseInput &input, const Products &wanted, const Runner &runner);
+/// Without an outline, the prelude is never sliced.
+Prelude outlineInWorker(std::string text, const std::string &standard, const Runner &runner);
+
+/// If these are a worker's arguments, does its work and returns the exit status. Call first in `main`.
+std::optional<int> serveAsWorker(int argc, char **argv);
+
+} // namespace cushrink

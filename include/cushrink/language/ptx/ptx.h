@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cushrink/language/language.h"
+
+namespace cushrink {
+
+extern const Lexer ptxLexer;
+
+SharedLanguage ptxLanguage();
+
+} // namespace cushrink

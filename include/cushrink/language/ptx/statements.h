@@ -1,0 +1,49 @@
+#pragma once
+
+#include "cushrink/syntax/tokens.h"
+
+/// PTX by its own structure.
+namespace cushrink::ptx {
+
+enum class StatementKind : std::uint8_t {
+  /// .version, .target and .address_size, which must stay.
+  Heading,
+  /// Ends with its line: .loc, .file, .maxntid.
+  Line,
+  /// A variable, registers or a function's prototype.
+  Declaration,
+  /// An entry, a function or a section, with its body.
+  Function,
+  Scope,
+  Label,
+  Instruction,
+};
+
+struct Statement {
+  StatementKind kind;
+  TokenRange range;
+  /// The index of the function that it is in; -1 at the top.
+  int function = -1;
+  /// For an instruction: its predicate (empty without one) and its operands.
+  TokenRange guard;
+  std::vector<TokenRange> operands;
+  /// Whether the first operand is a result.
+  bool writes = false;
+};
+
+/// Every statement, in order, each function and scope before what it holds.
+std::vector<Statement> parse(const Tokens &tokens);
+
+/// The registers in a range, each with its `%`. Special ones such as %tid are left out.
+std::vector<TokenRange> registersIn(const Tokens &tokens, TokenRange range);
+
+/// Whether the token names a function, a variable, a parameter or a label.
+bool isSymbol(const Tokens &tokens, int at);
+
+/// How many registers are read but never written.
+unsigned countUninitialised(const Tokens &tokens);
+
+/// One statement a line, indented, without blank lines.
+std::string layOut(const std::string &text);
+
+} // namespace cushrink::ptx

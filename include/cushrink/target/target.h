@@ -1,0 +1,81 @@
+#pragma once
+
+#include "cushrink/compiler/compile.h"
+#include "cushrink/failure/identity.h"
+#include "cushrink/search/oracle.h"
+
+namespace cushrink {
+
+/// A text with the command that shows the failure on it.
+struct Repro {
+  std::string text;
+  /// Its inputs are the repro's files, and it has no folder.
+  Command command;
+  SharedLanguage language;
+  /// It needs no preprocessor, so a compiler's shortcut can compile it.
+  bool preprocessed = false;
+
+  std::size_t tokens() const;
+};
+
+/// Which way of reducing is wanted next.
+struct Approach {
+  /// Forms are ordered from the fastest to the most faithful.
+  std::size_t form = 0;
+  /// How many results have not held up under `verify`.
+  int setbacks = 0;
+  /// A result was flaky although the original is not.
+  bool steadier = false;
+};
+
+/// One way of reducing: a form of the input, the command for it, and an oracle.
+struct Setup {
+  Source source;
+  Command command;
+  SharedLanguage language;
+  bool preprocessed = false;
+  std::unique_ptr<Oracle> oracle;
+  /// After a setback the same form has slower tests to offer.
+  bool worthRepeating = false;
+
+  Repro reproOf(std::string text) const { return {std::move(text), command, language, preprocessed}; }
+};
+
+/// What the last check of a repro showed.
+struct Verification {
+  bool reproduces = false;
+  /// The compiler's output; for wrong code, the program's.
+  std::string output;
+  std::optional<Failure> failure;
+  /// How many of how many plain runs failed.
+  int failedRuns = 0;
+  int runs = 0;
+  /// For wrong code: what the reference builds print, and what compute-sanitizer says.
+  std::string expectedOutput;
+  std::string sanitizer;
+  /// The repro is flaky although the original is not, and a slower setup may do better.
+  bool couldBeSteadier = false;
+};
+
+/// What a reduction must preserve: a compiler failure, wrong code, or the verdict of the user's script.
+class Target {
+public:
+  explicit Target(Failure failure) : bug(std::make_shared<Bug>(std::move(failure))) {}
+  virtual ~Target() = default;
+
+  const std::shared_ptr<Bug> bug;
+
+  virtual std::size_t forms() const = 0;
+  /// Empty if the form does not apply.
+  virtual std::optional<Setup> setup(const Approach &approach) const = 0;
+  /// The mangled name of the function that the compiler was working on, if it can be found out.
+  virtual std::string findSuspect() const { return ""; }
+  virtual bool needsWholeProgram() const { return false; }
+
+  /// Whether a repro whose command has been changed still shows the failure.
+  virtual bool survives(const Repro &repro, const Runner &runner) const = 0;
+  /// Checks the repro as its reader will: the plain command in an empty folder, under the user's own limits.
+  virtual Verification verify(const Repro &repro, const Approach &approach) const = 0;
+};
+
+} // namespace cushrink

@@ -1,0 +1,29 @@
+#include "cushrink/compiler/compiler.h"
+#include "cushrink/compiler/nvcc/nvcc.h"
+#include "cushrink/compiler/ptxas/ptxas.h"
+#include "cushrink/system/error.h"
+
+namespace cushrink {
+
+llvm::ArrayRef<const Compiler *> compilers() {
+  static const auto table = std::to_array({&nvccCompiler(), &ptxasCompiler()});
+  return table;
+}
+
+const Compiler &defaultCompiler() { return *compilers().front(); }
+
+const Compiler &compilerNamed(StringRef name) {
+  for (const Compiler *compiler : compilers())
+    if (compiler->description.name == name)
+      return *compiler;
+  throw Error("this cushrink knows no compiler called {}", name);
+}
+
+const Compiler *compilerOfProgram(StringRef path) {
+  const std::string name = path.substr(path.find_last_of("/\\") + 1).trim('"').lower();
+  const auto *found =
+      llvm::find_if(compilers(), [&](const Compiler *compiler) { return compiler->isProgram(name); });
+  return found != compilers().end() ? *found : nullptr;
+}
+
+} // namespace cushrink

@@ -1,0 +1,74 @@
+#include "cushrink/compiler/evidence.h"
+
+#include "cushrink/compiler/compiler.h"
+#include "cushrink/failure/identity.h"
+#include "cushrink/system/error.h"
+
+namespace cushrink {
+namespace {
+
+Compile compileWithChances(const Task &task, const Runner &runner) {
+  constexpr int extraChances = 4;
+  constexpr double patienceSeconds = 8;
+  Compile first = compile(task.command, task.conditions, runner);
+  for (int chance = 1; chance <= extraChances && first.observation.result == Result::Compiles; ++chance) {
+    // A flaky crash tends to show without address randomisation, so that one run is made however long it
+    // takes.
+    Conditions other = task.conditions;
+    other.steady = chance == 1 && !task.conditions.steady;
+    if (!other.steady && chance * first.observation.seconds >= patienceSeconds)
+      break;
+    if (Compile again = compile(task.command, other, runner); again.observation.failure) {
+      again.missedRuns = chance;
+      return again;
+    }
+  }
+  return first;
+}
+
+void dismiss(Compile &compiled, Result result, std::string cause) {
+  compiled.failingStep.reset();
+  compiled.observation.failure.reset();
+  compiled.observation.result = result;
+  compiled.observation.cause = std::move(cause);
+}
+
+void weigh(const Task &task, Compile &compiled, const Observation &empty) {
+  const Failure failure = *compiled.observation.failure;
+  if (Bug(failure).isResembledBy(empty) && failure.kind == Kind::OutOfMemory)
+    throw Error("the memory limit is too low: even an empty file needs more than {} MB; raise --memory-limit "
+                "or ulimit -v",
+                std::min(task.conditions.limits.bytes, empty.peakBytes) >> 20);
+  if (Bug(failure).isResembledBy(empty) && failure.kind == Kind::Hang)
+    throw Error("--timeout is too low, or the set-up hangs: even an empty file takes more than {} s",
+                task.conditions.limits.seconds);
+  if (Bug(failure).isResembledBy(empty))
+    dismiss(compiled, Result::Unsupported,
+            formatted("an empty file does the same, so the cause is in the flags or the installation: {}",
+                      failure.message));
+  else if (failure.needsControl && !task.command.compiler->hasControlFor(task, compiled))
+    dismiss(compiled, Result::OrdinaryError, failure.message);
+}
+
+} // namespace
+
+Compile findFailure(const Task &task) {
+  std::optional<Compile> compiled;
+  Observation empty;
+  task.runner.first(2, [&](std::size_t index, const Runner &runner) {
+    if (index == 0)
+      return !compiled.emplace(compileWithChances(task, runner)).observation.failure;
+    empty = compileEmpty(task.command, task.conditions, runner);
+    return false;
+  });
+  if (compiled->observation.failure)
+    weigh(task, *compiled, empty);
+  return std::move(*compiled);
+}
+
+void weighEvidence(const Task &task, Compile &compiled) {
+  if (compiled.observation.failure)
+    weigh(task, compiled, compileEmpty(task.command, task.conditions, task.runner));
+}
+
+} // namespace cushrink

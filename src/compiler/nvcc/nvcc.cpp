@@ -1,0 +1,200 @@
+#include "cushrink/compiler/nvcc/nvcc.h"
+
+#include "cushrink/compiler/nvcc/blame.h"
+#include "cushrink/compiler/nvcc/forms.h"
+#include "cushrink/compiler/nvcc/options.h"
+#include "cushrink/compiler/nvcc/shortcut.h"
+#include "cushrink/compiler/nvcc/steps.h"
+#include "cushrink/failure/bisect.h"
+#include "cushrink/language/cuda/line_markers.h"
+#include "cushrink/process/shell.h"
+
+namespace cushrink {
+namespace {
+
+Words ciccPassLimit(int limit) { return {"--Xopt", formatted("-opt-bisect-limit={}", limit)}; }
+
+class Nvcc : public Compiler {
+public:
+  Nvcc() : Compiler({"nvcc", nvccOptions(), "bin/nvcc"}) {}
+
+  Command read(Command command, Words arguments) const override {
+    return readNvccArguments(std::move(command), std::move(arguments));
+  }
+
+  bool isSource(const Command &command, const fs::path &input) const override {
+    return isOneOf(input.extension().string(), {".cu", ".ptx"}) ||
+           (command.valueOf("-x") == "cu" && Compiler::isSource(command, input));
+  }
+
+  std::vector<Words> argumentsFor(const fs::path &file) const override {
+    if (languageWithSuffix(file.extension().string()) != languages().front())
+      return {};
+    // Between them: both back ends, both standards, and the flags that change the most. Needless ones are
+    // dropped later.
+    std::vector<Words> sets = {
+        {"-arch=sm_90", "-std=c++20"},
+        {"-arch=sm_80", "-std=c++17"},
+        {"-arch=sm_120", "-std=c++20"},
+        {"-arch=sm_90", "-std=c++20", "-G"},
+        {"-arch=sm_90", "-std=c++20", "-rdc=true", "-lineinfo", "-src-in-ptx", "--use_fast_math"}};
+    for (Words &flags : sets)
+      llvm::append_range(flags, Words{"--extended-lambda", "--expt-relaxed-constexpr"});
+    sets.emplace(sets.begin());
+    for (Words &flags : sets)
+      llvm::append_range(flags, file.extension() == ".cu" ? Words{"-c"} : Words{"-x", "cu", "-c"});
+    return sets;
+  }
+
+  Compile compile(const Command &command, const Conditions &conditions, const Runner &runner) const override {
+    Compile result;
+    Invocation invocation = invocationOf(command, result.kept.path(), conditions.limits);
+    // With -v nvcc names each step before it runs it, so the last one named is the one that failed.
+    invocation.words.emplace_back("-v");
+    Outcome outcome = runner.run(conditions.prepare(invocation));
+    Step driver{outcome.crash ? stageNamed(outcome.crash->program) : Stage::Unknown};
+    result.steps = parseSteps(outcome.output, &driver.output);
+    for (std::size_t next = 0; next <= result.steps.size(); ++next) {
+      const Step &step = next == 0 ? driver : result.steps[next - 1];
+      Circumstances circumstances =
+          circumstancesOf(step, result.steps, command.folder, conditions.limits, runner);
+      circumstances.match = conditions.match ? &*conditions.match : nullptr;
+      Outcome ofStep = next == result.steps.size() ? std::move(outcome) : Outcome();
+      ofStep.output = step.output;
+      Observation seen = classify(ofStep, circumstances);
+      if (seen.failure && !result.observation.failure && next > 0)
+        result.failingStep = next - 1;
+      result.observation = followedBy(std::move(result.observation), std::move(seen));
+    }
+    return result;
+  }
+
+  Command withoutSourceOptions(const Command &command) const override {
+    // A program would lack its `main`.
+    return Compiler::withoutSourceOptions(isOneOf(command.mode(), {"", "-link"}) ? command.with({"-c"})
+                                                                                 : command);
+  }
+
+  bool hasControlFor(const Task &task, const Compile &compiled) const override {
+    return hasNvccControl(task, compiled);
+  }
+
+  std::string preprocess(const Command &command, StringRef code, const Runner &runner) const override {
+    return cushrink::preprocess(command, Stage::Cicc, code, runner);
+  }
+
+  Words headersOf(const Command &command, const Runner &runner) const override {
+    const ScratchFolder kept;
+    Words headers;
+    for (const Step &step : planSteps(command, kept.path(), runner)) {
+      if (step.stage != Stage::Preprocessor)
+        continue;
+      Invocation preprocessing = invocationOf(step, command.folder, {});
+      preprocessing.environment.insert(preprocessing.environment.begin(), command.environment.begin(),
+                                       command.environment.end());
+      runner.run(preprocessing);
+      llvm::append_range(headers, filesIn(tryReadFile(step.outputFile()).value_or("")));
+    }
+    return headers;
+  }
+
+  Command withLastHeaderFolder(const Command &command, const fs::path &folder) const override {
+    return command.with({"-Xcompiler=-idirafter," + folder.string()});
+  }
+
+  std::string hostCompilerOf(const Command &command, const Runner &runner) const override {
+    const std::vector<Step> steps = planSteps(command, scratchRoot(), runner);
+    const Step *host = stepFor(steps, Stage::Preprocessor, "");
+    if (host == nullptr)
+      return "";
+    const Step asking{Stage::Host, {host->words.front(), "--version"}, host->environment};
+    return printable(StringRef(run(invocationOf(asking, {}, {})).output).split('\n').first);
+  }
+
+  std::size_t forms() const override { return nvccForms; }
+
+  std::optional<Form> form(std::size_t index, const Task &task, const Compile &original) const override {
+    return nvccForm(index, task, original);
+  }
+
+  std::optional<Replay> shortcut(const Command &command, const Failure &failure,
+                                 const SharedLanguage &language, const Runner &runner) const override {
+    return nvccShortcut(command, failure, language, runner);
+  }
+
+  std::string suspectOf(const Task &task, const Compile &original, const Limits &limits) const override {
+    if (original.observation.failure->stage != Stage::Cicc || !original.failingStep)
+      return "";
+    Invocation invocation = invocationOf(original.steps[*original.failingStep], task.command.folder, limits);
+    llvm::append_range(invocation.words, ciccPassLimit(unlimitedPasses));
+    invocation.steady = true;
+    const std::vector<PassRun> passes = passesRunIn(task.runner.run(invocation).output);
+    return passes.empty() ? "" : passes.back().function;
+  }
+
+  std::vector<std::pair<Command, Failure>> controls(const Command &command,
+                                                    const Failure &failure) const override {
+    const Failure last{.stage = Stage::Ptxas, .architecture = failure.architecture};
+    const Command whole = command.with({"-cubin"});
+    if (failure.stage == Stage::Ptxas)
+      return {{whole.with({"-Xptxas", "-O0"}), last}};
+    if (failure.stage == Stage::Cicc)
+      return {{whole.has("-G") ? whole.without("-G") : whole.with({"-G"}), last},
+              {whole.with({"-Xcicc", "-O0"}), last}};
+    return {};
+  }
+
+  std::vector<Variation> variations(const Command & /*command*/, const Failure &failure) const override {
+    std::vector<Variation> variations;
+    const bool inDeviceCode = failure.stage != Stage::Cudafe && failure.stage != Stage::Host;
+    for (const char *flag : {"-lineinfo", "-std=c++17", "-std=c++20", "-rdc=true", "--use_fast_math"})
+      variations.push_back({{flag}});
+    if (failure.stage == Stage::Ptxas || failure.stage == Stage::Runtime)
+      addLevels({"-Xptxas"}, variations);
+    if (inDeviceCode)
+      addLevels({"-Xcicc"}, variations);
+    variations.push_back({{"-G"}, {}, Variation::Cost::LowersOptimisation});
+    if (inDeviceCode && failure.stage != Stage::Runtime)
+      addArchitectures("-arch=sm_", failure.architecture, variations);
+    return variations;
+  }
+
+  std::optional<Command> withPassLimit(const Command &command, const Failure &failure,
+                                       int limit) const override {
+    if (failure.stage != Stage::Cicc)
+      return std::nullopt;
+    return command.with({"-Xcicc", llvm::join(ciccPassLimit(limit), ",")});
+  }
+
+  bool mayStandAlone(const Failure &failure) const override { return failure.stage == Stage::Ptxas; }
+
+  std::optional<Command> failingStepAlone(const Compile &compiled) const override {
+    const Step *step = compiled.failingStep ? &compiled.steps[*compiled.failingStep] : nullptr;
+    if (step == nullptr || step->stage != Stage::Ptxas ||
+        producerOf(compiled.steps, *step, ".ptx") == nullptr)
+      return std::nullopt;
+    return parseCommand(invocationOf(*step, {}, {}).words, compiled.kept.path());
+  }
+
+  ScriptCall scriptCall(const Command &command) const override {
+    return {findingNvcc.str(), "", shellCallOf(command, "\"$NVCC\"")};
+  }
+
+  std::string settingFor(const Toolkit &toolkit) const override {
+    return "NVCC=" + quoteShell(toolkit.program.string());
+  }
+};
+
+} // namespace
+
+const StringRef findingNvcc = R"sh(# To choose a toolkit: NVCC=/path/to/nvcc sh repro.sh
+NVCC=${NVCC:-nvcc}
+case $NVCC in /*) ;; */*) NVCC=$PWD/$NVCC ;; esac
+)sh";
+
+const Compiler &nvccCompiler() {
+  static const Nvcc compiler;
+  return compiler;
+}
+
+} // namespace cushrink

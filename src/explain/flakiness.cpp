@@ -1,0 +1,43 @@
+#include "cushrink/explain/flakiness.h"
+
+#include <cmath>
+
+namespace cushrink {
+
+int Rate::runsToTrust() const {
+  constexpr double doubt = 0.005;
+  // So many runs of a small repro take about a minute.
+  constexpr double mostRuns = 100;
+  // One failure fewer than was seen, since so few runs measure the rate only roughly.
+  const double rate = std::max(failedRuns - 1.0, 0.5) / runs;
+  return isFlaky() ? static_cast<int>(std::min(std::ceil(std::log(doubt) / std::log(1 - rate)), mostRuns))
+                   : 1;
+}
+
+Rate measureRate(const Task &task, const Compile &known) {
+  // Twelve runs, or as many as fit in this time on each core.
+  constexpr double affordableSeconds = 8;
+  constexpr double mostRuns = 12;
+  const auto runs = static_cast<int>(std::min(
+      task.runner.jobs() * std::floor(affordableSeconds / (known.observation.seconds + 1e-3)), mostRuns));
+  std::atomic<int> failed = 1;
+  task.runner.forEach(runs, [&](std::size_t) {
+    const Conditions plain{task.conditions.limits, task.conditions.match, /*steady=*/false};
+    failed += compile(task.command, plain, task.runner).observation.failure ? 1 : 0;
+  });
+  return {failed, runs + known.missedRuns + 1};
+}
+
+Trial repeating(const Rate &rate, const Conditions &conditions,
+                std::function<Observation(const Command &, const Conditions &, const Runner &)> once) {
+  return [=, once = std::move(once)](const Command &command, const Runner &runner) {
+    Observation seen = once(command, conditions, runner);
+    Conditions plain = conditions;
+    plain.steady = false;
+    for (int run = 1; run < rate.runsToTrust() && seen.result == Result::Compiles; ++run)
+      seen = once(command, plain, runner);
+    return seen;
+  };
+}
+
+} // namespace cushrink

@@ -1,0 +1,74 @@
+#include "cushrink/language/cuda/cuda.h"
+
+#include "cushrink/language/cuda/flatten.h"
+#include "cushrink/language/cuda/format.h"
+#include "cushrink/language/cuda/lexer.h"
+#include "cushrink/language/cuda/worker.h"
+
+#include <mutex>
+
+namespace cushrink {
+namespace {
+
+/// Above this size the compiler's own warnings must do.
+constexpr std::size_t mostBytesForClangsReview = 100'000;
+
+class Cuda : public Language {
+public:
+  explicit Cuda(CudaDialect dialect)
+      : Language({"cuda", ".cu", cudaLexer, cudaPasses(), mostBytesForClangsReview}),
+        dialect_(std::move(dialect)) {}
+
+  std::string format(const std::string &text) const override { return formatSource(text); }
+
+  std::optional<Review> review(const std::string &text, const Runner &runner) const override {
+    if (const std::scoped_lock lock(mutex_); reviews_.contains(digestOf(text)))
+      return reviews_.at(digestOf(text));
+    return noted(text, listInWorker(inputFor(text, {}), {.review = true}, runner)).review;
+  }
+
+  Listing parse(const std::string &text, const Clues &clues, const Words &passes, bool withGraph,
+                const Runner &runner) const override {
+    const Products wanted{text.size() <= traits.mostReviewedBytes, withGraph, passes};
+    return noted(text, listInWorker(inputFor(text, clues), wanted, runner)).listing;
+  }
+
+  bool declares(StringRef name) const override { return dialect_.prelude.declares(name); }
+  std::string preludeFor(StringRef code) const override { return dialect_.prelude.sliceFor(code); }
+
+  bool isAuthorsName(const Tokens &tokens, int at) const override {
+    // The `x` of `threadIdx.x` is a member of the prelude's.
+    return tokens.isName(at) && !declares(tokens[at]) && !tokens[at].starts_with("__builtin") &&
+           !(tokens[at].size() == 1 && tokens[at - 1] == ".");
+  }
+
+private:
+  ParseInput inputFor(const std::string &text, const Clues &clues) const {
+    return {preludeFor(text), text, dialect_.standard, dialect_.triple, clues};
+  }
+
+  Parsed noted(const std::string &text, Parsed parsed) const {
+    if (const std::scoped_lock lock(mutex_); parsed.review)
+      reviews_[digestOf(text)] = *parsed.review;
+    return parsed;
+  }
+
+  CudaDialect dialect_;
+  mutable std::mutex mutex_;
+  /// By the digest of the text.
+  mutable std::map<std::string, Review> reviews_;
+};
+
+} // namespace
+
+SharedLanguage cudaLanguage(CudaDialect dialect) { return std::make_shared<Cuda>(std::move(dialect)); }
+
+SharedLanguage cudaAfter(StringRef prelude, StringRef standard, const Runner &runner) {
+  CudaDialect dialect;
+  if (standard.consume_front("c++") || standard.consume_front("gnu++"))
+    dialect.standard = "c++" + standard.str();
+  dialect.prelude = outlineInWorker(withoutDirectives(prelude), dialect.standard, runner);
+  return cudaLanguage(std::move(dialect));
+}
+
+} // namespace cushrink

@@ -1,0 +1,59 @@
+#include "cushrink/language/cuda/slices.h"
+
+namespace cushrink::passes {
+namespace {
+
+using Part = DependencyGraph::Part;
+using PartKind = DependencyGraph::PartKind;
+
+/// The roots, less the bodies that come with a root function.
+std::vector<Part> separateRoots(const Slicer &slicer) {
+  std::vector<Part> roots;
+  for (const Part &part : slicer.roots())
+    if (part.kind != PartKind::FunctionBody || roots.empty() || roots.back().span.end != part.span.end)
+      roots.push_back(part);
+  return roots;
+}
+
+Candidate releaseAll(const Slicer &slicer, llvm::function_ref<bool(const Part &)> chosen) {
+  Edits edits;
+  for (const Part &root : separateRoots(slicer))
+    if (chosen(root))
+      edits.push_back({root.span, "", EditKind::Release});
+  return {edits};
+}
+
+} // namespace
+
+Candidates sliceFromSuspect(const Slicer &slicer, const Source &source, const Clues &clues) {
+  const Node suspect = slicer.partAt(clues.suspectOffset);
+  if (suspect == noNode)
+    return {};
+  return {{{insert(source.text.size(), "\n")}, {suspect}}};
+}
+
+Candidates sliceFromSource(const Slicer &slicer, const Source &source, const Clues & /*clues*/) {
+  const auto releaseBelow = [&](Origins::Role kept) {
+    return releaseAll(slicer, [&](const Part &root) {
+      const Origins::File *file = source.origins.at(root.span.end - 1).file;
+      return file != nullptr && file->role < kept;
+    });
+  };
+  return {releaseBelow(Origins::Role::Source), releaseBelow(Origins::Role::UsersHeader)};
+}
+
+Candidates sliceUnused(const Slicer &slicer, const Source & /*source*/, const Clues & /*clues*/) {
+  return {releaseAll(slicer, [](const Part &root) {
+    return root.kind != PartKind::Active && root.kind != PartKind::Kernel;
+  })};
+}
+
+Candidates releaseRoots(const Slicer &slicer, const Source & /*source*/, const Clues & /*clues*/) {
+  Candidates candidates;
+  const std::vector<Part> roots = separateRoots(slicer);
+  for (const Part &root : llvm::reverse(roots))
+    candidates.push_back({{{root.span, "", EditKind::Release}}});
+  return candidates;
+}
+
+} // namespace cushrink::passes

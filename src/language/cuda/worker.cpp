@@ -1,0 +1,158 @@
+#include "cushrink/language/cuda/worker.h"
+
+#include "cushrink/language/cuda/cuda.h"
+#include "cushrink/process/reaper.h"
+#include "cushrink/process/run.h"
+#include "cushrink/system/log.h"
+
+#include <llvm/Support/thread.h>
+
+#include <cstring>
+#include <unistd.h>
+
+namespace cushrink {
+namespace {
+
+/// Several times what the largest input was seen to need.
+constexpr std::uint64_t mostWorkerBytes = 8ULL << 30;
+constexpr StringRef workerFlag = "--clang-worker";
+
+/// Both ends are the same program, so values cross as their bytes. `fields` lists a type once for both
+/// directions.
+template <class Stream> void fields(Stream &s, Edit &v) { s(v.span, v.text, v.kind, v.copiedFrom); }
+template <class Stream> void fields(Stream &s, Candidate &v) { s(v.edits, v.roots); }
+template <class Stream> void fields(Stream &s, Declared &v) { s(v.span, v.inside, v.parent, v.names); }
+template <class Stream> void fields(Stream &s, ParseInput &v) {
+  s(v.prelude, v.text, v.standard, v.triple, v.clues.suspectFunction, v.clues.suspectOffset,
+    v.clues.avoidedNames);
+}
+template <class Stream> void fields(Stream &s, DependencyGraph &v) {
+  Words names(v.demands.keys().begin(), v.demands.keys().end());
+  auto nodes =
+      llvm::to_vector(llvm::map_range(names, [&](StringRef name) { return v.demands.lookup(name); }));
+  s(v.parts, v.thresholds, v.edges, names, nodes);
+  for (const auto [name, node] : llvm::zip(names, nodes))
+    v.demands[name] = node;
+}
+
+template <bool Reads> struct Stream {
+  std::string bytes;
+  std::size_t position = 0;
+
+  template <class... Values> void operator()(Values &...values) { (pass(values), ...); }
+
+  void raw(void *data, std::size_t size) {
+    if constexpr (Reads)
+      bytes.copy(static_cast<char *>(data), size, std::exchange(position, position + size));
+    else if (size != 0)
+      bytes.append(static_cast<const char *>(data), size);
+  }
+
+  template <class Value> void pass(Value &value) {
+    if constexpr (std::is_trivially_copyable_v<Value>) {
+      raw(&value, sizeof value);
+    } else if constexpr (requires { value.resize(0); }) {
+      std::size_t size = value.size();
+      pass(size);
+      value.resize(size);
+      if constexpr (std::is_trivially_copyable_v<typename Value::value_type>)
+        raw(value.data(), size * sizeof value[0]);
+      else
+        llvm::for_each(value, [&](auto &element) { pass(element); });
+    } else {
+      fields(*this, value);
+    }
+  }
+};
+
+template <class Value> void save(const fs::path &path, Value value) {
+  Stream<false> out;
+  out(value);
+  // Whole or absent, wherever Clang dies.
+  writeFile(path.string() + "~", out.bytes);
+  fs::rename(path.string() + "~", path);
+}
+
+template <class Value> std::optional<Value> load(const fs::path &path) {
+  auto bytes = tryReadFile(path);
+  if (!bytes)
+    return std::nullopt;
+  Value value{};
+  Stream<true>{std::move(*bytes)}(value);
+  return value;
+}
+
+/// Each product is a file of its name, so that those before a crash are kept.
+ScratchFolder runWorker(const ParseInput &input, const Words &products, const Runner &runner) {
+  ScratchFolder folder;
+  save(folder / "input", input);
+  // Clang reads about 3 MB a second; ten times as long is a hang.
+  const double seconds = 5 + static_cast<double>(input.text.size() + input.prelude.size()) / 300'000;
+  const std::string standIn = environmentValue("CUSHRINK_CLANG_WORKER");
+  Invocation invocation{.words = {standIn.empty() ? "/proc/self/exe" : standIn, workerFlag.str()},
+                        .folder = folder.path(),
+                        .limits = {seconds, mostWorkerBytes},
+                        .account = Account::Parser};
+  llvm::append_range(invocation.words, products);
+  if (const Outcome outcome = runner.run(invocation);
+      !outcome.succeeded() && outcome.ending != Ending::Cancelled)
+    log::detail("Clang {} on the way to {}", outcome.ending == Ending::OutOfTime ? "hung" : "crashed",
+                *llvm::partition_point(llvm::ArrayRef(products).drop_back(),
+                                       [&](const std::string &name) { return isFile(folder / name); }));
+  return folder;
+}
+
+void makeProduct(const std::string &name, Ast &ast) {
+  if (name == "review")
+    save(name, reviewOf(ast));
+  else if (name == "outline")
+    save(name, namespaceOutlineOf(ast));
+  else if (name == "graph")
+    save(name, dependenciesOf(ast));
+  for (const Pass &pass : cudaPasses())
+    if (const auto *list = std::get_if<Pass::OnAst>(&pass.list); list != nullptr && pass.name == name)
+      save(name, (*list)(ast));
+}
+
+} // namespace
+
+Parsed listInWorker(const ParseInput &input, const Products &wanted, const Runner &runner) {
+  Words products = wanted.passes;
+  if (wanted.graph)
+    products.insert(products.begin(), "graph");
+  if (wanted.review)
+    products.insert(products.begin(), "review");
+  const ScratchFolder folder = runWorker(input, products, runner);
+  Parsed parsed{load<Review>(folder / "review"), {load<DependencyGraph>(folder / "graph")}};
+  for (const std::string &pass : wanted.passes)
+    if (auto candidates = load<Candidates>(folder / pass))
+      parsed.listing.candidates[pass] = std::move(*candidates);
+  return parsed;
+}
+
+Prelude outlineInWorker(std::string text, const std::string &standard, const Runner &runner) {
+  auto outline = load<std::vector<Declared>>(
+      runWorker({.text = text, .standard = standard}, {"outline"}, runner) / "outline");
+  return {std::move(text), std::move(outline).value_or(std::vector<Declared>())};
+}
+
+std::optional<int> serveAsWorker(int argc, char **argv) {
+  if (argc < 3 || argv[1] != workerFlag)
+    return std::nullopt;
+  const Words products(argv + 2, argv + argc);
+  const auto input = load<ParseInput>("input");
+  Depth depth = products.front() == "review" ? Depth::BodiesAndFlaws : Depth::Bodies;
+  depth = products.front() == "outline" ? Depth::Declarations : depth;
+  // Generated code nests expressions thousands deep, and Clang recurses for each level.
+  constexpr unsigned stackBytes = 1U << 28;
+  llvm::thread(std::optional(stackBytes), [&] {
+    withAst(input.value_or(ParseInput()), depth, [&](Ast &ast) {
+      for (const std::string &name : products)
+        makeProduct(name, ast);
+      _exit(0); // Freeing the AST would take a tenth of the time.
+    });
+  }).join();
+  return 1;
+}
+
+} // namespace cushrink

@@ -1,0 +1,83 @@
+// Before:  add.s32 %r2, %r1, 4;  @%p1 st.u32 [%rd1+8], %r2;
+// After:   st.u32 [%rd1], %r1;      or      st.u32 [%rd1], 1;
+// An instruction goes, and its users read one of its operands, an earlier register or a constant instead.
+
+#include "cushrink/language/ptx/passes.h"
+#include "cushrink/language/ptx/statements.h"
+
+#include <set>
+
+namespace cushrink::passes {
+namespace {
+
+using ptx::Statement;
+
+StringRef stemOf(StringRef name) { return name.rtrim("0123456789"); }
+
+void addOperandEdits(const Tokens &tokens, const Statement &statement, Candidates &candidates) {
+  if (statement.guard.size() > 0)
+    candidates.push_back({{erase(tokens.span(statement.guard))}});
+  for (const TokenRange operand : statement.operands)
+    if (tokens[operand.last] == "]" && tokens[operand.last - 2] == "+")
+      candidates.push_back({{erase(tokens.span(operand.last - 2, operand.last - 1))}});
+}
+
+/// The registers that an address is made from, each with its function. No constant may replace one.
+std::set<std::pair<int, StringRef>> addressesIn(const Tokens &tokens,
+                                                const std::vector<Statement> &statements) {
+  std::set<std::pair<int, StringRef>> addresses;
+  for (const Statement &statement : llvm::reverse(statements)) {
+    const StringRef result = statement.writes ? tokens[statement.operands.front().last] : "";
+    const bool makesAddress = addresses.contains({statement.function, result});
+    for (const TokenRange operand : statement.operands)
+      for (const TokenRange name : ptx::registersIn(tokens, operand))
+        if (tokens[operand.first] == "[" || (makesAddress && stemOf(tokens[name.last]) == stemOf(result)))
+          addresses.emplace(statement.function, tokens[name.last]);
+  }
+  return addresses;
+}
+
+} // namespace
+
+Candidates bypassPtxInstructions(const Tokens &tokens) {
+  const std::vector<Statement> statements = ptx::parse(tokens);
+  std::map<std::pair<int, StringRef>, std::vector<TokenRange>> mentions;
+  for (const Statement &statement : statements)
+    if (statement.kind == ptx::StatementKind::Instruction)
+      for (const TokenRange name : ptx::registersIn(tokens, statement.range))
+        mentions[{statement.function, tokens[name.last]}].push_back(name);
+
+  const auto addresses = addressesIn(tokens, statements);
+  Candidates candidates;
+  std::map<std::pair<int, StringRef>, std::string> firstWritten;
+  for (const Statement &statement : statements) {
+    addOperandEdits(tokens, statement, candidates);
+    if (!statement.writes || statement.operands.front().size() != 2)
+      continue;
+    const StringRef result = tokens[statement.operands.front().last];
+    Words values;
+    for (const TokenRange source :
+         ptx::registersIn(tokens, {statement.operands.front().last + 1, statement.range.last}))
+      if (stemOf(tokens[source.last]) == stemOf(result))
+        values.push_back(tokens.textOf(tokens.span(source)).str());
+    if (const auto [first, added] =
+            firstWritten.try_emplace({statement.function, stemOf(result)}, "%" + result.str());
+        !added)
+      values.push_back(first->second);
+    // From sm_100 on, floats live in the same untyped registers as integers, and only their users tell.
+    for (const char *constant : {"1", "1.0"})
+      if (!addresses.contains({statement.function, result}) &&
+          (StringRef(constant) == "1" ? !result.starts_with("f") : !result.starts_with("p")))
+        values.emplace_back(constant);
+    for (const std::string &value : values) {
+      Edits edits = {erase(tokens.span(statement.range))};
+      for (const TokenRange mention : mentions[{statement.function, result}])
+        if (mention.first > statement.range.last)
+          edits.push_back({tokens.span(mention), value});
+      candidates.push_back({edits});
+    }
+  }
+  return candidates;
+}
+
+} // namespace cushrink::passes

@@ -1,0 +1,145 @@
+#include "cushrink/language/ptx/statements.h"
+
+#include "cushrink/language/ptx/ptx.h"
+
+#include <set>
+
+namespace cushrink::ptx {
+namespace {
+
+class Parser {
+public:
+  explicit Parser(const Tokens &tokens) : tokens_(tokens) {}
+
+  void addBlock(int at, int end, int function) {
+    while (at < end) {
+      const std::size_t index = statements.size();
+      statements.push_back(statementAt(at, end));
+      statements[index].function = function;
+      const TokenRange range = statements[index].range;
+      if (statements[index].kind == StatementKind::Scope ||
+          (statements[index].kind == StatementKind::Function && tokens_[at + 1] != "section"))
+        addBlock(tokens_.partner(range.last) + 1, range.last,
+                 function >= 0 ? function : static_cast<int>(index));
+      at = range.last + 1;
+    }
+  }
+
+  std::vector<Statement> statements;
+
+private:
+  int endOfLine(int at, int end) const {
+    while (at + 1 < end && !tokens_.textOf({tokens_.span(at).end, tokens_.span(at + 1).begin}).contains('\n'))
+      ++at;
+    return at;
+  }
+
+  Statement statementAt(int at, int end) const {
+    const StringRef directive = tokens_[at] == "." ? tokens_[at + 1] : "";
+    if (isOneOf(directive, {"version", "target", "address_size"}))
+      return {StatementKind::Heading, {at, endOfLine(at, end)}};
+    if (isOneOf(directive, {"loc", "file"}) || tokens_.is(at, TokenKind::Directive))
+      return {StatementKind::Line, {at, endOfLine(at, end)}};
+    if (tokens_[at] == "{" && tokens_.opens(at))
+      return {StatementKind::Scope, {at, tokens_.partner(at)}};
+    if (tokens_.is(at, TokenKind::Word) && tokens_[at + 1] == ":")
+      return {StatementKind::Label, {at, at + 1}};
+    int last = at;
+    for (; last + 1 < end && tokens_[last] != ";"; last = std::min(tokens_.after(last), end - 1))
+      if (!directive.empty() && tokens_[last] == "{" && tokens_[last - 1] != "=" && tokens_.opens(last))
+        return {StatementKind::Function, {at, tokens_.partner(last)}};
+    return directive.empty() ? instruction({at, last}) : Statement{StatementKind::Declaration, {at, last}};
+  }
+
+  /// The first token after the blank that ends the word starting at `at`.
+  int nextWord(int at, int last) const {
+    while (at < last && tokens_.span(at).end == tokens_.span(at + 1).begin)
+      ++at;
+    return std::min(at + 1, last);
+  }
+
+  Statement instruction(TokenRange range) const {
+    Statement statement{StatementKind::Instruction, range};
+    const int opcode = tokens_[range.first] == "@" ? nextWord(range.first, range.last) : range.first;
+    statement.guard = {range.first, opcode - 1};
+    statement.operands = tokens_.items(nextWord(opcode, range.last) - 1, range.last);
+    statement.writes = !statement.operands.empty() && tokens_[statement.operands.front().first] != "[" &&
+                       !isOneOf(tokens_[opcode], {"bra", "brx", "call", "bar", "barrier", "nanosleep"});
+    return statement;
+  }
+
+  const Tokens &tokens_;
+};
+
+} // namespace
+
+std::vector<Statement> parse(const Tokens &tokens) {
+  Parser parser(tokens);
+  parser.addBlock(0, tokens.size(), -1);
+  return parser.statements;
+}
+
+std::vector<TokenRange> registersIn(const Tokens &tokens, TokenRange range) {
+  std::vector<TokenRange> found;
+  for (int at = range.first; at < range.last; ++at)
+    if (tokens[at] == "%" && tokens.is(at + 1, TokenKind::Word) && llvm::isDigit(tokens[at + 1].back()) &&
+        !startsWithAny(tokens[at + 1], {"clock", "envreg", "pm"}))
+      found.push_back({at, at + 1});
+  return found;
+}
+
+bool isSymbol(const Tokens &tokens, int at) {
+  const bool startsInstruction = isOneOf(tokens[at - 1], {";", "{", "}", ":"}) || tokens[at - 2] == "%";
+  const bool isOpcode =
+      tokens[at + 1].starts_with(".")
+          ? tokens.span(at).end == tokens.span(at + 1).begin
+          : startsInstruction && isOneOf(tokens[at], {"ret", "exit", "bra", "call", "trap", "brkpt"});
+  return tokens.is(at, TokenKind::Word) && !isOneOf(tokens[at - 1], {".", "%", "::", "target"}) &&
+         !isOpcode && tokens[at] != "_";
+}
+
+unsigned countUninitialised(const Tokens &tokens) {
+  std::set<std::pair<int, StringRef>> read;
+  std::set<std::pair<int, StringRef>> written;
+  for (const Statement &statement : parse(tokens)) {
+    if (statement.kind != StatementKind::Instruction)
+      continue;
+    for (const TokenRange name : registersIn(tokens, statement.range)) {
+      const bool isResult = statement.writes && name.first >= statement.operands[0].first &&
+                            name.last <= statement.operands[0].last;
+      (isResult ? written : read).emplace(statement.function, tokens[name.last]);
+    }
+  }
+  return llvm::count_if(read, [&](const auto &name) { return !written.contains(name); });
+}
+
+std::string layOut(const std::string &text) {
+  const Tokens tokens(text, ptxLexer);
+  std::set<int> startsLine;
+  std::set<int> outdented;
+  for (const Statement &statement : parse(tokens)) {
+    startsLine.insert(statement.range.first);
+    if (statement.function < 0 || statement.kind == StatementKind::Label)
+      outdented.insert(statement.range.first);
+    if (statement.kind == StatementKind::Function) {
+      startsLine.insert(statement.range.last);
+      outdented.insert(statement.range.last);
+    }
+  }
+  std::string result;
+  for (int at = 0; at <= tokens.size(); ++at) {
+    const StringRef gap = tokens.textOf({tokens.span(at - 1).end, tokens.span(at).begin});
+    if (!gap.trim().empty())
+      result += (" " + gap.trim() + "\n").str();
+    if ((startsLine.contains(at) || at == tokens.size()) && !result.empty() && result.back() != '\n')
+      result += '\n';
+    if (startsLine.contains(at))
+      result += outdented.contains(at) ? "" : "  ";
+    else if (!gap.empty() && at < tokens.size() && tokens[at - 1] != "(" && tokens[at] != ")")
+      result += ' ';
+    result += tokens[at];
+  }
+  return result;
+}
+
+} // namespace cushrink::ptx

@@ -1,0 +1,58 @@
+#include "cushrink/search/parsed_text.h"
+
+namespace cushrink {
+
+ParsedText::ParsedText(Source source, SharedLanguage language, Clues clues)
+    : source_(std::move(source)), language_(std::move(language)), clues_(std::move(clues)),
+      tokens_(source_.text, language_->traits.lexer), size_(tokens_.lexer().count(source_.text)) {}
+
+void ParsedText::askParser(llvm::ArrayRef<const Pass *> passes, bool withGraph, const Runner &runner) {
+  Words wanted;
+  for (const Pass *pass : passes)
+    if (std::holds_alternative<Pass::OnAst>(pass->list) && !listed_.contains(pass->name.str()))
+      wanted.push_back(pass->name.str());
+  // A probe names nodes of the graph, whose numbers hold only within one parse.
+  withGraph = withGraph || llvm::any_of(passes, [&](const Pass *pass) {
+                return pass->is(Pass::Slices) && llvm::is_contained(wanted, pass->name);
+              });
+  Listing listing = language_->parse(source_.text, clues_, wanted, withGraph, runner);
+  defeatedParser_ = !listing.graph && listing.candidates.empty();
+  askedForGraph_ = askedForGraph_ || withGraph;
+  if (listing.graph)
+    slicer_.emplace(std::move(*listing.graph), tokens_);
+  // The first pass without a result is the one that the parser died in; the rest can be asked again.
+  for (const std::string &name : wanted) {
+    const bool listed = listing.candidates.contains(name);
+    listed_[name] = std::move(listing.candidates[name]);
+    if (!listed && !defeatedParser_)
+      break;
+  }
+}
+
+void ParsedText::prepare(llvm::ArrayRef<const Pass *> passes, bool withGraph, const Runner &runner) {
+  // A pass on tokens that comes first, and has something to try, will mostly change the text.
+  for (; !passes.empty() && std::holds_alternative<Pass::OnTokens>(passes.front()->list);
+       passes.consume_front())
+    if (passes.front()->is(Pass::Always) && !list(passes, false, runner).empty())
+      return;
+  if ((withGraph && !askedForGraph_) || llvm::any_of(passes, [&](const Pass *pass) {
+        return std::holds_alternative<Pass::OnAst>(pass->list) && !listed_.contains(pass->name.str());
+      }))
+    askParser(passes, withGraph && !askedForGraph_, runner);
+}
+
+Candidates ParsedText::list(llvm::ArrayRef<const Pass *> passes, bool withGraph, const Runner &runner) {
+  const Pass &pass = *passes.front();
+  if (const auto *onTokens = std::get_if<Pass::OnTokens>(&pass.list))
+    return (*onTokens)(tokens_);
+  if (const auto *onBoth = std::get_if<Pass::OnTokensAndLanguage>(&pass.list))
+    return (*onBoth)(tokens_, *language_);
+  const auto *onGraph = std::get_if<Pass::OnGraph>(&pass.list);
+  if ((withGraph && !askedForGraph_) || (onGraph == nullptr && !listed_.contains(pass.name.str())))
+    askParser(passes, withGraph && !askedForGraph_, runner);
+  if (pass.is(Pass::Slices) && !slicer_)
+    return {};
+  return onGraph != nullptr ? (*onGraph)(*slicer_, source_, clues_) : listed_[pass.name.str()];
+}
+
+} // namespace cushrink

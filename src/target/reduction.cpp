@@ -1,0 +1,186 @@
+#include "cushrink/target/reduction.h"
+
+#include "cushrink/system/error.h"
+#include "cushrink/system/log.h"
+#include "cushrink/target/flags.h"
+
+#include <llvm/ADT/ScopeExit.h>
+
+#include <future>
+
+namespace cushrink {
+namespace {
+
+/// Formatting more than this takes longer than anyone would read it.
+constexpr std::size_t mostFormattedBytes = 200'000;
+
+/// Each text that was the best so far.
+using History = std::vector<Source>;
+
+/// Goes back to the last text that `holds`, assuming that those before it do.
+bool goBack(History &history, llvm::function_ref<bool(const Source &)> holds) {
+  if (history.empty() || holds(history.back()))
+    return !history.empty();
+  history.pop_back();
+  history.erase(llvm::partition_point(history, holds), history.end());
+  return !history.empty() && holds(history.back());
+}
+
+void addEffortOf(const Schedule &schedule, Effort &effort) {
+  effort.tests += schedule.tests();
+  for (const auto &[name, tally] : schedule.tallies()) {
+    PassTally &total = effort.tallies[name];
+    total = {total.tests + tally.tests, total.tokensRemoved + tally.tokensRemoved,
+             total.seconds + tally.seconds};
+  }
+}
+
+/// What stays the same throughout one reduction.
+struct Reducer {
+  const Target &target;
+  const ReductionOptions &options;
+  std::shared_future<std::string> suspect;
+  Stopwatch stopwatch;
+
+  Schedule::Settings settingsFor(const Setup &setup, History &history, const Effort &effort) const {
+    const Failure &failure = target.bug->failure();
+    Schedule::Settings settings{setup.language,
+                                options.runner,
+                                failure.file,
+                                failure.line,
+                                target.needsWholeProgram(),
+                                [this] { return suspect.get(); },
+                                options.secrets ? options.secrets->words : Words()};
+    settings.observer.tested = [&](std::size_t tokens, std::size_t tests) {
+      log::progress(formatted("  {}, {}, {:F0} s", counted(tokens, "token"),
+                              counted(effort.tests + tests, "test"), stopwatch.seconds()));
+    };
+    settings.observer.improved = [&](const Source &source) {
+      history.push_back(source);
+      options.improved(source, setup.command);
+    };
+    return settings;
+  }
+
+  /// Starts the schedule on the smallest known text that the setup accepts, if there is one.
+  bool start(Schedule &schedule, const Setup &setup, History &history) const {
+    if (const auto depth = Tokens(setup.source.text, setup.language->traits.lexer).bracketDepth();
+        depth > maximumBracketDepth)
+      throw Error("brackets are nested {} deep, beyond the limit of {}", depth, maximumBracketDepth);
+    log::detail("Setup: {}", llvm::join(setup.command.words(), " "));
+    History accepted = history;
+    const bool resumes = goBack(accepted, [&](const Source &source) {
+      return judge(*setup.oracle, source.text, options.runner).verdict == Verdict::Same;
+    });
+    const Answer answer = schedule.start(resumes ? accepted.back() : setup.source);
+    if (answer.verdict != Verdict::Same) {
+      log::detail("It does not reproduce the failure. {}", answer.missing.complaint);
+      return false;
+    }
+    accepted.resize(resumes ? accepted.size() - 1 : 0);
+    accepted.push_back(history.back());
+    history = std::move(accepted);
+    return true;
+  }
+
+  Reduction verified(const Source &source, const Setup &setup, const Approach &approach,
+                     bool complete) const {
+    Reduction result{.source =
+                         options.secrets ? disguise(source, setup, *options.secrets, options.runner) : source,
+                     .complete = complete};
+    Repro &repro = result.repro = setup.reproOf(result.source.text);
+    if (repro.text.size() <= mostFormattedBytes)
+      if (const std::string tidy = setup.language->format(repro.text);
+          judge(*setup.oracle, tidy, options.runner).verdict == Verdict::Same)
+        repro.text = tidy;
+    if (complete || options.secrets)
+      repro.command = dropNeedlessFlags(target, repro, options.runner);
+    result.verification = target.verify(repro, approach);
+    return result;
+  }
+
+  /// After a stop: the best text that holds.
+  Reduction salvaged(History &history, const Setup &setup, const Approach &approach) const {
+    log::info("Stopping; verifying the best repro so far");
+    Reduction result;
+    if (!goBack(history, [&](const Source &source) {
+          return (result = verified(source, setup, approach, /*complete=*/false)).verification.reproduces;
+        }))
+      throw Error("stopped before any repro was verified");
+    return result;
+  }
+
+  Reduction run(Effort &effort) const {
+    History history;
+    // The last setup that showed the failure, and the best result that is right but flaky.
+    std::optional<Setup> working;
+    std::optional<Reduction> flaky;
+    Approach approach;
+    try {
+      while (approach.form < target.forms()) {
+        std::optional<Setup> setup = target.setup(approach);
+        if (setup && effort.tokensBefore == 0)
+          if (std::optional<Source> saved = options.resume(setup->source))
+            history.push_back(std::move(*saved));
+        if (setup && !working)
+          effort.tokensBefore = setup->reproOf(setup->source.text).tokens();
+        if (!setup || !shrink(std::move(*setup), working, history, effort)) {
+          ++approach.form;
+          continue;
+        }
+        Reduction result = verified(history.back(), *working, approach, /*complete=*/true);
+        const Verification &verification = result.verification;
+        if (verification.reproduces && !verification.couldBeSteadier)
+          return result;
+        log::info("The result {} under the plain command; going back, with slower tests",
+                  verification.reproduces ? "is flaky" : "does not hold");
+        approach = {approach.form + (working->worthRepeating ? 0 : 1), approach.setbacks + 1,
+                    approach.steadier || verification.couldBeSteadier};
+        if (verification.reproduces)
+          flaky = std::move(result);
+      }
+    } catch (const Stopped &) {
+      if (!working)
+        throw;
+      options.runner.stop().acknowledge();
+      return flaky ? *flaky : salvaged(history, *working, {.steadier = true});
+    }
+    if (flaky)
+      return *flaky;
+    throw Error(
+        "the failure does not happen again once the input is made self-contained. It may depend on the "
+        "file's name or folder, or be too rare; --test takes a script of your own");
+  }
+
+  /// False if the setup does not show the failure; otherwise it becomes the `working` one.
+  bool shrink(Setup setup, std::optional<Setup> &working, History &history, Effort &effort) const {
+    Schedule schedule(*setup.oracle, settingsFor(setup, history, effort));
+    if (!start(schedule, setup, history))
+      return false;
+    const llvm::scope_exit keep([&] {
+      addEffortOf(schedule, effort);
+      working = std::move(setup);
+    });
+    log::info("Reducing {}", counted(schedule.bestTokens(), "token"));
+    options.started();
+    schedule.shrink();
+    schedule.polish();
+    return true;
+  }
+};
+
+} // namespace
+
+Reduction reduce(const Target &target, const ReductionOptions &options) {
+  // Finding the suspect takes a compile, and so does the first test; they run side by side.
+  const Reducer reducer{target, options,
+                        std::async(options.runner.jobs() > 1 ? std::launch::async : std::launch::deferred,
+                                   [&] { return target.findSuspect(); })};
+  Effort effort;
+  Reduction result = reducer.run(effort);
+  result.suspect = reducer.suspect.get();
+  result.effort = std::move(effort);
+  return result;
+}
+
+} // namespace cushrink

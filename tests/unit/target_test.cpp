@@ -1,0 +1,154 @@
+#include "cushrink/compiler/evidence.h"
+#include "cushrink/report/report.h"
+#include "cushrink/system/error.h"
+#include "cushrink/target/failure_oracle.h"
+#include "cushrink/target/failure_target.h"
+#include "cushrink/target/reduction.h"
+#include "cushrink/target/validity.h"
+#include "fake_compiler.h"
+
+#include <gmock/gmock.h>
+
+namespace cushrink {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+Outcome crashAt(std::uint64_t place, const std::string &output = "") {
+  return {.ending = Ending::Signalled,
+          .status = SIGSEGV,
+          .output = output,
+          .crash = CrashStack{"cicc", SIGSEGV, {{1, 1}, {place, place}}}};
+}
+
+/// Crashes on `needle`, and elsewhere on `thorn`, unless it is given -G.
+Outcome crashesOnNeedle(StringRef text, const Command &command, const Conditions & /*conditions*/) {
+  if (command.has("-G"))
+    return {.status = text.contains("needle") && !text.contains("thread") ? 1 : 0};
+  return text.contains("needle") ? crashAt(7) : text.contains("thorn") ? crashAt(8) : Outcome();
+}
+
+/// A task on a fake compiler, with its first compile.
+struct Case {
+  Case(const FakeCompiler &compiler, StringRef text, const Words &flags = {})
+      : task{compiler.command(flags, folder.path()), {}, {}, Runner(2)} {
+    writeFile(folder / "a.cu", text);
+    original = findFailure(task);
+  }
+  Reduction reduced(ReductionOptions options = {Runner()}) const {
+    options.runner = task.runner;
+    return reduce(*failureTarget(task, original), options);
+  }
+
+  ScratchFolder folder;
+  Task task;
+  Compile original;
+};
+
+TEST(FailureOracle, TellsTheBugFromAnotherCrashAnErrorAndAKill) {
+  const FakeCompiler compiler([](StringRef text, const Command &command, const Conditions &conditions) {
+    if (text == "typo")
+      return Outcome{.status = 1, .output = "repro.cu(1): error: identifier \"typo\" is undefined"};
+    return text == "kill" ? Outcome{Ending::Signalled, SIGKILL} : crashesOnNeedle(text, command, conditions);
+  });
+  const Case given(compiler, "needle");
+  Bug bug(*given.original.observation.failure);
+  FailureOracle oracle(Replay(reproCommandOf(given.task.command)), given.original.observation, bug, {}, 1,
+                       {});
+  const Runner runner;
+  EXPECT_EQ(oracle.test("a needle", runner).verdict, Verdict::Same);
+  EXPECT_EQ(oracle.test("hay", runner).verdict, Verdict::Different);
+  EXPECT_TRUE(oracle.test("thorn", runner).missing.failsOtherwise);
+  EXPECT_EQ(oracle.test("typo", runner).missing.named, Words{"typo"});
+  EXPECT_EQ(oracle.test("kill", runner).verdict, Verdict::NoAnswer);
+}
+
+TEST(Reducer, KeepsWhatTheControlNeedsAndDropsNeedlessFlags) {
+  const FakeCompiler compiler(crashesOnNeedle);
+  const Reduction reduction =
+      Case(compiler, "int hay; int thread; int needle; int thorn;", {"-O3"}).reduced();
+  EXPECT_TRUE(reduction.complete && reduction.verification.reproduces);
+  EXPECT_THAT(wordsIn(reduction.repro.text), testing::IsSubsetOf({"int", "int", "thread", "needle"}));
+  EXPECT_THAT(reduction.repro.text, HasSubstr("thread"));
+  EXPECT_EQ(reduction.repro.command.flags(), Words());
+}
+
+/// Its shortcut needs less than the whole command does, so the first result does not hold.
+FakeCompiler compilerWithLyingShortcut() {
+  FakeCompiler compiler([](StringRef text, const Command &, const Conditions &) {
+    return text.contains("needle") && text.contains("straw") ? crashAt(7) : Outcome();
+  });
+  compiler.shortcutOfFirstForm = [](StringRef text, const Conditions &, const Runner &) {
+    return classify(text.contains("needle") ? crashAt(7) : Outcome(), {Stage::Cicc});
+  };
+  return compiler;
+}
+
+TEST(Reducer, GoesBackWhenAResultDoesNotHold) {
+  const Reduction reduction = Case(compilerWithLyingShortcut(), "int hay; int straw; int needle;").reduced();
+  EXPECT_TRUE(reduction.complete);
+  EXPECT_THAT(reduction.repro.text, testing::AllOf(HasSubstr("straw"), Not(HasSubstr("hay"))));
+}
+
+TEST(Reducer, AStopWhileTheNextSetupIsMadeLosesNothing) {
+  FakeCompiler compiler = compilerWithLyingShortcut();
+  const Case given(compiler, "int hay; int straw; int needle;");
+  compiler.makesForm = [&, made = 0](std::size_t) mutable {
+    if (++made == 2)
+      given.task.runner.stop().make();
+  };
+  const Reduction reduction = given.reduced();
+  EXPECT_FALSE(reduction.complete);
+  EXPECT_TRUE(reduction.verification.reproduces);
+  EXPECT_THAT(reduction.repro.text, HasSubstr("straw"));
+}
+
+TEST(Reducer, DisguisesWhatIsStoppedAtOnce) {
+  const FakeCompiler compiler(crashesOnNeedle);
+  const Case given(compiler, "#define HAY 1\n// hay\nint hay = HAY, thread, needle; auto s = \"a hay\";",
+                   {"-DHAY"});
+  ReductionOptions options{.runner = Runner(), .secrets = Secrets{{"HAY", "hay", "needle"}}};
+  options.started = [&] { given.task.runner.stop().make(); };
+  const Repro repro = given.reduced(options).repro;
+  EXPECT_THAT(StringRef(repro.text).lower(), testing::AllOf(HasSubstr("needle"), Not(HasSubstr("hay"))));
+  EXPECT_EQ(repro.command.flags(), Words());
+}
+
+TEST(ValidityOracle, RefusesANewFlawOrKindOfWarning) {
+  const FakeCompiler compiler([](StringRef text, const Command &, const Conditions &) {
+    return text.empty()
+               ? Outcome()
+               : crashAt(7, formatted("repro.cu(1): warning #{}-D: text\n", between(text, "/*", "*/")));
+  });
+  const Case given(compiler, "/*68*/");
+  Bug bug(*given.original.observation.failure);
+  ValidityOracle oracle(std::make_unique<FailureOracle>(Replay(reproCommandOf(given.task.command)),
+                                                        given.original.observation, bug, Conditions(), 1,
+                                                        FailureOracle::Aids()),
+                        languages().front(), /*slow=*/false, given.original.observation);
+  const Runner runner;
+  oracle.adopt("/*177*/", oracle.test("/*177*/", runner), runner);
+  EXPECT_EQ(judge(oracle, "/*68*/ int a;", runner).verdict, Verdict::Same);
+  for (const char *text : {"/*549*/", "/*20042*/", "/*68*/ int f() { int a; return a; }"})
+    EXPECT_EQ(judge(oracle, text, runner).verdict, Verdict::Different) << text;
+}
+
+TEST(Evidence, WhatAnEmptyFileShowsIsNoBug) {
+  const FakeCompiler broken([](StringRef, const Command &, const Conditions &) { return crashAt(7); });
+  EXPECT_THAT(Case(broken, "int a;").original.observation.cause, HasSubstr("an empty file does the same"));
+  const FakeCompiler starved(
+      [](StringRef, const Command &, const Conditions &) { return Outcome{Ending::OutOfMemory}; });
+  EXPECT_THAT([&] { const Case given(starved, "int a;"); },
+              testing::ThrowsMessage<Error>(HasSubstr("too low")));
+}
+
+TEST(Report, CallsVerifiedOnlyWhatWas) {
+  Report report;
+  report.reduction = {.repro = {"", parseCommand({"nvcc repro.cu"}, "/"), languages().front()}};
+  EXPECT_EQ(toJson(report)["repro"]["verified"], false);
+}
+
+} // namespace
+
+} // namespace cushrink
