@@ -39,7 +39,22 @@ list(FILTER library_sources EXCLUDE REGEX "/src/(cli|language/cuda/clang|[a-z]+/
 
 add_preloaded(crash_handler CUSHRINK_CRASH_HANDLER src/process/crash_stack.cpp src/process/preload/crash_handler.cpp)
 add_preloaded(capture CUSHRINK_CAPTURE_LIBRARY src/capture/preloaded.cpp ${capture_sources})
-target_compile_options(capture PRIVATE -fvisibility=hidden)
+# Its `dlsym` must end in a tail call, whatever the build type.
+target_compile_options(capture PRIVATE -fvisibility=hidden -O2)
+
+# The C programs that call the compiler libraries are built in, and their text is too.
+file(GLOB driver_sources CONFIGURE_DEPENDS src/compiler/*/driver.c)
+add_library(drivers OBJECT ${driver_sources})
+set_target_properties(drivers PROPERTIES UNITY_BUILD OFF C_STANDARD 11)
+target_compile_options(drivers PRIVATE ${CUSHRINK_WARNINGS} $<$<C_COMPILER_ID:Clang>:-Wno-deprecated-non-prototype>)
+foreach(source ${driver_sources})
+  string(REGEX REPLACE ".*/([a-z]+)/driver.c" "\\1" name ${source})
+  set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS main=${name}_main)
+endforeach()
+set_source_files_properties(src/compiler/library/drivers.cpp PROPERTIES
+  COMPILE_DEFINITIONS "CUSHRINK_COMPILERS=\"${PROJECT_SOURCE_DIR}/src/compiler\""
+  OBJECT_DEPENDS "${driver_sources};${PROJECT_SOURCE_DIR}/src/compiler/library/driver.h"
+  SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Only this target sees Clang's headers.
 add_library(cushrink_clang OBJECT ${clang_sources})
@@ -47,7 +62,7 @@ target_link_libraries(cushrink_clang PRIVATE cushrink_settings)
 target_precompile_headers(cushrink_clang PRIVATE <clang/AST/AST.h> <clang/AST/DynamicRecursiveASTVisitor.h>
   <clang/AST/ExprConcepts.h> <clang/AST/TypeLoc.h> <filesystem> <map> <set>)
 
-add_library(cushrink_library STATIC ${library_sources} $<TARGET_OBJECTS:cushrink_clang>)
+add_library(cushrink_library STATIC ${library_sources} $<TARGET_OBJECTS:cushrink_clang> $<TARGET_OBJECTS:drivers>)
 target_link_libraries(cushrink_library PUBLIC cushrink_settings PRIVATE spdlog::spdlog_header_only ${CUSHRINK_LLVM_LIBRARIES})
 target_compile_definitions(cushrink_library PRIVATE PCRE2_CODE_UNIT_WIDTH=8)
 target_precompile_headers(cushrink_library PRIVATE <nlohmann/json.hpp> <llvm/ADT/StringExtras.h>

@@ -1,5 +1,6 @@
 #include "cushrink/capture/build.h"
 
+#include "cushrink/capture/library_calls.h"
 #include "cushrink/capture/session.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/log.h"
@@ -9,14 +10,20 @@
 namespace cushrink {
 namespace {
 
-Outcome runWatched(const Words &words, const Session &session, bool echoes, const Runner &runner) {
+Outcome runWatched(const Words &words, const Session &session, const Recording &recording, bool echoes,
+                   const Runner &runner) {
+  CallWatch calls(session, recording);
   Invocation invocation{words, {}, session.environment(), Limits::none()};
   std::string line;
   invocation.watch = [&](StringRef output) {
+    if (output.empty())
+      calls.enforceLimits();
     for (line += echoes ? output : ""; StringRef(line).contains('\n'); line.erase(0, line.find('\n') + 1))
       log::info("  | {}", StringRef(line).split('\n').first);
   };
-  return runner.runAside(invocation);
+  Outcome outcome = runner.runAside(invocation);
+  calls.examineUnfinished();
+  return outcome;
 }
 
 /// Any build tool makes again a file that is older than its sources.
@@ -45,14 +52,15 @@ WatchedRun watchCommand(const Words &words, const Conditions &conditions, bool e
   WatchedRun watched;
   const Recording recording{watched.folder.path(), conditions, /*enforcesLimits=*/true};
   const Session session(recording);
-  watched.outcome = runWatched(words, session, echoes, runner);
+  watched.outcome = runWatched(words, session, recording, echoes, runner);
   watched.sawCompile = session.sawCompile();
   if (const std::vector<fs::path> objects = session.untracedObjects();
       !objects.empty() && findRecords(recording.records).empty()) {
     log::info("A device link failed on objects from an earlier build; marking {} as out of date and running "
               "the command again",
               counted(objects.size(), "object"));
-    runWithObjectsStale(objects, [&] { watched.outcome = runWatched(words, session, echoes, runner); });
+    runWithObjectsStale(objects,
+                        [&] { watched.outcome = runWatched(words, session, recording, echoes, runner); });
     if (findRecords(recording.records).empty())
       throw Error("a device link fails, but the command does not compile the sources of {}. Put cushrink "
                   "before a clean "
@@ -65,6 +73,16 @@ WatchedRun watchCommand(const Words &words, const Conditions &conditions, bool e
   writeFile(watched.folder / "output.log", watched.outcome.output);
   watched.triage = triageLog(watched.folder / "output.log");
   return watched;
+}
+
+void requireVisibleLibraries(const Words &words, const WatchedRun &watched) {
+  const auto program =
+      watched.outcome.succeeded() || watched.sawCompile ? std::nullopt : findProgram(words.front());
+  if (const std::string library = program ? staticLibraryIn(*program) : ""; !library.empty())
+    throw Error("{0} has {1} linked into it statically, so its calls cannot be seen. Link it with the shared "
+                "{1} and run this "
+                "again, or save the source that it compiles and give that to `cushrink reduce`",
+                words.front(), library);
 }
 
 std::optional<Command> callBehindScript(const Command &command, const Runner &runner) {

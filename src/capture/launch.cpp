@@ -1,6 +1,7 @@
 #include "cushrink/capture/launch.h"
 
 #include "cushrink/capture/command_line.h"
+#include "cushrink/capture/library_calls.h"
 #include "cushrink/capture/supervisor.h"
 #include "cushrink/process/foreground.h"
 #include "cushrink/system/log.h"
@@ -18,13 +19,19 @@ int launch(const Words &words, const Recording &recording) {
     return become(words.front(), words);
   }
   Words settings = session->environment();
-  const int status = inForeground([&] {
+  CallWatch calls(*session, recording);
+  const auto start = [&] {
     for (std::string &setting : settings)
       putenv(setting.data());
     return become(words.front(), words);
-  });
+  };
+  const int status = inForeground(start, recording.enforcesLimits
+                                             ? std::function([&](pid_t, double) { calls.enforceLimits(); })
+                                             : nullptr);
   if (status < 0)
     return become(words.front(), words);
+  setenv("CUSHRINK_CAPTURE", "", 1);
+  calls.examineUnfinished();
   // A cache has answered, or a server or a script did the compiler's work.
   if (!session->sawCompile() && callsCompiler(words))
     recordCompile(words, shellStatusOf(status), recording, {});

@@ -79,8 +79,10 @@ std::optional<LoggedCommand> parseLoggedCommand(StringRef line) {
   }
   command.onWindows = !command.folder.empty() || containsAny(line, {":\\", ".exe"});
   const Words words = command.onWindows ? splitWindows(line) : splitShell(line.ltrim('(').rtrim(')'));
-  const auto program = llvm::find_if(words, [](StringRef word) {
-    return compilerOfProgram(word) != nullptr || word.ends_with("nvcc_wrapper");
+  const auto program = llvm::find_if(words, [&](const std::string &word) {
+    const Compiler *named = compilerOfProgram(word);
+    return named != nullptr ? named->isCalledBy({&word + 1, words.data() + words.size()})
+                            : word.ends_with("nvcc_wrapper");
   });
   if (const auto cd = std::find(words.begin(), program, "cd"); program - cd > 1)
     command.folder = StringRef(cd[1]).equals_insensitive("/D") && program - cd > 2 ? cd[2] : cd[1];

@@ -3,6 +3,7 @@
 #include "cushrink/compiler/compiler.h"
 #include "cushrink/compiler/places.h"
 #include "cushrink/system/error.h"
+#include "cushrink/system/log.h"
 
 namespace cushrink {
 namespace {
@@ -86,14 +87,22 @@ fs::path writeRecord(const fs::path &folder, const Command &command, StringRef t
                        {"time", time},
                        {"files", digests}};
   // The same compile failing again replaces its record.
-  const fs::path path = folder / fileNameFor(command,
-                                             formatted("{}\n{}\n{}", llvm::join(command.words(), "\n"),
-                                                       command.folder, command.output),
-                                             suffix);
+  const fs::path path =
+      folder /
+      fileNameFor(command,
+                  formatted("{}\n{}\n{}", llvm::join(command.words(), "\n"), command.folder,
+                            command.output.empty() ? observation.failure.value_or(Failure()).signature
+                                                   : command.output),
+                  suffix);
   writeAtomically(path, toText(record));
   std::error_code ignored;
   fs::remove(successFileOf(folder, command), ignored);
   return path;
+}
+
+void announce(const Failure &failure, const fs::path &record) {
+  log::info("cushrink: {}{}", failure.phrase(),
+            StringRef(record.native()).contains(scratchPrefix) ? "" : "; recorded as " + record.string());
 }
 
 bool isRecordFile(const fs::path &path) { return path.string().ends_with(suffix); }

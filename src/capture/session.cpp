@@ -13,6 +13,8 @@ Session::Session(const Recording &recording) {
                                            {"match", match ? match->expression() : ""},
                                            {"enforces", recording.enforcesLimits},
                                            {"looks", recording.onlyLooks}}));
+  for (const char *name : {"calls", "running", "made"})
+    fs::create_directory(folder_ / name);
   fs::create_symlink(fs::read_symlink("/proc/self/exe"), folder_ / "cushrink");
 }
 

@@ -1,6 +1,7 @@
 #include "cushrink/capture/supervisor.h"
 
 #include "cushrink/capture/device_link.h"
+#include "cushrink/capture/library_calls.h"
 #include "cushrink/capture/record.h"
 #include "cushrink/compiler/compiler.h"
 #include "cushrink/compiler/evidence.h"
@@ -25,10 +26,8 @@ std::optional<Command> compileIn(const Words &words) {
 }
 
 void record(const Task &task, const Observation &seen, double time, const Recording &recording) {
-  const fs::path file =
-      writeRecord(recording.records, task.command, task.toolkit.version, seen, takeSnapshot(task), time);
-  log::info("cushrink: {}{}", seen.failure->phrase(),
-            StringRef(file.native()).contains(scratchPrefix) ? "" : "; recorded as " + file.string());
+  announce(*seen.failure, writeRecord(recording.records, task.command, task.toolkit.version, seen,
+                                      takeSnapshot(task), time));
 }
 
 /// The compile is run a second time, so that the first could have the terminal to itself.
@@ -140,6 +139,11 @@ int supervise(const fs::path &program, const Words &words, const Recording &reco
 }
 
 std::optional<int> serveAsSupervisor(const Words &arguments) {
+  if (arguments.size() == 3 && arguments.front() == "--examine-call") {
+    setenv("CUSHRINK_CAPTURE", "", 1);
+    examineCall(arguments[2], arguments[1], Session::recordingOf(arguments[1]));
+    return 0;
+  }
   if (arguments.size() < 4 || arguments.front() != "--supervise")
     return std::nullopt;
   const Words words(arguments.begin() + 3, arguments.end());

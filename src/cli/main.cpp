@@ -1,4 +1,5 @@
 #include "cushrink/capture/supervisor.h"
+#include "cushrink/compiler/library/drivers.h"
 #include "cushrink/language/cuda/worker.h"
 #include "cushrink/process/foreground.h"
 #include "cushrink/process/stop.h"
@@ -53,6 +54,8 @@ int fail(const Words &arguments, StringRef message) {
 int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): only running out of memory gets past.
   using namespace cushrink;
   if (const auto status = serveAsWorker(argc, argv))
+    return *status;
+  if (const auto status = serveAsDriver(argc, argv))
     return *status;
   const Words arguments(argv + 1, argv + argc);
   try {

@@ -146,6 +146,10 @@ private:
       return true;
     try {
       startBudget(0);
+      if (original_)
+        llvm::append_range(report_.findings,
+                           task.command.compiler->findingsOn(
+                               task, *original_, Replay(reduction.repro.command), reduction.repro.text));
       report_.stepReduction = reduceFailingStep(reduction.repro, task, bug.failure());
       if (!options_.noSweep && options_.wrongCode)
         explainWrongCode(task, bug, report_.references.front(), reduction, !options_.anonymize,

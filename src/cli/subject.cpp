@@ -130,9 +130,11 @@ void Subject::takeBuild(const Words &words) {
   const auto failed = llvm::find_if(
       incidents, [](const Incident &incident) { return incident.observation.failure.has_value(); });
   if (failed == incidents.end()) {
+    requireVisibleLibraries(words, watched);
     settled_ = withoutCompilerFailure(watched);
     return;
   }
+  requireVisibleLibraries(words, watched);
   // A compiler under a name of its own, which starts no other.
   const bool isCall = !watched.sawCompile && !parseCommand(words, {}).sources().empty();
   if (!failed->command && !isCall)
@@ -215,6 +217,11 @@ void Subject::restorePaths(Report &report) const {
                     ? fs::path(line.file).lexically_relative(resolved(task.command.folder)).string()
                     : usersPath(line.file);
   for (Workaround &workaround : report.explanation.workarounds) {
+    // A program held the text in memory, or has removed its file.
+    if (foundIn_ && !isFile(usersPath(workaround.file.string()))) {
+      workaround.patch.clear();
+      workaround.applyIn.clear();
+    }
     if (workaround.patch.empty())
       continue;
     // The compile of a build need not have run where the user stands.

@@ -40,6 +40,10 @@ std::string Compiler::versionOf(const fs::path &program) const {
       .str();
 }
 
+fs::path Compiler::programToRun(const fs::path &named) const {
+  return compilerOfProgram(resolved(named).string()) != nullptr ? resolved(named) : named;
+}
+
 std::vector<fs::path> Compiler::likelyPrograms() const {
   std::vector<fs::path> programs;
   for (const fs::path &place : likelyPlaces())

@@ -1,12 +1,18 @@
+#include "cushrink/compiler/clang/clang.h"
 #include "cushrink/compiler/compiler.h"
 #include "cushrink/compiler/nvcc/nvcc.h"
+#include "cushrink/compiler/nvjitlink/nvjitlink.h"
+#include "cushrink/compiler/nvrtc/nvrtc.h"
+#include "cushrink/compiler/nvvm/nvvm.h"
 #include "cushrink/compiler/ptxas/ptxas.h"
 #include "cushrink/system/error.h"
 
 namespace cushrink {
 
 llvm::ArrayRef<const Compiler *> compilers() {
-  static const auto table = std::to_array({&nvccCompiler(), &ptxasCompiler()});
+  static const auto table =
+      std::to_array<const Compiler *>({&nvccCompiler(), &ptxasCompiler(), &nvrtcCompiler(), &nvvmCompiler(),
+                                       &nvjitlinkCompiler(), &clangCompiler()});
   return table;
 }
 

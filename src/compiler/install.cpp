@@ -61,7 +61,8 @@ Toolkit installToolkit(const std::string &release, const Runner &runner) {
   const fs::path nvcc = prefix / "bin/nvcc";
   // Stands beside the prefix while it is being filled: a conda prefix cannot be built elsewhere and moved.
   const fs::path unfinished = prefix.string() + ".unfinished";
-  if (isFile(nvcc) && !isFile(unfinished))
+  // The first release installed no libraries.
+  if (isFile(nvcc) && !isFile(unfinished) && !programsAt(prefix, "lib/libnvrtc.so*").empty())
     return identifyToolkit(defaultCompiler(), nvcc);
   log::info("Installing CUDA {} from conda-forge into {}. NVIDIA's licence applies: "
             "https://docs.nvidia.com/cuda/eula/",
@@ -79,7 +80,7 @@ Toolkit installToolkit(const std::string &release, const Runner &runner) {
     fs::remove(unfinished, ignored);
   });
   askInstaller({"create", "-y", "-p", prefix, "cuda-nvcc-impl=" + release, "cuda-version=" + release,
-                "cuda-cudart-dev", "cuda-cccl"},
+                "cuda-cudart-dev", "cuda-cccl", "cuda-nvrtc", "libnvjitlink"},
                "install CUDA " + release, runner);
   const Toolkit toolkit = identifyToolkit(defaultCompiler(), nvcc);
   installed = true;

@@ -31,7 +31,7 @@ std::vector<fs::path> likelyPlaces() {
     llvm::append_range(places, entriesOf(given));
   }
   llvm::append_range(places, entriesOf(ownToolkitFolder()));
-  for (const char *variable : {"PATH", "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"})
+  for (const char *variable : {"PATH", "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "LD_LIBRARY_PATH"})
     llvm::append_range(places, listedIn(variable));
   addMatches("{/usr/local/cuda*,/opt/cuda*,/usr/lib/nvidia-cuda-toolkit,/opt/nvidia/hpc_sdk/*/*/cuda/*}",
              places);

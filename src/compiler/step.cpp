@@ -36,6 +36,8 @@ std::string Step::outputFile() const {
 std::string Step::architecture() const {
   for (std::size_t at = 0; at < words.size(); ++at) {
     const auto [name, value] = StringRef(words[at]).split('=');
+    if (name == "-target-cpu" && at + 1 < words.size() && words[at + 1].starts_with("sm_"))
+      return words[at + 1];
     if (isOneOf(name, {"-arch", "--arch", "--gpu-name"}) && (!value.empty() || at + 1 < words.size()))
       return replaceAll(value.empty() ? words[at + 1] : value, "compute_", "sm_");
   }

@@ -91,7 +91,7 @@ Toolkit chooseToolkit(const Compiler &compiler, const std::string &wanted) {
     const Toolkit named{resolved(fs::absolute(wanted))};
     const Compiler *owner = compilerOfProgram(wanted);
     if (isFile(wanted) && (owner == nullptr || owner == &compiler))
-      return identifyToolkit(compiler, named.program);
+      return identifyToolkit(compiler, compiler.programToRun(fs::absolute(wanted)));
     const auto programs = programsAt(isFile(wanted) ? named.root() : named.program, description.place);
     if (programs.empty())
       throw Error("no toolkit at {}: it is not {} and holds no {}", wanted, description.name,
@@ -133,7 +133,7 @@ Toolkit bindToolkit(Command &command, const std::string &wanted) {
     command = all.back().adopt(command);
     return all.back();
   }
-  command.program = compilerOfProgram(resolved(*program).string()) != nullptr ? resolved(*program) : *program;
+  command.program = compiler.programToRun(*program);
   return identifyToolkit(compiler, command.program);
 }
 

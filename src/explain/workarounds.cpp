@@ -91,9 +91,12 @@ std::optional<Workaround> trySourceChanges(const Task &task, const Bug &bug,
   while (!isWithin(file, folder))
     folder = folder.parent_path();
   const std::string name = file.lexically_relative(folder);
-  return Workaround{Type::Source, formatted("{} in {}", change.description, name), true,
+  return Workaround{Type::Source,
+                    formatted("{} in {}", change.description, name),
+                    true,
                     unifiedDiff(name, change.before, name, change.after),
-                    folder == resolved(task.command.folder) ? fs::path() : folder};
+                    folder == resolved(task.command.folder) ? fs::path() : folder,
+                    file};
 }
 
 std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const Trial &compile) {

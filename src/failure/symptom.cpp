@@ -162,7 +162,8 @@ bool saysBrokenModule(StringRef text) {
 bool saysInternalError(StringRef text) {
   return text.starts_with_insensitive("internal compiler error") ||
          text.starts_with_insensitive("internal error") ||
-         startsWithAny(text, {"(C7907)", "(C7600)", "Register allocation failed", "Cannot select"});
+         startsWithAny(text, {"(C7907)", "(C7600)", "Register allocation failed", "Cannot select",
+                              "error in backend: "});
 }
 
 bool saysUnsupported(const Diagnostic &diagnostic) {
@@ -182,6 +183,10 @@ bool saysUnsupported(const Diagnostic &diagnostic) {
 std::string reasonOfInternalError(StringRef text) {
   if (text.ends_with("proj]"))
     text = text.rsplit(" [").first;
+  // Clang's tracker has a bug for each node that cannot be selected.
+  static const Regex node(R"(^error in backend: Cannot select: (?:intrinsic (\S+)|[^=]*= (\w+)))");
+  if (const auto found = node.search(text); !found.empty())
+    return formatted("Cannot select: {}{}", found[1], found[2]);
   if (text.starts_with("Cannot select"))
     return "Cannot select";
   if (text.starts_with("(C"))

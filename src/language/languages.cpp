@@ -1,11 +1,12 @@
 #include "cushrink/language/cuda/cuda.h"
 #include "cushrink/language/language.h"
+#include "cushrink/language/nvvm/nvvm.h"
 #include "cushrink/language/ptx/ptx.h"
 
 namespace cushrink {
 
 const std::vector<SharedLanguage> &languages() {
-  static const std::vector<SharedLanguage> table = {cudaLanguage(), ptxLanguage()};
+  static const std::vector<SharedLanguage> table = {cudaLanguage(), ptxLanguage(), nvvmLanguage()};
   return table;
 }
 

@@ -3,6 +3,7 @@
 #include "cushrink/compiler/header_search.h"
 #include "cushrink/compiler/snapshot.h"
 #include "cushrink/process/shell.h"
+#include "cushrink/system/regex.h"
 
 #include <unistd.h>
 
@@ -81,6 +82,10 @@ Gate anonymise(Report &report, const Secrets &secrets, Gate gate) {
   report.original.output.clear();
   if (report.original.result != Result::Compiles)
     report.original.cause.clear();
+  // What a finding quotes of the original is code.
+  static const Regex quoted(" of `[^`]*`");
+  for (std::string &finding : report.findings)
+    finding = quoted.replaceAll(finding, "");
   if (report.foundIn)
     report.foundIn->command.clear();
   if (!report.reduction)

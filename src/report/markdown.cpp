@@ -197,7 +197,8 @@ std::string environmentSection(const Report &report) {
 } // namespace
 
 std::string toMarkdown(const Report &report) {
-  std::string text = formatted("# {}\n", markdownText(report.title()));
+  std::string text =
+      formatted("# {}\n", markdownText(report.command.compiler->description.titleTag.str() + report.title()));
   const auto add = [&](StringRef heading, StringRef body) {
     text += body.empty() ? "" : formatted("\n## {}\n\n{}\n", heading, body.rtrim());
   };

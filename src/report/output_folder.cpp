@@ -19,7 +19,8 @@ bool isOutputName(StringRef name) {
   if (!name.consume_front("repro") && !name.consume_front("passing"))
     return isOneOf(name, {"report.md", "report.json", "workaround.patch", "workaround.cmake", archiveName});
   const StringRef suffix = name.ltrim("0123456789");
-  return isOneOf(suffix, {".sh", ".bat", "_driver.c"}) || languageWithSuffix(suffix)->traits.suffix == suffix;
+  return suffix.starts_with("_input") || isOneOf(suffix, {".sh", ".bat", "_driver.c"}) ||
+         languageWithSuffix(suffix)->traits.suffix == suffix;
 }
 
 Json stateOf(const std::optional<OutputFolder::Progress> &progress) {

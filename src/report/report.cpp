@@ -15,7 +15,8 @@ StringRef gistOf(const Failure &failure) {
   while (const auto diagnostic = parseDiagnostic(gist))
     gist = diagnostic->text;
   gist.consume_front("Internal Compiler Error (codegen): ");
-  return gist;
+  // This one goes on with addresses.
+  return gist.contains("Cannot select") ? StringRef(failure.reason) : gist;
 }
 
 } // namespace

@@ -144,8 +144,9 @@ std::string toSummary(const Report &report, const fs::path &folder) {
   if (!report.reduction)
     return printable(text +
                      "\nThe same command with `cushrink reduce` makes a small repro and a bug report.\n");
-  text += formatted("\nThe bug report is {}.", folder / "report.md");
-  text += formatted(" To see the failure again:\n    {}sh {}\n",
+  text += formatted("\nThe bug report, for {}, is {}.", report.command.compiler->description.tracker,
+                    folder / "report.md");
+  text += formatted("\nTo see the failure again:\n    {}sh {}\n",
                     report.anonymous || report.toolkit.program.empty()
                         ? ""
                         : report.reduction->repro.command.compiler->settingFor(report.toolkit) + " ",

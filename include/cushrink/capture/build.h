@@ -19,6 +19,9 @@ struct WatchedRun {
 /// Runs the command as it is, in the current folder. With `echoes`, its output is passed on as progress.
 WatchedRun watchCommand(const Words &words, const Conditions &conditions, bool echoes, const Runner &runner);
 
+/// Throws if the command has failed and a compiler library is hidden in its program.
+void requireVisibleLibraries(const Words &words, const WatchedRun &watched);
+
 /// For a script that stands under a compiler's name: the call that it makes of a real compiler, if any.
 std::optional<Command> callBehindScript(const Command &command, const Runner &runner);
 

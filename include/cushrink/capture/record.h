@@ -52,6 +52,9 @@ Command withCompilersVariables(Command command);
 fs::path writeRecord(const fs::path &folder, const Command &command, StringRef toolkitVersion,
                      const Observation &observation, const Snapshot &files, double time = secondsSince1970());
 
+/// Says on standard error that a failure has been recorded.
+void announce(const Failure &failure, const fs::path &record);
+
 bool isRecordFile(const fs::path &path);
 Record readRecord(const fs::path &path);
 /// The record files in and below a folder, in order.

@@ -40,6 +40,9 @@ public:
     StringRef place;
     /// What its versions are versions of.
     StringRef product = "CUDA";
+    /// Where its bugs are filed, and what a title there starts with.
+    StringRef tracker = "https://developer.nvidia.com/bugs";
+    StringRef titleTag;
   };
 
   explicit Compiler(const Description &description) : description(description) {}
@@ -67,6 +70,9 @@ public:
 
   /// "13.0.88"; empty if the program does not say.
   virtual std::string versionOf(const fs::path &program) const;
+  /// The file to run for one that the user has named. A compiler that finds its parts from the path that it
+  /// was started by must not be run through a link.
+  virtual fs::path programToRun(const fs::path &named) const;
   /// The files that may be this compiler, the preferred ones first.
   virtual std::vector<fs::path> likelyPrograms() const;
 
@@ -121,6 +127,11 @@ public:
 
   // Explaining.
 
+  /// What else there is to say of a verified repro, in sentences.
+  virtual Words findingsOn(const Task & /*task*/, const Compile & /*original*/, const Replay & /*repro*/,
+                           const std::string & /*text*/) const {
+    return {};
+  }
   /// The flags that can matter to the failure, apart from the command's own.
   virtual std::vector<Variation> variations(const Command &command, const Failure &failure) const = 0;
   /// The command that names each optimisation pass as it starts, and skips those past the limit.

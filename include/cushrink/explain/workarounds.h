@@ -17,6 +17,8 @@ struct Workaround {
   /// `applyIn`.
   std::string patch;
   fs::path applyIn;
+  /// The file that the patch changes.
+  fs::path file;
 };
 
 StringRef nameOf(Workaround::Type type);

@@ -10,13 +10,13 @@ namespace cushrink {
 
 struct CrashStack {
   struct Frame {
-    /// Offsets into the program: where the frame is, and where its function starts.
+    /// Offsets into its module: where the frame is, and where its function starts.
     std::uint64_t address = 0;
     std::uint64_t function = 0;
   };
   std::string program;
   int signal = 0;
-  /// Innermost first; frames in shared libraries are left out.
+  /// Innermost first; frames in the system's libraries are left out.
   std::vector<Frame> frames;
 };
 

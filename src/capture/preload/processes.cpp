@@ -121,8 +121,6 @@ __attribute__((constructor)) void start(int count, char **arguments) {
 
 const char *session() { return ownPath != nullptr ? sessionSetting + std::strlen(sessionName) : nullptr; }
 
-void *next(const char *name) { return dlsym(RTLD_NEXT, name); }
-
 } // namespace preload
 
 using namespace preload;

@@ -76,7 +76,9 @@ Source flatten(StringRef preprocessed, const Flattening &how) {
                                                                    })
                                 ? FileRole::Library
                                 : FileRole::UsersHeader;
-      known->second = {path, depth == 0 ? FileRole::Source : role};
+      // `#line` does not say when a file is entered, so there the source is the first one named.
+      const bool isSource = line.starts_with("#line") ? files.size() == 1 : depth == 0;
+      known->second = {path, isSource ? FileRole::Source : role};
     }
     file = &known->second;
     number = marker->line;

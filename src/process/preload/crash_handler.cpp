@@ -5,7 +5,9 @@
 #include <csignal>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <dlfcn.h>
+#include <initializer_list>
 #include <link.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -24,7 +26,6 @@ char handlerStack[1 << 16];
 char line[maximumFrames * 36 + 256];
 std::size_t lineLength;
 int frames;
-std::uintptr_t loadBias, codeBegin, codeEnd;
 
 bool isFatal(int signal) {
   return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGABRT ||
@@ -54,11 +55,36 @@ void appendNumber(const char *prefix, std::uintptr_t value) {
   append(first);
 }
 
-_Unwind_Reason_Code appendFrame(_Unwind_Context *frame, void * /*unused*/) {
-  if (const std::uintptr_t address = _Unwind_GetIP(frame); address >= codeBegin && address < codeEnd) {
-    appendNumber(" ", address - loadBias);
-    appendNumber("/", _Unwind_GetRegionStart(frame) - loadBias);
+/// The compiler's own code may lie in libraries. The system's differ from machine to machine.
+bool isSystemLibrary(const char *path) {
+  const char *slash = std::strrchr(path, '/');
+  for (const char *start :
+       {"/libc.", "/libc-", "/libm.", "/libm-", "/libstdc++", "/libgcc", "/libpthread", "/ld-"})
+    if (slash != nullptr && std::strncmp(slash, start, std::strlen(start)) == 0)
+      return true;
+  return false;
+}
+
+int appendIfOwn(dl_phdr_info *module, std::size_t /*size*/, void *context) {
+  auto *frame = static_cast<_Unwind_Context *>(context);
+  const auto holds = [&](std::uintptr_t address) {
+    for (int index = 0; index < module->dlpi_phnum; ++index)
+      if (const auto &segment = module->dlpi_phdr[index];
+          segment.p_type == PT_LOAD && address - module->dlpi_addr - segment.p_vaddr < segment.p_memsz)
+        return true;
+    return false;
+  };
+  if (!holds(_Unwind_GetIP(frame)))
+    return 0;
+  if (!isSystemLibrary(module->dlpi_name) && !holds(reinterpret_cast<std::uintptr_t>(&frames))) {
+    appendNumber(" ", _Unwind_GetIP(frame) - module->dlpi_addr);
+    appendNumber("/", _Unwind_GetRegionStart(frame) - module->dlpi_addr);
   }
+  return 1;
+}
+
+_Unwind_Reason_Code appendFrame(_Unwind_Context *frame, void * /*unused*/) {
+  dl_iterate_phdr(appendIfOwn, frame);
   return ++frames < maximumFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
@@ -86,18 +112,6 @@ void onFatalSignal(int signal, siginfo_t *info, void *context) {
     own.sa_handler(signal);
 }
 
-int findProgramCode(dl_phdr_info *program, std::size_t /*size*/, void * /*unused*/) {
-  loadBias = program->dlpi_addr;
-  for (int index = 0; index < program->dlpi_phnum; ++index) {
-    const auto &segment = program->dlpi_phdr[index];
-    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0)
-      continue;
-    codeBegin = codeBegin != 0 ? codeBegin : loadBias + segment.p_vaddr;
-    codeEnd = loadBias + segment.p_vaddr + segment.p_memsz;
-  }
-  return 1;
-}
-
 /// Moves the heap and later mappings by amounts that follow from CUSHRINK_LAYOUT.
 void shiftLayout() {
   const char *layout = std::getenv("CUSHRINK_LAYOUT");
@@ -114,7 +128,7 @@ void shiftLayout() {
 
 __attribute__((constructor)) void install() {
   shiftLayout();
-  dl_iterate_phdr(findProgramCode, nullptr);
+
   const stack_t stack = {handlerStack, 0, sizeof handlerStack};
   sigaltstack(&stack, nullptr);
   struct sigaction action = {};

@@ -73,6 +73,7 @@ Words frontEndArguments(const ParseInput &input, Depth depth) {
                      "-fsyntax-only",
                      "-fcxx-exceptions",
                      "-fexceptions",
+                     "-fdeclspec",
                      "-fno-spell-checking",
                      "-nostdsysteminc",
                      "-nobuiltininc",

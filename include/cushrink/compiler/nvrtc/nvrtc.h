@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cushrink/compiler/library/library.h"
+
+namespace cushrink {
+
+const LibraryCompiler &nvrtcCompiler();
+
+/// An NVRTC command's one source with all its headers and name expressions in it, and the language of that.
+/// Empty if it cannot be preprocessed.
+std::optional<Form> selfContained(const Task &task, bool withNames = true);
+
+} // namespace cushrink
