@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(cushrink VERSION 0.1.0 DESCRIPTION "Shrinks a CUDA compiler failure to a small repro" LANGUAGES C CXX)
+project(cushrink VERSION 0.2.0 DESCRIPTION "Shrinks a CUDA compiler failure to a small repro" LANGUAGES C CXX)
 
 option(CUSHRINK_TESTS "Build the tests" ON)
 option(CUSHRINK_UNITY "Compile each folder as one file: faster from scratch, slower after an edit" ON)
@@ -39,7 +39,12 @@ list(FILTER library_sources EXCLUDE REGEX "/src/(cli|language/cuda/clang|[a-z]+/
 
 add_preloaded(crash_handler CUSHRINK_CRASH_HANDLER src/process/crash_stack.cpp src/process/preload/crash_handler.cpp)
 add_preloaded(capture CUSHRINK_CAPTURE_LIBRARY src/capture/preloaded.cpp ${capture_sources})
-# Its `dlsym` must end in a tail call, whatever the build type.
+add_preloaded(recorder CUSHRINK_RECORDER src/gpu/recording.cpp src/gpu/preload/recorder.cpp)
+target_include_directories(recorder PRIVATE include)
+target_link_libraries(recorder PRIVATE nlohmann_json::nlohmann_json)
+target_link_options(recorder PRIVATE -Wl,--exclude-libs,ALL)
+# The `dlsym` of each must end in a tail call, whatever the build type.
+target_compile_options(recorder PRIVATE -fvisibility=hidden -O2)
 target_compile_options(capture PRIVATE -fvisibility=hidden -O2)
 
 # The C programs that call the compiler libraries are built in, and their text is too.

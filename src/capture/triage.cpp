@@ -267,8 +267,22 @@ std::size_t Triage::failures() const {
 
 Triage triageLog(const fs::path &log) {
   Reader reader;
-  forEachLine(log, [&](StringRef line) { reader.read(line); });
-  return reader.finish();
+  // Each of these can run those after it, so the first that shows is the one that the user has started.
+  constexpr auto builders =
+      std::to_array<std::pair<StringRef, StringRef>>({{"running build_ext", "setup.py"},
+                                                      {"CMakeFiles", "CMake"},
+                                                      {"CMAKE_INTDIR", "CMake"},
+                                                      {".vcxproj", "MSBuild"},
+                                                      {"BuildCustomizations", "MSBuild"}});
+  const auto *outermost = builders.end();
+  forEachLine(log, [&](StringRef line) {
+    reader.read(line);
+    outermost = std::find_if(builders.begin(), outermost,
+                             [&](const auto &builder) { return line.contains(builder.first); });
+  });
+  Triage triage = reader.finish();
+  triage.windowsBuilder = outermost == builders.end() ? "" : outermost->second;
+  return triage;
 }
 
 } // namespace cushrink

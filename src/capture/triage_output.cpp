@@ -1,4 +1,5 @@
 #include "cushrink/capture/triage.h"
+#include "cushrink/capture/windows.h"
 #include "cushrink/failure/diagnostic.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/system/regex.h"
@@ -22,6 +23,16 @@ std::string reduceCommand(const std::optional<LoggedCommand> &command, const std
     words[words.size() - command->words.size()] = "nvcc";
   return (command->folder.empty() || command->onWindows ? "" : "cd " + quoteShell(command->folder) + " && ") +
          joinShell(words);
+}
+
+/// Empty unless it is a failure on Windows.
+std::string nextSteps(const Triage &triage, const Incident &incident) {
+  const std::optional<Failure> &failure = incident.observation.failure;
+  if (!failure || !(incident.command ? incident.command->onWindows
+                                     : StringRef(failure->message).contains("with status 0x")))
+    return "";
+  return stepsOnWindows(triage.windowsBuilder, incident.command ? incident.command->source : incident.file,
+                        incident.command ? incident.command->release : "", failure->stage);
 }
 
 std::string patternFor(const RepeatedWarning &warning) {
@@ -66,6 +77,8 @@ Json toJson(const Triage &triage) {
       failure->function = demangled(failure->function);
       entry["failure"] = *failure;
       entry["reduce"] = reduceCommand(incident.command, incident.file);
+      if (const std::string steps = nextSteps(triage, incident); !steps.empty())
+        entry["next_steps"] = steps;
     } else {
       entry["cause"] = incident.observation.cause;
     }
@@ -93,6 +106,10 @@ std::string toSummary(const Triage &triage) {
     text += formatted("\nA diagnostic, seen {}:\n    {}\n    $ {}\n", counted(warning.count, "time"),
                       warning.message,
                       reduceCommand(warning.command, warning.file, {"--match", patternFor(warning)}));
+  for (const Incident &incident : triage.incidents)
+    if (const std::string steps = nextSteps(triage, incident); !steps.empty())
+      return printable(text + "\ncushrink runs on Linux, on a file that this build can leave. Next steps:\n" +
+                       steps);
   return printable(text);
 }
 

@@ -2,6 +2,7 @@
 #include "cushrink/report/output_folder.h"
 #include "cushrink/system/error.h"
 #include "subject.h"
+#include "wrong_code.h"
 
 namespace cushrink {
 namespace {
@@ -14,9 +15,10 @@ int examine(const Options &options, const Runner &runner, bool sweeps) {
     throw Error("{} holds a repro, whose report would be replaced; choose another folder with -o",
                 options.output);
   Subject subject(options, runner);
-  Report report;
-  const Compile original = subject.examine(report);
-  if (sweeps && report.original.failure)
+  Report report = subject.emptyReport();
+  if (options.wrongCode)
+    WrongCodeJob(options, subject.task, report).judgeWhole();
+  else if (const Compile original = subject.examine(report); sweeps && report.original.failure)
     report.explanation = explainCommand(subject.task, original);
   subject.restorePaths(report);
   report.seconds = options.sinceStart.seconds();

@@ -1,5 +1,6 @@
 #include "cushrink/capture/supervisor.h"
 #include "cushrink/compiler/library/drivers.h"
+#include "cushrink/gpu/replayer.h"
 #include "cushrink/language/cuda/worker.h"
 #include "cushrink/process/foreground.h"
 #include "cushrink/process/stop.h"
@@ -56,6 +57,8 @@ int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): only run
   if (const auto status = serveAsWorker(argc, argv))
     return *status;
   if (const auto status = serveAsDriver(argc, argv))
+    return *status;
+  if (const auto status = serveAsReplayer(argc, argv))
     return *status;
   const Words arguments(argv + 1, argv + argc);
   try {

@@ -91,27 +91,31 @@ void addReportOptions(CLI::App &app, Options &options) {
   app.add_flag("--no-sweep", options.noSweep, "Do not try other toolkits, flags and workarounds");
 }
 
-void addReduce(CLI::App &app, Options &options) {
-  CLI::App &reduce = addCompiling(app, options, "reduce",
-                                  "Shrink a failing compile to a small repro and write a bug report");
-  auto *test =
-      reduce.add_option("--test", options.test, "Reduce while this script exits with 0, as in C-Vise")
-          ->type_name("SCRIPT")
-          ->excludes("--match");
-  auto *wrong = reduce
-                    .add_flag("--wrong-code", options.wrongCode,
-                              "Reduce while the program's output differs from a reference build's")
-                    ->excludes(test)
+CLI::Option *addWrongCode(CLI::App &app, Options &options) {
+  auto *wrong = app.add_flag("--wrong-code", options.wrongCode,
+                             "Look for a result that differs from a reference build's")
                     ->excludes("--match");
-  reduce
-      .add_option("--reference", options.references,
-                  "Flags of a reference build; repeatable (default: '-Xptxas -O0' and -G)")
+  app.add_option("--run-args", options.runArguments, "The program's arguments; it runs in this folder")
+      ->type_name("'A B'")
+      ->needs(wrong);
+  app.add_option("--reference", options.references,
+                 "Flags of a reference build; repeatable (default: '-Xptxas -O0' and -G)")
       ->type_name("FLAGS")
       ->allow_extra_args(false)
       ->needs(wrong);
-  reduce.add_option("--reference-toolkit", options.referenceToolkit, "The toolkit of the reference builds")
+  app.add_option("--reference-toolkit", options.referenceToolkit, "The toolkit of the reference builds")
       ->type_name("VERSION|PATH")
       ->needs(wrong);
+  return wrong;
+}
+
+void addReduce(CLI::App &app, Options &options) {
+  CLI::App &reduce = addCompiling(app, options, "reduce",
+                                  "Shrink a failing compile to a small repro and write a bug report");
+  reduce.add_option("--test", options.test, "Reduce while this script exits with 0, as in C-Vise")
+      ->type_name("SCRIPT")
+      ->excludes("--match");
+  addWrongCode(reduce, options)->excludes("--test");
   addReportOptions(reduce, options);
   reduce.add_flag("--resume", options.resume, "Carry on from what the output folder holds");
 }
@@ -162,7 +166,8 @@ std::optional<Options> parseOptions(const Words &arguments) {
   app.footer("Example:\n  cushrink reduce -- make\n\n"
              "Exit status: 0 a compiler failure was found, 1 none was, 2 the job could not be done.");
   addReduce(app, options);
-  addCompiling(app, options, "check", "Run a command once and say what failed, and where");
+  addWrongCode(addCompiling(app, options, "check", "Run a command once and say what failed, and where"),
+               options);
   addCompiling(app, options, "sweep", "Try a failing command on other toolkits and with other flags");
   CLI::App &toolkits = *app.add_subcommand("toolkits", "List the CUDA toolkits here, or install more");
   toolkits.add_option("action", options.operands, "`list`, or `install` and releases such as 12.4, or `all`")

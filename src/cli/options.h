@@ -31,6 +31,7 @@ struct Options {
   bool wrongCode = false;
   Words references;
   std::string referenceToolkit;
+  std::string runArguments;
   bool anonymize = false;
   bool archive = false;
   bool noSweep = false;
@@ -59,6 +60,7 @@ int runToolkits(const Options &options, const Runner &runner);
 int runLaunch(const Options &options, const Runner &runner);
 int runTriage(const Options &options, const Runner &runner);
 int runBatch(const Options &options, const Runner &runner);
+int runRecheck(const Options &options, const Runner &runner);
 int runMerge(const Options &options, const Runner &runner);
 
 /// Writes a result to standard output.

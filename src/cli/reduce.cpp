@@ -6,23 +6,11 @@
 #include "cushrink/target/failure_target.h"
 #include "cushrink/target/script_target.h"
 #include "cushrink/target/step_repro.h"
-#include "cushrink/target/wrong_code_target.h"
 #include "subject.h"
+#include "wrong_code.h"
 
 namespace cushrink {
 namespace {
-
-std::vector<Reference> referencesOf(const Options &options) {
-  const auto toolkit = options.referenceToolkit.empty()
-                           ? std::nullopt
-                           : std::optional(chooseToolkit(defaultCompiler(), options.referenceToolkit));
-  std::vector<Reference> references;
-  for (const std::string &flags : options.references)
-    references.push_back({splitShell(flags), toolkit});
-  if (references.empty() && toolkit)
-    references.push_back({{}, toolkit});
-  return references.empty() ? defaultReferences() : references;
-}
 
 /// The same for two inputs only if the user's files in them are.
 std::string digestOfInput(const Source &input) {
@@ -55,6 +43,8 @@ public:
     log::info("{}", report_.title());
     const Reduction &reduction = report_.reduction.emplace(reduce(*target, reductionOptions()));
     report_.explanation.lines = linesBehind(reduction.source, reduction.repro.language->traits.lexer);
+    if (!reduction.verification.remark.empty())
+      report_.findings.push_back(reduction.verification.remark);
     report_.finished = false;
     publish(/*saves=*/true, /*prints=*/false);
     report_.finished = reduction.complete && explain(*target->bug, reduction);
@@ -76,21 +66,20 @@ private:
                                "in a folder of its own.";
       return scriptTarget(task, *script);
     }
-    if (options_.wrongCode) {
-      report_.references = referencesOf(options_);
-      report_.gpu = findGpu();
-      report_.hostCompiler = task.command.compiler->hostCompilerOf(task.command, runner_);
-      report_.original.cause = "No wrong code: the program behaves as its reference build does.";
-      for (const Reference &reference : report_.references)
-        report_.explanation.workarounds.push_back(
-            {Workaround::Type::LowerOptimisation, formatted("Build with `{}`", reference.describe()), true});
-      auto target = wrongCodeTarget(task, report_.references);
-      if (!target)
-        report_.explanation.workarounds.clear();
-      return target;
-    }
+    if (options_.wrongCode)
+      return wrongCode_.emplace(options_, task, report_).target();
     original_ = subject_.examine(report_);
-    return original_->observation.failure ? failureTarget(task, *original_) : nullptr;
+    if (original_->observation.failure)
+      return failureTarget(task, *original_);
+    const std::string script = subject_.windowsTest();
+    if (script.empty())
+      return nullptr;
+    original_.reset();
+    report_ = subject_.emptyReport();
+    report_.findings = {"Linux does not show the failure, so it was reduced with nvcc.exe as the test."};
+    report_.script = fs::absolute(folder_.path() / "windows-test.sh");
+    writeAtomically(report_.script, script, /*executable=*/true);
+    return scriptTarget(task, report_.script);
   }
 
   OutputFolder::Progress progressAt(Source source) const {
@@ -142,20 +131,21 @@ private:
   /// False if it was cut short.
   bool explain(const Bug &bug, const Reduction &reduction) {
     const Task &task = subject_.task;
-    if (!options_.test.empty())
+    if (!report_.script.empty())
       return true;
     try {
       startBudget(0);
+      subject_.addWindowsFindings(report_);
       if (original_)
         llvm::append_range(report_.findings,
                            task.command.compiler->findingsOn(
                                task, *original_, Replay(reduction.repro.command), reduction.repro.text));
       report_.stepReduction = reduceFailingStep(reduction.repro, task, bug.failure());
-      if (!options_.noSweep && options_.wrongCode)
-        explainWrongCode(task, bug, report_.references.front(), reduction, !options_.anonymize,
-                         report_.explanation);
+      if (wrongCode_)
+        wrongCode_->explain(bug, reduction);
       else if (!options_.noSweep && original_)
-        explainRepro(task, *original_, bug, reduction, !options_.anonymize, report_.explanation);
+        explainRepro(task, *original_, bug, reduction, !options_.anonymize && subject_.hasUsersFiles(),
+                     report_.explanation);
     } catch (const Stopped &) {
       log::info("Stopped; the report has what was found so far");
       return false;
@@ -187,6 +177,7 @@ private:
   std::optional<Compile> original_;
   std::string inputDigest_;
   Report report_;
+  std::optional<WrongCodeJob> wrongCode_;
 };
 
 } // namespace

@@ -67,16 +67,27 @@ Subject::Subject(const Options &options, const Runner &runner)
     takeRecord(readRecord(files[0]), /*mayUseInPlace=*/false);
   else if (!files.empty())
     takeFile(files[0]);
-  else if (words = wordsToRun(words); callsCompiler(words) || options.wrongCode || !options.test.empty())
-    takeCall(words, fs::current_path());
   else
-    takeBuild(words);
+    takeCommand(wordsToRun(words));
   // One that is missing is named now, and not after the reduction.
   for (const std::string &wanted : options.toolkits)
     chooseToolkit(*task.command.compiler, wanted);
 }
 
+void Subject::takeCommand(const Words &words) {
+  if (takeForeignCall(words))
+    return;
+  if (callsCompiler(words) || options_.wrongCode || !options_.test.empty())
+    takeCall(words, fs::current_path());
+  else
+    takeBuild(words);
+}
+
 void Subject::takeFile(const fs::path &file) {
+  if (isPreprocessedName(file.string()) && options_.test.empty()) {
+    takePreprocessed(file, {}, "");
+    return;
+  }
   task.command = defaultCommandFor(file);
   hunted_ = task.command.compiler->argumentsFor(file);
   // The plainest is left out where another has all that it has.
@@ -86,9 +97,15 @@ void Subject::takeFile(const fs::path &file) {
   if (options_.wrongCode)
     task.command = task.command.without(Role::Mode).with({"-arch=native"});
   requireUsableInputs(task.command);
+  std::string wanted = options_.toolkit;
+  if (const Provenance made = file.extension() == ".ptx" ? provenanceOf(file, readFile(file)) : Provenance();
+      made.onWindows && !made.release.empty()) {
+    fromWindows_ = true;
+    wanted = toolkitFor(made, file);
+  }
   // A test script brings its own compiler, so the machine need have no other.
   if (options_.test.empty() || !options_.toolkit.empty() || !findToolkits(*task.command.compiler).empty())
-    task.toolkit = bindToolkit(task.command, options_.toolkit);
+    task.toolkit = bindToolkit(task.command, wanted);
 }
 
 void Subject::takeRecord(const Record &record, bool mayUseInPlace) {
@@ -157,6 +174,8 @@ Report Subject::emptyReport() const {
   Report report{task.toolkit, task.command, task.conditions.limits};
   report.foundIn = foundIn_;
   report.findings = findings_;
+  report.standsFor = standsFor_;
+  report.fromWindows = fromWindows_;
   return report;
 }
 
@@ -164,6 +183,9 @@ Compile Subject::examine(Report &report) {
   Compile original;
   if (settled_) {
     original.observation = *settled_;
+  } else if (import_) {
+    log::info("Compiling {} with CUDA {}", import_->file().filename(), task.toolkit.version);
+    original = import_->findFailure(task);
   } else if (!hunted_.empty()) {
     original = huntFailure(task, hunted_, options_.toolkit.empty());
   } else {
@@ -182,7 +204,9 @@ Compile Subject::examine(Report &report) {
     throw Error("{}. That says nothing about the compiler", seen.cause);
   report = emptyReport();
   report.original = seen;
-  if (task.conditions.match && seen.result == Result::Compiles)
+  if (fromWindows_ && !seen.failure)
+    explainAbsence(report);
+  else if (task.conditions.match && seen.result == Result::Compiles)
     report.original.cause = "No line of the compiler's output matches.";
   else if (!hunted_.empty() && seen.result == Result::Compiles)
     report.original.cause =
@@ -193,7 +217,7 @@ Compile Subject::examine(Report &report) {
   if (settled_)
     return original;
   report.hostCompiler = task.command.compiler->hostCompilerOf(task.command, task.runner);
-  report.advice = adviceOn(task.command, task.toolkit, original);
+  report.advice = import_ ? Words() : adviceOn(task.command, task.toolkit, original);
   for (const std::string &warning : options_.anonymize ? Words() : report.advice)
     log::warn("{}", warning);
   return original;
@@ -212,6 +236,11 @@ std::string Subject::tasksPath(StringRef path) const {
 }
 
 void Subject::restorePaths(Report &report) const {
+  if (import_) {
+    report.command.inputs = {import_->file().filename()};
+    for (SourceLine &line : report.explanation.lines)
+      line.text = line.text.empty() ? import_->lineOf(line.file, line.line) : line.text;
+  }
   for (SourceLine &line : report.explanation.lines)
     line.file = isWithin(line.file, resolved(task.command.folder))
                     ? fs::path(line.file).lexically_relative(resolved(task.command.folder)).string()

@@ -2,6 +2,7 @@
 
 #include "cushrink/compiler/compiler.h"
 #include "cushrink/failure/bisect.h"
+#include "cushrink/language/cuda/msvc.h"
 #include "cushrink/system/encoding.h"
 #include "cushrink/target/validity.h"
 
@@ -86,7 +87,9 @@ std::vector<SourceLine> linesBehind(const Source &source, const Lexer &lexer) {
     const std::string text = decodeText(tryReadFile(file).value_or(""));
     const std::vector<StringRef> all = linesOf(text);
     for (const unsigned number : numbers)
-      if (number > 0 && number <= all.size() && !wordsIn(all[number - 1]).empty())
+      if (all.empty() && isWindowsPath(file))
+        lines.push_back({file, number, "", !users.empty()});
+      else if (number > 0 && number <= all.size() && !wordsIn(all[number - 1]).empty())
         lines.push_back({file, number, all[number - 1].str(), !users.empty()});
   }
   return lines;

@@ -53,12 +53,13 @@ void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, bool 
 }
 
 /// Runs what was built, and makes a failure of any behaviour but the `expected`.
-Observation judgeRun(const Compile &built, const Command &command, const Task &task, Failure wrong,
-                     const std::string &actual, const std::string &expected) {
+Observation judgeRun(const Compile &built, const Command &command, const Task &task, const ProgramRun &how,
+                     Failure wrong, const std::string &actual, const std::string &expected) {
   Observation seen = built.observation;
   if (seen.result != Result::Compiles)
     return seen;
-  const std::string behaviour = behaviourOf(built, command, task.conditions.limits, task.runner).describe();
+  const std::string behaviour =
+      behaviourOf(how.of(built, command, task.conditions.limits), task.runner).describe();
   constexpr std::size_t quotedBytes = 60;
   if (behaviour == expected)
     return seen;
@@ -72,29 +73,30 @@ Observation judgeRun(const Compile &built, const Command &command, const Task &t
 
 } // namespace
 
-void explainWrongCode(const Task &task, const Bug &bug, const Reference &reference,
-                      const Reduction &reduction, bool mayQuoteSource, Explanation &explanation) {
+Trial runningTrial(const Task &task, const Bug &bug, const Reference &reference, const ProgramRun &how) {
+  const auto describeRun = [&](const Command &command) {
+    const Compile built = compile(command, task.conditions, task.runner);
+    return behaviourOf(how.of(built, command, task.conditions.limits), task.runner).describe();
+  };
+  return [&task, how, failure = bug.failure(), actual = describeRun(task.command),
+          expected = describeRun(reference.applyTo(task.command))](const Command &command,
+                                                                   const Runner &runner) {
+    return judgeRun(compile(command, task.conditions, runner), command, task, how, failure, actual, expected);
+  };
+}
+
+void explainWrongCode(const Task &task, const Bug &bug, const Reduction &reduction, const ProgramRun &how,
+                      const Trial &tryOriginal, bool mayQuoteSource, Explanation &explanation) {
   const Stopwatch stopwatch;
   const Repro &repro = reduction.repro;
   log::info("Sweeping toolkits and flags");
   explanation.sweep =
       sweep(task.withCommand(repro.command), bug, [&](const Command &command, const Runner &runner) {
-        return judgeRun(Replay(command).runWhole(repro.text, task.conditions, runner), command, task,
+        return judgeRun(Replay(command).runWhole(repro.text, task.conditions, runner), command, task, how,
                         bug.failure(), reduction.verification.output, reduction.verification.expectedOutput);
       });
-  const auto describeRun = [&](const Command &command) {
-    return behaviourOf(compile(command, task.conditions, task.runner), command, task.conditions.limits,
-                       task.runner)
-        .describe();
-  };
-  const std::string actual = describeRun(task.command);
-  const std::string expected = describeRun(reference.applyTo(task.command));
-  const Trial compileOriginal = [&](const Command &command, const Runner &runner) {
-    return judgeRun(compile(command, task.conditions, runner), command, task, bug.failure(), actual,
-                    expected);
-  };
   const std::vector<Workaround> references = explanation.workarounds;
-  checkOnOriginal(task, repro, bug, /*cheap=*/false, mayQuoteSource, compileOriginal, explanation);
+  checkOnOriginal(task, repro, bug, /*cheap=*/false, mayQuoteSource, tryOriginal, explanation);
   if (llvm::none_of(explanation.workarounds, std::mem_fn(&Workaround::verified)))
     llvm::append_range(explanation.workarounds, references);
   explanation.seconds = stopwatch.seconds();

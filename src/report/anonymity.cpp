@@ -86,6 +86,9 @@ Gate anonymise(Report &report, const Secrets &secrets, Gate gate) {
   static const Regex quoted(" of `[^`]*`");
   for (std::string &finding : report.findings)
     finding = quoted.replaceAll(finding, "");
+  if (report.wrongLaunch)
+    report.wrongLaunch->kernel = report.wrongLaunch->difference = "";
+  report.run = {};
   if (report.foundIn)
     report.foundIn->command.clear();
   if (!report.reduction)
@@ -114,6 +117,8 @@ Gate anonymise(Report &report, const Secrets &secrets, Gate gate) {
     const Repro &repro = (*reduction)->repro;
     gate.allow(repro.text + " " + shellCallOf(repro.command, ""));
   }
+  for (const auto &[name, text] : report.attachments)
+    gate.allow(text);
   gate.allow(verification.output + " " + verification.expectedOutput + " " +
              report.explanation.passingVariant + " " + report.failure().pass + " " +
              report.failure().architecture);

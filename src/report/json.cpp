@@ -101,7 +101,8 @@ Json toJson(const Report &report) {
     json["toolkit"]["path"] = report.toolkit.program.string();
     json["command"] = report.command.words();
   }
-  json["compiler"] = {{"name", report.command.compiler->description.name},
+  json["compiler"] = {{"name", report.standsFor == "cicc" ? report.standsFor
+                                                          : report.command.compiler->description.name.str()},
                       {"version", report.toolkit.version}};
   if (report.toolkit.version.empty())
     json["compiler"] = nullptr;
@@ -125,6 +126,12 @@ Json toJson(const Report &report) {
                             {"references", llvm::to_vector(llvm::map_range(
                                                report.references, std::mem_fn(&Reference::describe)))},
                             {"sanitizer", verification.sanitizer}};
+  }
+  if (report.wrongLaunch) {
+    json["wrong_code"]["kernel"] = report.wrongLaunch->kernel;
+    json["wrong_code"]["launch"] = report.wrongLaunch->number;
+    json["wrong_code"]["difference"] = report.wrongLaunch->difference;
+    json["wrong_code"]["stage"] = report.wrongLaunch->stage;
   }
   if (report.stepReduction)
     json["ptx_repro"] = describe(report.stepReduction->repro, report.stepReduction->verification);

@@ -93,7 +93,10 @@ std::string reproSection(const Report &report, const Repro &repro) {
 
 std::string causeSection(const Report &report) {
   const Explanation &explanation = report.explanation;
-  std::string text;
+  std::string text =
+      report.wrongLaunch
+          ? "In the original program: " + markdownSentence(report.wrongLaunch->sentence()) + "\n\n"
+          : "";
   if (explanation.pass) {
     text +=
         formatted("Bisecting with `-opt-bisect-limit` points to the pass **{}**, on {}",

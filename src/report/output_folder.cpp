@@ -119,6 +119,7 @@ void OutputFolder::save(const Report &report, const Gate &gate, const std::optio
     const Repro &repro = report.reduction->repro;
     files = filesOf(repro.text, repro.command.inputs);
     llvm::append_range(files, scriptFilesOf(report, repro.command));
+    llvm::append_range(files, report.attachments);
     if (const auto &step = report.stepReduction)
       files.emplace_back(step->repro.command.inputs.front(), step->repro.text);
     if (!report.explanation.passingVariant.empty())

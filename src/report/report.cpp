@@ -45,4 +45,10 @@ std::string Report::title() const {
                           found.architecture.empty() ? "" : ", " + found.architecture);
 }
 
+std::string Report::WrongLaunch::sentence() const {
+  return formatted("Launch {} (counting from 0){} is the first to go wrong{}.", number,
+                   kernel.empty() ? "" : ", of `" + shortened(kernel, longestGist) + "`,",
+                   difference.empty() ? "" : ": " + difference);
+}
+
 } // namespace cushrink

@@ -1,3 +1,4 @@
+#include "cushrink/compiler/nvcc/foreign.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/report/report.h"
 
@@ -29,8 +30,12 @@ std::string comparison(const Report &report, const Command &command) {
   text += formatted(
       "{} -o actual || exit\n{} -o expected || exit\n", shellCallOf(command, "\"$NVCC\""),
       shellCallOf(command.with(reference.flags), reference.toolkit ? "\"$REFERENCE_NVCC\"" : "\"$NVCC\""));
-  return text + R"sh(for build in actual expected; do
-  "./$build" >"$build.txt" 2>&1
+  const std::string run = report.run.arguments.empty() ? "\"./$build\""
+                                                       : formatted("(cd {} && \"$work/$build\" {})",
+                                                                   quoteShell(report.run.folder.string()),
+                                                                   joinShell(report.run.arguments));
+  return text + "for build in actual expected; do\n  " + run + R"sh( >"$build.txt" 2>&1
+
   echo "exit status $?" >>"$build.txt"
   echo "$build:"
   cat "$build.txt"
@@ -74,6 +79,8 @@ std::string scriptOf(const Report &report, const Command &command, const ScriptC
 
 NamedTexts scriptFilesOf(const Report &report, const Command &command) {
   ScriptCall script = command.compiler->scriptCall(command);
+  if (report.fromWindows)
+    script.files.emplace_back("repro.bat", batchFileFor(command));
   script.files.emplace_back("repro.sh", scriptOf(report, command, script));
   return script.files;
 }

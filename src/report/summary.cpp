@@ -25,6 +25,8 @@ std::string withoutFailure(const Report &report) {
   const Observation &seen = report.original;
   if (seen.result == Result::Compiles)
     return (seen.cause.empty() ? "No compiler failure: the command compiles." : seen.cause) + "\n";
+  if (report.fromWindows && seen.output.find("error") == std::string::npos)
+    return seen.cause + "\n";
   // From the first error on; warnings may have gone before it.
   const std::size_t first = seen.cause.empty() ? std::string::npos : seen.output.find(seen.cause);
   const std::string shown = first != std::string::npos ? seen.output.substr(first)
@@ -81,7 +83,7 @@ std::string reproPart(const Report &report, const Reduction &reduction) {
 }
 
 std::string findingsPart(const Report &report) {
-  std::string text;
+  std::string text = report.wrongLaunch ? "\n" + report.wrongLaunch->sentence() + "\n" : "";
   for (const std::string &finding : report.findings)
     text += "\n" + finding + "\n";
   if (report.foundIn && report.foundIn->otherFailures > 0)

@@ -5,14 +5,6 @@
 namespace cushrink {
 namespace {
 
-/// `before` is a program that is to run it.
-Outcome runProgram(const Compile &built, const Command &command, const Limits &limits, Words before,
-                   const Runner &runner) {
-  const ScratchFolder folder;
-  before.push_back(built.kept / "output");
-  return runner.run({before, folder.path(), command.environment, limits});
-}
-
 /// One build of the program.
 struct ProgramBuild {
   std::optional<Compile> compile;
@@ -22,25 +14,12 @@ struct ProgramBuild {
   bool exists() const { return compile && compile->observation.result == Result::Compiles; }
 
   Behaviour runAgain(const Differential &differential, const Runner &runner) {
-    const Outcome outcome = runProgram(*compile, differential.command, differential.runLimits, {}, runner);
+    const Outcome outcome =
+        runner.run(differential.how.of(*compile, differential.command, differential.runLimits));
     seconds = outcome.seconds;
     return {outcome.ending, outcome.status, outcome.output};
   }
 };
-
-/// Empty if every tool is content.
-std::string sanitise(const Differential &differential, const ProgramBuild &build, const Runner &runner) {
-
-  for (const char *tool : {"memcheck", "initcheck", "racecheck"}) {
-    const std::string output =
-        runProgram(*build.compile, differential.command, differential.conditions.limits,
-                   {differential.sanitizer, "--tool", tool}, runner)
-            .output;
-    if (!containsAny(output, {"ERROR SUMMARY: 0 errors", "SUMMARY: 0 hazards"}))
-      return formatted("compute-sanitizer --tool {} reports:\n{}", tool, shortened(output, mostQuotedOutput));
-  }
-  return "";
-}
 
 } // namespace
 
@@ -51,10 +30,50 @@ std::string Behaviour::describe() const {
          (ending == Ending::Signalled ? formatted("(killed by signal {})\n", status) : "(does not finish)\n");
 }
 
-Behaviour behaviourOf(const Compile &built, const Command &command, const Limits &limits,
-                      const Runner &runner) {
-  const Outcome outcome = runProgram(built, command, limits, {}, runner);
+Invocation ProgramRun::of(const Compile &built, const Command &command, const Limits &limits) const {
+  Words words = {built.kept / "output"};
+  llvm::append_range(words, arguments);
+  return {words, folder.empty() ? built.kept.path() : folder, command.environment, limits};
+}
+
+Behaviour behaviourOf(const Invocation &program, const Runner &runner) {
+  const Outcome outcome = runner.run(program);
   return {outcome.ending, outcome.status, outcome.output};
+}
+
+fs::path findSanitizer(const Toolkit &toolkit) {
+  return findProgram(toolkit.program.parent_path() / "compute-sanitizer")
+      .value_or(findProgram("compute-sanitizer").value_or(fs::path()));
+}
+
+std::string sanitise(const fs::path &sanitizer, const Invocation &program, StringRef kernel,
+                     const Runner &runner) {
+  constexpr std::array tools = {"memcheck", "racecheck", "initcheck"};
+  std::array<std::string, tools.size()> outputs;
+  const auto objecting = runner.first(tools.size(), [&](std::size_t at, const Runner &own) {
+    Invocation checked = program;
+    checked.words.insert(checked.words.begin(), {sanitizer, "--tool", tools.at(at)});
+    const StringRef output = outputs.at(at) = own.run(checked).output;
+    return !containsAny(output, {"ERROR SUMMARY: 0 errors", "SUMMARY: 0 hazards"}) &&
+           llvm::any_of(linesOf(output), [&](StringRef line) {
+             return kernel.empty() || (line.starts_with("=====") && line.contains(" at ") &&
+                                       line.contains(kernel) && !line.contains("Host Frame"));
+           });
+  });
+  return objecting ? formatted("compute-sanitizer --tool {} reports:\n{}", tools.at(*objecting),
+                               shortened(outputs.at(*objecting), mostQuotedOutput))
+                   : "";
+}
+
+Verification verificationOf(const Comparison &seen, const Failure &failure, bool sanitised) {
+  const bool same = seen.finding == Comparison::Finding::Differs;
+  return {same,
+          seen.actual.describe(),
+          failure,
+          same ? 2 : 0,
+          2,
+          seen.expected.describe(),
+          sanitised ? "memcheck, initcheck and racecheck find nothing" : "not run"};
 }
 
 Comparison Differential::compare(const std::string &text, const Runner &runner) const {
@@ -74,8 +93,9 @@ Comparison Differential::compare(const std::string &text, const Runner &runner) 
                                                : Comparison{Finding::DoesNotBuild, seen.output, seen};
     return std::nullopt;
   };
-  // Most candidates are settled by the first two builds.
-  runner.forEach(2, make);
+  // Most candidates are settled by the first two builds, and one that is sanitised is likely to hold.
+  const std::size_t first = sanitizer.empty() ? 2 : builds.size();
+  runner.forEach(first, make);
   if (auto problem = unbuilt(2))
     return *problem;
   Comparison result{
@@ -87,7 +107,7 @@ Comparison Differential::compare(const std::string &text, const Runner &runner) 
   runner.forEach(builds.size(), [&](std::size_t index) {
     if (index < 2)
       repeats.at(index) = builds[index].runAgain(*this, runner) == builds[index].behaviour;
-    else
+    else if (index >= first)
       make(index);
   });
   if (auto problem = unbuilt(builds.size()))
@@ -102,7 +122,7 @@ Comparison Differential::compare(const std::string &text, const Runner &runner) 
       doubt = formatted("the builds with {} and with {} disagree", references[0].describe(),
                         references[index - 1].describe());
   if (doubt.empty() && !sanitizer.empty())
-    doubt = sanitise(*this, builds[1], runner);
+    doubt = sanitise(sanitizer, how.of(*builds[1].compile, command, conditions.limits), "", runner);
   result.finding = doubt.empty() ? Finding::Differs : Finding::Unreliable;
   result.remark = doubt;
   return result;

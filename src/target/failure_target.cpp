@@ -3,6 +3,7 @@
 #include "cushrink/compiler/compiler.h"
 #include "cushrink/system/error.h"
 #include "cushrink/target/failure_oracle.h"
+#include "cushrink/target/scaling.h"
 #include "cushrink/target/validity.h"
 
 #include <cmath>
@@ -30,7 +31,15 @@ public:
   std::size_t forms() const override { return compiler_.forms(); }
 
   std::optional<Setup> setup(const Approach &approach) const override {
-    std::optional<Form> form = compiler_.form(approach.form, task_, original_);
+    return setupOf(compiler_.form(approach.form, task_, original_), approach);
+  }
+
+  std::optional<Setup> plainerSetup(const Source &source, const Command &command,
+                                    const Approach &approach) const override {
+    return setupOf(compiler_.plainerForm(source, command, task_, bug->failure()), approach);
+  }
+
+  std::optional<Setup> setupOf(std::optional<Form> form, const Approach &approach) const {
     if (!form)
       return std::nullopt;
     const Failure &failure = bug->failure();
@@ -95,6 +104,15 @@ public:
     runTimes(repeats ? 2 : 1);
     if (verification.runs == 0)
       runTimes(1);
+    // Tests have a short limit, so the repro of a slow compile may end within the user's.
+    if (!verification.reproduces && bug->failure().kind == Kind::Hang &&
+        runs.back().result == Result::Compiles)
+      if (const auto scaled = scaleUp(repro, runs.back().seconds, *bug, plainConditions(), task_.runner)) {
+        verification = tally({scaled->seen}, false);
+        verification.changedText = scaled->text;
+        verification.remark = scaled->growth;
+        return verification;
+      }
     if (repeats &&
         (!verification.reproduces || verification.failedRuns < verification.runs || isFlaky(repro)))
       runTimes(runsForRate - verification.runs);

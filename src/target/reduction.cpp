@@ -95,7 +95,10 @@ struct Reducer {
         repro.text = tidy;
     if (complete || options.secrets)
       repro.command = dropNeedlessFlags(target, repro, options.runner);
+    repro.text = target.completed(repro);
     result.verification = target.verify(repro, approach);
+    if (!result.verification.changedText.empty())
+      repro.text = result.verification.changedText;
     return result;
   }
 
@@ -127,6 +130,13 @@ struct Reducer {
         if (!setup || !shrink(std::move(*setup), working, history, effort)) {
           ++approach.form;
           continue;
+        }
+        if (std::optional<Setup> plainer = target.plainerSetup(history.back(), working->command, approach)) {
+          History own;
+          if (std::optional<Setup> taken; shrink(std::move(*plainer), taken, own, effort))
+            if (Reduction plain = verified(own.back(), *taken, approach, /*complete=*/true);
+                plain.verification.reproduces)
+              return plain;
         }
         Reduction result = verified(history.back(), *working, approach, /*complete=*/true);
         const Verification &verification = result.verification;

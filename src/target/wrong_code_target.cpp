@@ -67,15 +67,8 @@ public:
   }
 
   Verification verify(const Repro &repro, const Approach & /*approach*/) const override {
-    const Comparison seen = differentialFor(repro.command, true).compare(repro.text, runner_);
-    const bool same = seen.finding == Comparison::Finding::Differs;
-    return {same,
-            seen.actual.describe(),
-            bug->failure(),
-            same ? 2 : 0,
-            2,
-            seen.expected.describe(),
-            sanitizer_.empty() ? "not run" : "memcheck, initcheck and racecheck find nothing"};
+    return verificationOf(differentialFor(repro.command, true).compare(repro.text, runner_), bug->failure(),
+                          !sanitizer_.empty());
   }
 
 private:
@@ -95,18 +88,23 @@ private:
 
 } // namespace
 
-std::unique_ptr<Target> wrongCodeTarget(const Task &task, std::vector<Reference> references) {
+std::unique_ptr<Target> wrongCodeTarget(const Task &task, std::vector<Reference> references,
+                                        const ProgramRun &how) {
   if (!isOneOf(task.command.mode(), {"", "-link"}) || task.command.inputs.size() != 1 ||
       task.command.sources().empty())
-    throw Error("--wrong-code needs a command that builds a whole program from one source file, such as "
-                "`nvcc -o app main.cu`");
+    throw Error("without a GPU launch to replay, --wrong-code needs a command that builds a whole program "
+                "from one source file, such as `nvcc -o app main.cu`");
   Source source = withUsersHeaders(task.command.inputs.front(), task);
   const bool usesGpu =
       containsAny(source.text, {"<<<", "cudaLaunch", "cudaMalloc", "thrust::device", "cub::Device"});
   if (usesGpu && findGpu().empty())
     throw Error("--wrong-code runs the program, which needs a GPU, and this machine has none");
-  Differential differential{
-      reproCommandOf(task.command), std::move(references), {task.conditions.limits}, task.conditions.limits};
+  Differential differential{reproCommandOf(task.command),
+                            std::move(references),
+                            {task.conditions.limits},
+                            task.conditions.limits,
+                            {},
+                            how};
   const Comparison original = differential.compare(source.text, task.runner);
   if (original.finding == Comparison::Finding::Agrees)
     return nullptr;
@@ -115,10 +113,9 @@ std::unique_ptr<Target> wrongCodeTarget(const Task &task, std::vector<Reference>
                 shortened(original.remark, mostQuotedOutput));
   if (original.finding != Comparison::Finding::Differs)
     throw Error("cannot judge the program: {}", original.remark);
-  auto sanitizer = findProgram(task.toolkit.program.parent_path() / "compute-sanitizer");
-  sanitizer = sanitizer ? sanitizer : findProgram("compute-sanitizer");
+
   return std::make_unique<WrongCodeTarget>(task, std::move(source), differential, original,
-                                           usesGpu ? sanitizer.value_or(fs::path()) : fs::path());
+                                           usesGpu ? findSanitizer(task.toolkit) : fs::path());
 }
 
 } // namespace cushrink

@@ -3,7 +3,11 @@
 #include "cushrink/capture/triage.h"
 #include "cushrink/compiler/nvcc/steps.h"
 #include "cushrink/failure/classify.h"
+#include "cushrink/language/cuda/extent.h"
+#include "cushrink/language/cuda/flatten.h"
+#include "cushrink/language/cuda/lexer.h"
 #include "cushrink/language/cuda/line_markers.h"
+#include "cushrink/language/cuda/msvc.h"
 #include "cushrink/language/language.h"
 #include "cushrink/language/ptx/statements.h"
 #include "cushrink/process/reaper.h"
@@ -40,6 +44,13 @@ void fuzz(StringRef parser, const std::string &text) {
     static const ScratchFolder folder;
     writeFile(folder / "log", text);
     toSummary(triageLog(folder / "log"));
+  } else if (parser == "ir") {
+    applyTokenPasses(*languageWithSuffix(".ll"), text);
+  } else if (parser == "msvc") {
+    const Source source = flatten(text, {"/"});
+    const Tokens tokens(source.text, cudaLexer);
+    withLineMarkers(source.after(translateMsvc(tokens)));
+    declarationAround(tokens, tokens.size() / 2);
   } else if (parser == "ptx") {
     ptx::layOut(text);
     applyTokenPasses(*languageWithSuffix(".ptx"), text);

@@ -29,6 +29,9 @@ struct Triage {
   std::size_t incidentsLeftOut = 0;
   std::vector<RepeatedWarning> warnings;
 
+  /// "CMake", "setup.py" or "MSBuild", where the log shows that one ran on Windows.
+  std::string windowsBuilder;
+
   std::size_t failures() const;
 };
 

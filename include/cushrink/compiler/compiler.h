@@ -107,6 +107,11 @@ public:
   /// Empty if it does not apply to the failure of `original`, a compile of the task's command. Unless a
   /// compiler knows better, the one form is the sources as they are.
   virtual std::optional<Form> form(std::size_t index, const Task &task, const Compile &original) const;
+  /// A form of a reduced text that needs less of its command, to be reduced further if it fails alike.
+  virtual std::optional<Form> plainerForm(const Source & /*source*/, const Command & /*command*/,
+                                          const Task & /*task*/, const Failure & /*failure*/) const {
+    return std::nullopt;
+  }
   /// For preprocessed text. Empty if the compiler has none that leads to this failure's step.
   virtual std::optional<Replay> shortcut(const Command & /*command*/, const Failure & /*failure*/,
                                          const SharedLanguage & /*language*/,

@@ -21,10 +21,13 @@ struct Explanation {
 void explainRepro(const Task &task, const Compile &original, const Bug &bug, const Reduction &reduction,
                   bool mayQuoteSource, Explanation &explanation);
 
-/// Likewise for wrong code, where each program is run too, and "compiles" means that it behaves as it does
-/// when built as the `reference` says.
-void explainWrongCode(const Task &task, const Bug &bug, const Reference &reference,
-                      const Reduction &reduction, bool mayQuoteSource, Explanation &explanation);
+/// Judges a command by running what it builds: "compiles" means that this behaves as the `reference` build
+/// does.
+Trial runningTrial(const Task &task, const Bug &bug, const Reference &reference, const ProgramRun &how);
+
+/// As `explainRepro`, for wrong code. `how` is for the repro, and `tryOriginal` judges the user's program.
+void explainWrongCode(const Task &task, const Bug &bug, const Reduction &reduction, const ProgramRun &how,
+                      const Trial &tryOriginal, bool mayQuoteSource, Explanation &explanation);
 
 /// The sweep and the workarounds for a command that has not been reduced.
 Explanation explainCommand(const Task &task, const Compile &original);

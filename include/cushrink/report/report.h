@@ -22,6 +22,18 @@ struct Report {
   /// For wrong code.
   std::vector<Reference> references;
   std::string gpu;
+  /// How the repro is run, if it needs arguments.
+  ProgramRun run;
+  struct WrongLaunch {
+    std::string kernel;
+    std::size_t number = 0;
+    std::string difference;
+    /// "ptxas" or "cicc"; empty if unknown.
+    std::string stage;
+
+    std::string sentence() const;
+  };
+  std::optional<WrongLaunch> wrongLaunch;
   /// For --test.
   fs::path script;
 
@@ -38,6 +50,11 @@ struct Report {
   std::optional<FoundIn> foundIn;
   /// Further things that were seen, each a sentence or a few.
   Words findings;
+  bool fromWindows = false;
+  /// The program that the user's command named, where another was run in its place.
+  std::string standsFor;
+  /// Further files for the output folder.
+  NamedTexts attachments;
   /// False while the explanation is still to come, or if it was cut short.
   bool finished = true;
   double seconds = 0;

@@ -2,6 +2,7 @@
 
 #include "cushrink/compiler/compile.h"
 #include "cushrink/compiler/toolkit.h"
+#include "cushrink/target/target.h"
 
 namespace cushrink {
 
@@ -20,6 +21,21 @@ std::vector<Reference> defaultReferences();
 /// The name and driver of the first GPU; empty if there is none.
 std::string findGpu();
 
+/// How the user's program is run.
+struct ProgramRun {
+  Words arguments;
+  /// Empty for the folder that it was built in.
+  fs::path folder;
+
+  Invocation of(const Compile &built, const Command &command, const Limits &limits) const;
+};
+
+/// Empty if there is no compute-sanitizer.
+fs::path findSanitizer(const Toolkit &toolkit);
+/// What it has against the program; empty if nothing. Given a `kernel`, a report must name that.
+std::string sanitise(const fs::path &sanitizer, const Invocation &program, StringRef kernel,
+                     const Runner &runner);
+
 /// What a run of the program shows.
 struct Behaviour {
   Ending ending = Ending::Exited;
@@ -30,9 +46,7 @@ struct Behaviour {
   std::string describe() const;
 };
 
-/// Runs the program that a compile has built.
-Behaviour behaviourOf(const Compile &built, const Command &command, const Limits &limits,
-                      const Runner &runner);
+Behaviour behaviourOf(const Invocation &program, const Runner &runner);
 
 struct Comparison {
   enum class Finding : std::uint8_t { Differs, Agrees, DoesNotBuild, Unreliable, NoAnswer };
@@ -54,8 +68,11 @@ struct Differential {
   Limits runLimits;
   /// Empty to do without.
   fs::path sanitizer;
+  ProgramRun how;
 
   Comparison compare(const std::string &text, const Runner &runner) const;
 };
+
+Verification verificationOf(const Comparison &seen, const Failure &failure, bool sanitised);
 
 } // namespace cushrink

@@ -53,6 +53,9 @@ struct Verification {
   /// For wrong code: what the reference builds print, and what compute-sanitizer says.
   std::string expectedOutput;
   std::string sanitizer;
+  /// The text that was verified, where it had to be changed for that, and a sentence on the change.
+  std::string changedText;
+  std::string remark;
   /// The repro is flaky although the original is not, and a slower setup may do better.
   bool couldBeSteadier = false;
 };
@@ -68,12 +71,19 @@ public:
   virtual std::size_t forms() const = 0;
   /// Empty if the form does not apply.
   virtual std::optional<Setup> setup(const Approach &approach) const = 0;
+  /// A way to go on from a reduced text with less in its command.
+  virtual std::optional<Setup> plainerSetup(const Source & /*source*/, const Command & /*command*/,
+                                            const Approach & /*approach*/) const {
+    return std::nullopt;
+  }
   /// The mangled name of the function that the compiler was working on, if it can be found out.
   virtual std::string findSuspect() const { return ""; }
   virtual bool needsWholeProgram() const { return false; }
 
   /// Whether a repro whose command has been changed still shows the failure.
   virtual bool survives(const Repro &repro, const Runner &runner) const = 0;
+  /// What a text that the oracle accepts becomes for its reader.
+  virtual std::string completed(const Repro &repro) const { return repro.text; }
   /// Checks the repro as its reader will: the plain command in an empty folder, under the user's own limits.
   virtual Verification verify(const Repro &repro, const Approach &approach) const = 0;
 };

@@ -2,6 +2,7 @@
 
 #include "cushrink/compiler/advice.h"
 #include "cushrink/compiler/header_search.h"
+#include "cushrink/compiler/nvcc/foreign.h"
 #include "cushrink/compiler/nvcc/shortcut.h"
 #include "cushrink/compiler/nvcc/steps.h"
 #include "cushrink/language/cuda/cuda.h"
@@ -52,7 +53,8 @@ public:
     task_.runner.forEach(2, [&](std::size_t job) {
       if (job == 0) {
         prelude = preprocess(reproCommandOf(form.command), failure_.stage, "", task_.runner);
-        form.language = cudaAfter(prelude, form.command.valueOf("-std"), task_.runner);
+        form.language = cudaAfter(prelude, form.command.valueOf("-std"), task_.runner,
+                                  hasFlag(form.command, windowsLongFlag) ? "x86_64-w64-mingw32" : "");
       } else {
         form.source = flattened(files, shape, form.command);
       }

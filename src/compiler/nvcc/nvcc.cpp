@@ -1,6 +1,7 @@
 #include "cushrink/compiler/nvcc/nvcc.h"
 
 #include "cushrink/compiler/nvcc/blame.h"
+#include "cushrink/compiler/nvcc/foreign.h"
 #include "cushrink/compiler/nvcc/forms.h"
 #include "cushrink/compiler/nvcc/options.h"
 #include "cushrink/compiler/nvcc/shortcut.h"
@@ -115,6 +116,11 @@ public:
 
   std::optional<Form> form(std::size_t index, const Task &task, const Compile &original) const override {
     return nvccForm(index, task, original);
+  }
+
+  std::optional<Form> plainerForm(const Source &source, const Command &command, const Task &task,
+                                  const Failure &failure) const override {
+    return plainNvccForm(source, command, task, failure);
   }
 
   std::optional<Replay> shortcut(const Command &command, const Failure &failure,

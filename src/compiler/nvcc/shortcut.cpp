@@ -77,7 +77,11 @@ struct StepReplay {
   std::string addedCode;
 
   Observation operator()(const std::string &text, const Conditions &conditions, const Runner &runner) const {
-    const ScratchFolder folder;
+    return runIn(ScratchFolder(), text, conditions, runner);
+  }
+
+  Observation runIn(const ScratchFolder &folder, const std::string &text, const Conditions &conditions,
+                    const Runner &runner) const {
     const NamedTexts files = filesOf(text, inputs);
     auto unit = files.begin();
     Observation seen;
@@ -119,6 +123,23 @@ std::optional<Replay> nvccShortcut(const Command &command, const Failure &failur
     replay.addedCode = codeAddedFor(replay.steps.back());
   }
   return Replay(command, std::move(replay));
+}
+
+DeviceCompiler deviceCompilerFor(const Command &command, const SharedLanguage &language,
+                                 const Runner &runner) {
+  const ScratchFolder folder;
+  const std::vector<Step> plan = planSteps(placeIn(folder, command.with({"-cubin"}), ""), ".", runner);
+  const StepReplay replay{stepsUpTo({.stage = Stage::Ptxas}, plan, 1), command.inputs, language};
+  return [replay](const std::string &text, const Conditions &conditions, const Runner &own) {
+    DeviceCode code;
+    code.seen = replay.steps.empty() ? Observation{.result = Result::Unsupported}
+                                     : replay.runIn(code.folder, text, conditions, own);
+    if (code.seen.result == Result::Compiles) {
+      code.ptx = readFile(code.folder / replay.steps.front().outputFile());
+      code.cubin = code.folder / replay.steps.back().outputFile();
+    }
+    return code;
+  };
 }
 
 } // namespace cushrink

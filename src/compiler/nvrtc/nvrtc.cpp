@@ -54,8 +54,8 @@ std::map<std::string, fs::path> headersInMemory(const Command &command) {
   std::map<std::string, fs::path> headers;
   const fs::path folder = command.folder / command.valueOf("--call-headers");
   if (command.has("--call-headers") && isFolder(folder))
-    for (const fs::path file : fs::recursive_directory_iterator(folder))
-      if (isFile(file))
+    for (const fs::directory_entry &entry : fs::recursive_directory_iterator(folder))
+      if (const fs::path &file = entry.path(); isFile(file))
         headers[replaceAll(replaceAll(file.lexically_relative(folder).string(), "%2F", "/"), "%25", "%")] =
             file;
   return headers;
@@ -125,7 +125,7 @@ public:
 
   Words headersOf(const Command &command, const Runner &runner) const override {
     Words headers = filesIn(preprocessed(command, runner).second);
-    for (const fs::path &file : llvm::make_second_range(headersInMemory(command)))
+    for (const auto &[name, file] : headersInMemory(command))
       headers.push_back(file);
     return headers;
   }

@@ -1,6 +1,7 @@
 #include "cushrink/compiler/nvvm/nvvm.h"
 
 #include "cushrink/compiler/places.h"
+#include "cushrink/failure/identity.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/regex.h"
@@ -16,6 +17,12 @@ constexpr auto nvvmOptions = std::to_array<KnownOption>({
 });
 
 bool isBitcode(StringRef module) { return startsWithAny(module, {"BC\xC0\xDE", "\xDE\xC0\x17\x0B"}); }
+
+/// Whether the error is about an option, a limit of the target or a link, none of which the verifier checks.
+bool namesALimit(StringRef log) {
+  return containsAny(log, {"overflow", "too much", "exceed", "not supported", "only supported", "requires",
+                           "option", "multiply defined"});
+}
 
 fs::path libdeviceOf(const Command &command) {
   return Toolkit{command.program}.root() / "nvvm/libdevice/libdevice.10.bc";
@@ -73,6 +80,26 @@ public:
         command.inputs.push_back(name);
     }
     return call;
+  }
+
+  Compile compile(const Command &command, const Conditions &conditions, const Runner &runner) const override {
+    Compile compiled = LibraryCompiler::compile(command, conditions, runner);
+    Observation &seen = compiled.observation;
+    if (seen.result != Result::OrdinaryError ||
+        !StringRef(seen.output).contains("nvvmCompileProgram returned") || namesALimit(seen.output))
+      return compiled;
+    if (!command.has("--call-verify") &&
+        LibraryCompiler::compile(command.with({"--call-only-verify"}), conditions, runner)
+                .observation.result != Result::Compiles)
+      return compiled;
+    // The library cannot compile what its own verifier accepts.
+    static const Regex reason(R"((?i)error: *(.+))");
+    if (const auto found = reason.search(seen.output); !found.empty()) {
+      seen.result = Result::Fails;
+      seen.failure = {stageNamed("nvvm"), Kind::InternalError, printable(found[0]), printable(found[1])};
+      sign(*seen.failure, std::nullopt);
+    }
+    return compiled;
   }
 
   SharedLanguage languageOf(const Command & /*command*/) const override { return languageWithSuffix(".ll"); }

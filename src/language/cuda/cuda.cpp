@@ -63,8 +63,8 @@ private:
 
 SharedLanguage cudaLanguage(CudaDialect dialect) { return std::make_shared<Cuda>(std::move(dialect)); }
 
-SharedLanguage cudaAfter(StringRef prelude, StringRef standard, const Runner &runner) {
-  CudaDialect dialect;
+SharedLanguage cudaAfter(StringRef prelude, StringRef standard, const Runner &runner, StringRef triple) {
+  CudaDialect dialect{.triple = triple.str()};
   if (standard.consume_front("c++") || standard.consume_front("gnu++"))
     dialect.standard = "c++" + standard.str();
   dialect.prelude = outlineInWorker(withoutDirectives(prelude), dialect.standard, runner);

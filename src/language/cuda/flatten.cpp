@@ -3,6 +3,7 @@
 #include "cushrink/language/cuda/keywords.h"
 #include "cushrink/language/cuda/lexer.h"
 #include "cushrink/language/cuda/line_markers.h"
+#include "cushrink/language/cuda/msvc.h"
 
 #include <set>
 
@@ -25,6 +26,11 @@ void appendLine(Source &source, StringRef line, const Origins::File &file, unsig
 bool isIncludedByCompiler(StringRef header) {
   return isOneOf(header.rsplit('/').second,
                  {"cuda_runtime.h", "stdc-predef.h", "__clang_cuda_runtime_wrapper.h"});
+}
+
+bool isInstalledOnWindows(StringRef header) {
+  return isWindowsPath(header) && containsAny(header.lower(), {"program files", "windows kits", "msvc",
+                                                               "gpu computing toolkit", "site-packages"});
 }
 
 } // namespace
@@ -54,7 +60,7 @@ Source flatten(StringRef preprocessed, const Flattening &how) {
     const bool fromCommandLine = file->name.ends_with(">");
     depth += static_cast<int>(marker->entersFile) - static_cast<int>(marker->leavesFile);
     if (marker->entersFile && fromCommandLine)
-      implicit = isIncludedByCompiler(marker->file);
+      implicit = !how.keepsPrelude && isIncludedByCompiler(marker->file);
     else if (depth == 0)
       implicit = false;
     if (implicit)
@@ -68,14 +74,15 @@ Source flatten(StringRef preprocessed, const Flattening &how) {
     }
     const auto [known, added] = files.try_emplace(marker->file);
     if (added) {
-      const fs::path path =
-          marker->file.starts_with("<") ? fs::path(marker->file) : resolved(how.folder / marker->file);
-      const FileRole role = marker->isSystemHeader || llvm::any_of(how.libraries,
-                                                                   [&](const fs::path &library) {
-                                                                     return isWithin(path, library);
-                                                                   })
-                                ? FileRole::Library
-                                : FileRole::UsersHeader;
+      const fs::path path = marker->file.starts_with("<") || isWindowsPath(marker->file)
+                                ? fs::path(marker->file)
+                                : resolved(how.folder / marker->file);
+      const FileRole role =
+          marker->isSystemHeader || isInstalledOnWindows(marker->file) ||
+                  llvm::any_of(how.libraries,
+                               [&](const fs::path &library) { return isWithin(path, library); })
+              ? FileRole::Library
+              : FileRole::UsersHeader;
       // `#line` does not say when a file is entered, so there the source is the first one named.
       const bool isSource = line.starts_with("#line") ? files.size() == 1 : depth == 0;
       known->second = {path, isSource ? FileRole::Source : role};
@@ -84,6 +91,31 @@ Source flatten(StringRef preprocessed, const Flattening &how) {
     number = marker->line;
   }
   return source.after(restoreKeywords(Tokens(source.text, cudaLexer)));
+}
+
+std::string withLineMarkers(const Source &source) {
+  std::string text = "# 1 \"input.cu\"\n";
+  // A header is entered from the source and left to it again, which tells the two apart.
+  std::string includer = "input.cu";
+  Origins::Place last;
+  for (const StringRef line : linesOf(source.text)) {
+    const Origins::Place place = source.origins.at(line.data() - source.text.data());
+    if (place.file != nullptr && (place.file != last.file || place.line != last.line + 1)) {
+      const std::string name = replaceAll(replaceAll(place.file->name, "\\", "\\\\"), "\"", "\\\"");
+      if (last.file != nullptr && last.file->role != FileRole::Source)
+        text += formatted("# 1 \"{}\" 2\n", includer);
+      includer = place.file->role == FileRole::Source ? name : includer;
+      text += formatted("# {} \"{}\"{}\n", place.line, name,
+                        place.file->role == FileRole::Source    ? ""
+                        : place.file->role == FileRole::Library ? " 1 3"
+                                                                : " 1");
+    }
+    last = place.file != nullptr ? place : last;
+    text += line.str() + "\n";
+  }
+  return last.file != nullptr && last.file->role != FileRole::Source
+             ? text + formatted("# 1 \"{}\" 2\n", includer)
+             : text;
 }
 
 std::string withoutDirectives(StringRef preprocessed) {

@@ -12,6 +12,7 @@ using enum Pass::Trait;
 
 const auto irPasses = std::to_array<Pass>({
     {"comments", removeComments, Bulk | Always},
+    {"ir-quotes", unquoteIrNames, Always | MayGrow},
     {"ir-numbers", nameIrValues, Bulk | Always | MayGrow},
     {"ir-functions", removeIrFunctions, Bulk | Ordered | Always},
     {"ir-unused", removeUnusedIr, Ordered | Always},

@@ -9,4 +9,16 @@ namespace cushrink {
 std::optional<Replay> nvccShortcut(const Command &command, const Failure &failure,
                                    const SharedLanguage &language, const Runner &runner);
 
+struct DeviceCode {
+  Observation seen;
+  std::string ptx;
+  fs::path cubin;
+  ScratchFolder folder;
+};
+using DeviceCompiler = std::function<DeviceCode(const std::string &text, const Conditions &, const Runner &)>;
+
+/// Runs only cicc and ptxas of the command, on preprocessed text.
+DeviceCompiler deviceCompilerFor(const Command &command, const SharedLanguage &language,
+                                 const Runner &runner);
+
 } // namespace cushrink

@@ -17,7 +17,7 @@ SharedLanguage cudaLanguage(CudaDialect dialect = {});
 
 /// The language of code that stands after the preprocessed text `prelude`. A `standard` that is none of C++'s
 /// is left at the default.
-SharedLanguage cudaAfter(StringRef prelude, StringRef standard, const Runner &runner);
+SharedLanguage cudaAfter(StringRef prelude, StringRef standard, const Runner &runner, StringRef triple = "");
 
 llvm::ArrayRef<Pass> cudaPasses();
 

@@ -5,6 +5,7 @@
 /// Passes over NVVM IR. Each is described at the top of its file in src/language/nvvm/passes.
 namespace cushrink::passes {
 
+Candidates unquoteIrNames(const Tokens &tokens);
 Candidates nameIrValues(const Tokens &tokens);
 Candidates removeIrFunctions(const Tokens &tokens);
 Candidates removeUnusedIr(const Tokens &tokens);

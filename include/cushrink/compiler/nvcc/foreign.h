@@ -1,0 +1,32 @@
+#pragma once
+
+#include "cushrink/compiler/compiler.h"
+
+/// Text that was preprocessed elsewhere, and brings its own copy of CUDA's headers.
+namespace cushrink {
+
+/// Keeps nvcc from including `cuda_runtime.h`, but for its keywords.
+constexpr StringRef standAloneFlag = "-Xcompiler=-D__CUDA_RUNTIME_H__,-imacros,crt/host_defines.h";
+/// Gives `long` the 32 bits that it has on Windows.
+constexpr StringRef windowsLongFlag = "-Xcicc=--force-llp64";
+
+bool hasFlag(const Command &command, StringRef flag);
+
+/// Deletes each declaration in which the front end finds an error, again and again, and returns the last
+/// compile. With `sparesSource` those of the user's source file stay.
+Observation deleteRejected(Source &source, const Replay &replay, const Task &task, bool sparesSource);
+
+/// The same code for nvcc without those two flags: less the declarations that clash with nvcc's own.
+std::optional<Form> plainNvccForm(const Source &source, const Command &command, const Task &task,
+                                  const Failure &failure);
+
+/// The flags as nvcc.exe takes them.
+Words windowsFlagsOf(const Command &command);
+/// What repro.bat holds for this command.
+std::string batchFileFor(const Command &command);
+
+/// Whether the repro depends on the width of `long`, in a sentence.
+std::string widthFinding(const Task &task, const Failure &failure, const Command &command,
+                         const std::string &text);
+
+} // namespace cushrink

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "cushrink/gpu/module.h"
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+
+namespace cushrink {
+
+/// What each region of a launch holds after it.
+using Memory = std::vector<Bytes>;
+
+/// A kernel of this name, if the module has one, runs first and leaves the parameters in this variable.
+constexpr const char *setupKernel = "cushrink_setup";
+constexpr const char *parametersVariable = "cushrink_parameters";
+
+/// Runs launches in children that keep their CUDA contexts. One that faults or hangs ends, and another is
+/// started. Safe to use from several threads.
+class Replayer {
+public:
+  Replayer() = default;
+  Replayer(const Replayer &) = delete;
+  Replayer &operator=(const Replayer &) = delete;
+  ~Replayer();
+
+  /// Runs this kernel of the module in place of the launch's. Empty if that fails in any way.
+  std::optional<Memory> run(const Module &module, const std::string &kernel, const Launch &launch);
+
+  /// How long one launch may run.
+  unsigned seconds = 20;
+
+private:
+  struct Child {
+    pid_t id = 0;
+    Descriptor socket;
+  };
+  Child take();
+  static void end(Child child);
+
+  std::mutex mutex_;
+  std::condition_variable returned_;
+  std::vector<Child> idle_;
+  unsigned busy_ = 0;
+};
+
+/// Serves a `Replayer`, if the arguments say so, and returns the exit status.
+std::optional<int> serveAsReplayer(int argc, char **argv);
+
+} // namespace cushrink

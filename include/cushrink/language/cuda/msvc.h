@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cushrink/syntax/edit.h"
+#include "cushrink/syntax/tokens.h"
+
+namespace cushrink {
+
+/// Respells what cl.exe's preprocessor leaves, for a front end in GNU mode. Lines stay as they are.
+Edits translateMsvc(const Tokens &tokens);
+
+/// Whether the path starts with a drive letter or names a share.
+bool isWindowsPath(StringRef path);
+
+} // namespace cushrink

@@ -1,0 +1,245 @@
+#include "cushrink/target/launch/launch_target.h"
+
+#include "cushrink/compiler/nvcc/steps.h"
+#include "cushrink/language/cuda/cuda.h"
+#include "cushrink/language/cuda/flatten.h"
+#include "cushrink/system/error.h"
+#include "cushrink/system/log.h"
+#include "cushrink/target/answer.h"
+#include "cushrink/target/launch/program.h"
+#include "cushrink/target/launch/shrinking.h"
+#include "cushrink/target/launch/values.h"
+#include "cushrink/target/reduction.h"
+#include "cushrink/target/validity.h"
+
+namespace cushrink {
+namespace {
+
+/// What is the same for every text of one launch.
+struct Rig {
+  const Task &task;
+  Replayer &replayer;
+  Command command;
+  std::vector<Reference> references;
+  SharedLanguage language;
+  std::shared_ptr<const Bench> bench;
+
+  std::shared_ptr<const Bench> benchFor(const Command &other) const {
+    return std::make_shared<Bench>(other, references, language, task, replayer);
+  }
+};
+
+/// Accepts a program whose launch goes wrong or, given a launch, device code that gets that one wrong as
+/// before.
+class LaunchOracle : public Oracle {
+public:
+  LaunchOracle(std::shared_ptr<const Bench> bench, const WrongLaunch *saved, Check last = nullptr)
+      : bench_(std::move(bench)), saved_(saved), last_(std::move(last)) {}
+
+  Answer test(const std::string &text, const Runner &runner) override {
+    return ask(text, /*thorough=*/false, runner);
+  }
+
+  std::vector<Check> furtherChecks() override {
+    std::vector<Check> checks;
+    if (saved_ == nullptr)
+      checks.emplace_back([this](const std::string &text, const Runner &runner) {
+        return ask(text, /*thorough=*/true, runner);
+      });
+    if (last_)
+      checks.push_back(last_);
+    return checks;
+  }
+
+private:
+  Answer ask(const std::string &text, bool thorough, const Runner &runner) const {
+    const Bench::Trial trial =
+        saved_ != nullptr ? bench_->compare(text, &saved_->launch, thorough, runner, &saved_->difference)
+                          : bench_->compare(text, nullptr, thorough, runner);
+    Answer answer =
+        answerOf(trial.actual.code.seen, text,
+                 trial.difference && (saved_ == nullptr || trial.difference == saved_->difference));
+    // These are about `main` touching variables that are managed in the program itself.
+    constexpr unsigned firstHostAccess = 20091, lastHostAccess = 20096;
+    std::erase_if(answer.warnings,
+                  [](unsigned number) { return number >= firstHostAccess && number <= lastHostAccess; });
+    return answer;
+  }
+
+  std::shared_ptr<const Bench> bench_;
+  const WrongLaunch *saved_;
+  Check last_;
+};
+
+class LaunchTarget : public Target {
+public:
+  /// With `saved` the source is the user's own, and otherwise a program.
+  LaunchTarget(Rig rig, const Failure &failure, Source source, const WrongLaunch *saved)
+      : Target(failure), rig_(std::move(rig)), source_(std::move(source)), saved_(saved) {}
+
+  /// The second builds and sanitises the whole program after each pass.
+  std::size_t forms() const override { return saved_ != nullptr ? 1 : 2; }
+  bool needsWholeProgram() const override { return true; }
+
+  std::optional<Setup> setup(const Approach &approach) const override {
+    Check last;
+    if (approach.form > 0)
+      last = [this](const std::string &text, const Runner & /*runner*/) {
+        Repro repro{text, rig_.command, rig_.language};
+        repro.text = completed(repro);
+        return Answer{verify(repro, {}).reproduces ? Verdict::Same : Verdict::Different};
+      };
+    return Setup{source_, rig_.command,
+                 saved_ != nullptr ? rig_.language : withRunTimeValues(rig_.language, rig_.bench), true,
+                 std::make_unique<ValidityOracle>(std::make_unique<LaunchOracle>(rig_.bench, saved_, last),
+                                                  rig_.language, /*slow=*/false)};
+  }
+
+  bool survives(const Repro &repro, const Runner &runner) const override {
+    return LaunchOracle(rig_.benchFor(repro.command), saved_).test(repro.text, runner).verdict ==
+           Verdict::Same;
+  }
+
+  std::string completed(const Repro &repro) const override {
+    const Bench::Trial trial = rig_.bench->compare(repro.text, nullptr, /*thorough=*/true, rig_.task.runner);
+    if (!trial.difference)
+      return repro.text;
+    const std::string &variable = trial.actual.launch.regions[trial.difference->region].name;
+    return rig_.language->format(withCheck(repro.text, variable, trial.actual.module->types.at(variable),
+                                           trial.expected[trial.difference->region],
+                                           trial.difference->offset));
+  }
+
+  Verification verify(const Repro &repro, const Approach & /*approach*/) const override {
+    if (saved_ != nullptr)
+      return {.reproduces = true};
+    const Limits &limits = rig_.task.conditions.limits;
+    const Differential differential{
+        repro.command, rig_.references, {limits}, limits, findSanitizer(rig_.task.toolkit)};
+    const Comparison seen = differential.compare(repro.text, rig_.task.runner);
+    log::detail("{}{}", repro.text, seen.remark);
+    Verification verification = verificationOf(seen, bug->failure(), !differential.sanitizer.empty());
+    verification.reproduces = verification.reproduces && seen.expected.status == 0 && seen.actual.status == 1;
+    return verification;
+  }
+
+private:
+  Rig rig_;
+  Source source_;
+  const WrongLaunch *saved_;
+};
+
+/// The program as one thread or else one block, if it leaves the same values so.
+Source withFewestThreads(const Rig &rig, const Source &program, const WrongLaunch &wrong) {
+  const Launch &launch = wrong.launch;
+  const Runner &runner = rig.task.runner;
+  const unsigned threads = launch.block[0] * launch.block[1] * launch.block[2];
+  const bool isOneBlock = launch.grid == Launch().grid;
+  if (threads == 1 && isOneBlock)
+    return program;
+  const auto isAlike = [&](const std::optional<Difference> &found) {
+    return found && found->expected == wrong.difference.expected && found->actual == wrong.difference.actual;
+  };
+  std::array<Bench::Built, 2> builds;
+  const std::string single = narrowed(program, launch, {{0, 0, 0}}).text;
+  runner.forEach(2, [&](std::size_t at) { builds.at(at) = rig.bench->build(at, single, nullptr, runner); });
+  std::vector<Region> &regions = builds[0].launch.regions;
+  const auto index =
+      llvm::find_if(regions, [](const Region &region) { return region.name == threadVariable; });
+  for (unsigned number = 0; number < threads && index != regions.end(); ++number) {
+    const std::array thread = {number % launch.block[0], number / launch.block[0] % launch.block[1],
+                               number / launch.block[0] / launch.block[1]};
+    index->bytes.resize(sizeof thread);
+    std::memcpy(index->bytes.data(), thread.data(), sizeof thread);
+    const auto actual = rig.bench->run(builds[0], builds[0]);
+    const auto expected = actual ? rig.bench->run(builds[1], builds[0]) : std::nullopt;
+    // A thread that cannot run alone is likely to be the first of many, and each costs a new context.
+    if (!expected)
+      break;
+    if (isAlike(compareMemory(*actual, {*expected}, builds[0].module->rounds).first))
+      if (Source one = narrowed(program, launch, thread);
+          rig.bench->compare(one.text, nullptr, true, runner).difference)
+        return one;
+  }
+  Source block = narrowed(program, launch, std::nullopt);
+  return !isOneBlock && rig.bench->compare(block.text, nullptr, true, runner).difference ? block : program;
+}
+
+/// Empty if the program does not go wrong, as when `main` cannot name the kernel.
+std::optional<Source> wrongProgramFor(const Rig &rig, const Source &source, WrongLaunch wrong) {
+  const Bench::Built built = rig.bench->build(0, source.text, &wrong.launch, rig.task.runner);
+  wrong.launch.kernel = built.launch.kernel;
+  const std::optional<Source> program = built.module ? programFor(source, wrong.launch) : std::nullopt;
+  if (!program)
+    return std::nullopt;
+  const Bench::Trial trial = rig.bench->compare(program->text, nullptr, /*thorough=*/false, rig.task.runner);
+  log::detail("{}{}", StringRef(program->text).take_back(mostQuotedOutput / 8),
+              StringRef(trial.actual.code.seen.output).take_back(mostQuotedOutput / 4));
+  return trial.difference ? std::optional(withFewestThreads(rig, *program, wrong)) : std::nullopt;
+}
+
+/// Reduces the user's source on the saved launch until that can be written as a program. Among other things
+/// this gives names to lambdas and opens private types.
+std::optional<Source> reduceUntilProgram(const Rig &rig, const Source &source, const WrongLaunch &wrong,
+                                         const Failure &failure) {
+  struct Found {
+    Source program;
+  };
+  log::info("The kernel cannot be launched from a new `main` yet; reducing it on the saved launch");
+  ReductionOptions options{rig.task.runner};
+  std::size_t triedAt = source.text.size();
+  options.improved = [&](const Source &smaller, const Command & /*command*/) {
+    if (smaller.text.size() > triedAt / 2)
+      return;
+    triedAt = smaller.text.size();
+    if (std::optional<Source> program = wrongProgramFor(rig, smaller, wrong))
+      throw Found{std::move(
+          *program)}; // NOLINT(bugprone-std-exception-baseclass): it ends the search, and is caught below.
+  };
+  try {
+    return wrongProgramFor(rig, reduce(LaunchTarget(rig, failure, source, &wrong), options).source, wrong);
+  } catch (Found &found) {
+    return std::move(found.program);
+  }
+}
+
+} // namespace
+
+std::unique_ptr<Target> launchTarget(const Task &task, const LaunchSearch &search, const Failure &failure) {
+  const auto &[file, architecture] = search.builds[0]->units[search.wrong->module];
+  if (file.empty())
+    return nullptr;
+  Rig rig{task, *search.replayer,
+          reproCommandOf(task.command)
+              .without(Role::Include)
+              .without(Role::Macro)
+              .without(Role::Warning)
+              .without("-l")
+              .without("-L")
+              .without("-rdc")
+              .with({"-arch=" + architecture})};
+  for (const std::size_t reference : search.wrong->references)
+    rig.references.push_back(search.references[reference]);
+  WrongLaunch wrong;
+  task.runner.forEach(2, [&](std::size_t job) {
+    if (job == 0) {
+      wrong = shrinkLaunch(search);
+      return;
+    }
+    rig.language = cudaAfter(preprocess(rig.command, Stage::Cicc, "", task.runner),
+                             rig.command.valueOf("-std"), task.runner);
+    rig.bench = rig.benchFor(rig.command);
+  });
+  log::info("Writing the launch as a program");
+  for (const bool lenient : {false, true}) {
+    const Source source = flatten(readFile(file), {task.command.folder, task.toolkit.libraries(), lenient});
+    std::optional<Source> program = wrongProgramFor(rig, source, wrong);
+    if (!program && LaunchOracle(rig.bench, &wrong).test(source.text, task.runner).verdict != Verdict::Same)
+      continue;
+    program = program ? program : reduceUntilProgram(rig, source, wrong, failure);
+    return program ? std::make_unique<LaunchTarget>(rig, failure, std::move(*program), nullptr) : nullptr;
+  }
+  return nullptr;
+}
+
+} // namespace cushrink
