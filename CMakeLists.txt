@@ -61,6 +61,10 @@ set_source_files_properties(src/compiler/library/drivers.cpp PROPERTIES
   OBJECT_DEPENDS "${driver_sources};${PROJECT_SOURCE_DIR}/src/compiler/library/driver.h"
   SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
+set_source_files_properties(src/explain/known.cpp PROPERTIES
+  COMPILE_DEFINITIONS "CUSHRINK_KNOWN_BUGS=\"${PROJECT_SOURCE_DIR}/data/known-bugs.json\""
+  OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/data/known-bugs.json SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+
 # Only this target sees Clang's headers.
 add_library(cushrink_clang OBJECT ${clang_sources})
 target_link_libraries(cushrink_clang PRIVATE cushrink_settings)

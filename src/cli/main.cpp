@@ -15,8 +15,9 @@ namespace {
 
 int dispatch(const Options &options) {
   const std::map<std::string, int (*)(const Options &, const Runner &)> subcommands = {
-      {"reduce", runReduce}, {"check", runCheck},   {"sweep", runSweep}, {"toolkits", runToolkits},
-      {"launch", runLaunch}, {"triage", runTriage}, {"batch", runBatch}, {"merge", runMerge}};
+      {"reduce", runReduce},     {"check", runCheck},   {"sweep", runSweep},
+      {"toolkits", runToolkits}, {"launch", runLaunch}, {"triage", runTriage},
+      {"batch", runBatch},       {"merge", runMerge},   {"recheck", runRecheck}};
   if (options.quiet || options.verbose)
     log::setLevel(options.quiet ? log::Level::Quiet : log::Level::Verbose);
   const bool onlyPassesOn = isOneOf(options.subcommand, {"launch", "triage"});

@@ -182,6 +182,14 @@ std::optional<Options> parseOptions(const Words &arguments) {
       ->expected(1);
   addOutput(triage, options);
   addBatch(app, options);
+  CLI::App &recheck =
+      *app.add_subcommand("recheck", "Try earlier repros on today's toolkits, and say what has changed");
+  addCommon(recheck, options, "");
+  recheck.remove_option(recheck.get_option("--output"));
+  addToolkits(recheck, options);
+  recheck.add_option("folders", options.operands, "Output folders of `reduce` or `batch`")
+      ->type_name("DIR")
+      ->required();
   addExamples(app);
 
   // The compiler's own options are none of CLI11's business. They start after `--`, or else with its name.

@@ -1,3 +1,4 @@
+#include "cushrink/explain/user_line.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/report/anonymity.h"
 #include "cushrink/report/output_folder.h"
@@ -43,10 +44,15 @@ public:
     log::info("{}", report_.title());
     const Reduction &reduction = report_.reduction.emplace(reduce(*target, reductionOptions()));
     report_.explanation.lines = linesBehind(reduction.source, reduction.repro.language->traits.lexer);
+    report_.explanation.userLine = usersLineOf(reduction, report_.failure());
     if (!reduction.verification.remark.empty())
       report_.findings.push_back(reduction.verification.remark);
     report_.finished = false;
     publish(/*saves=*/true, /*prints=*/false);
+    constexpr std::size_t mostShownBytes = 2000;
+    if (!options_.noSweep && !options_.anonymize && reduction.complete)
+      log::info("The repro is verified, and is in {}. Ctrl-C skips the rest.\n\n{}", folder_.path(),
+                shortened(reduction.repro.text, mostShownBytes));
     report_.finished = reduction.complete && explain(*target->bug, reduction);
     return publish(/*saves=*/true, /*prints=*/true);
   }

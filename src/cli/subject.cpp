@@ -236,16 +236,25 @@ std::string Subject::tasksPath(StringRef path) const {
 }
 
 void Subject::restorePaths(Report &report) const {
+  std::vector<SourceLine> &lines = report.explanation.lines;
+  if (report.explanation.userLine)
+    lines.push_back(*report.explanation.userLine);
   if (import_) {
     report.command.inputs = {import_->file().filename()};
-    for (SourceLine &line : report.explanation.lines)
+    for (SourceLine &line : lines)
       line.text = line.text.empty() ? import_->lineOf(line.file, line.line) : line.text;
   }
-  for (SourceLine &line : report.explanation.lines)
+  for (SourceLine &line : lines)
     line.file = isWithin(line.file, resolved(task.command.folder))
                     ? fs::path(line.file).lexically_relative(resolved(task.command.folder)).string()
                     : usersPath(line.file);
+  if (report.explanation.userLine) {
+    report.explanation.userLine = lines.back();
+    lines.pop_back();
+  }
   for (Workaround &workaround : report.explanation.workarounds) {
+    if (import_)
+      workaround.flags.clear();
     // A program held the text in memory, or has removed its file.
     if (foundIn_ && !isFile(usersPath(workaround.file.string()))) {
       workaround.patch.clear();

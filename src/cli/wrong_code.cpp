@@ -99,14 +99,14 @@ std::unique_ptr<Target> WrongCodeJob::wholeTarget() {
 }
 
 void WrongCodeJob::judgeWhole() {
-  if (search_ && (search_->wrong || search_->sawAll))
+  if (search_ && (search_->wrong || search_->sawAll || search_->behavesAlike))
     return;
   if (const std::unique_ptr<Target> target = wholeTarget())
     report_.original = {.result = Result::Fails, .failure = target->bug->failure()};
 }
 
 std::unique_ptr<Target> WrongCodeJob::target() {
-  if (search_ && !search_->usersBug.empty())
+  if (search_ && (!search_->usersBug.empty() || search_->behavesAlike))
     return nullptr;
   if (search_ && search_->wrong) {
     log::info("{}", report_.wrongLaunch->sentence());

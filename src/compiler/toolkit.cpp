@@ -27,6 +27,11 @@ std::optional<fs::path> pastCacheFront(const fs::path &program) {
 
 std::string Toolkit::release() const { return version.substr(0, version.find('.', version.find('.') + 1)); }
 
+std::string Toolkit::label() const {
+  const std::string folder = root().filename();
+  return folder.starts_with(release() + ".") && is(folder) ? folder : release();
+}
+
 bool Toolkit::is(const std::string &wanted) const {
   // One that `toolkits install` was asked for by a patch release's number lies in a folder of that name.
   return (version + ".").starts_with(wanted + ".") || root() == resolved(ownToolkitFolder() / wanted);

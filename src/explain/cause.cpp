@@ -21,6 +21,14 @@ bool failsByShortcut(const Repro &repro, const Bug &bug, const Conditions &condi
              replayOf(repro, repro.command, bug, true, runner).run(repro.text, conditions, runner));
 }
 
+/// Code that is gone, or is no longer compiled for the device, cannot fail; that tells a reader nothing.
+bool keepsMeaning(StringRef repro, StringRef variant, std::size_t changed, std::size_t size) {
+  constexpr std::size_t largestShare = 4;
+  return changed <= size / largestShare &&
+         llvm::all_of(std::array{"__global__", "__device__", ".entry", "define "},
+                      [&](StringRef word) { return variant.count(word) >= repro.count(word); });
+}
+
 /// The texts that one edit of any pass leads to, those that change the fewest tokens first.
 Words neighboursOf(const Repro &repro, const Runner &runner) {
   // Each costs a compile.
@@ -38,7 +46,8 @@ Words neighboursOf(const Repro &repro, const Runner &runner) {
       for (const Edit &edit : candidate.edits)
         changed += std::max<std::size_t>(std::max(parsed.tokens().within(edit.span).size(), 0),
                                          repro.language->traits.lexer.count(edit.text));
-      if (std::string text = applyCandidate(repro.text, candidate.edits); seen.insert(text).second)
+      if (std::string text = applyCandidate(repro.text, candidate.edits);
+          keepsMeaning(repro.text, text, changed, parsed.size()) && seen.insert(text).second)
         found.emplace_back(changed, std::move(text));
     }
   }

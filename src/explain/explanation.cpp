@@ -44,7 +44,7 @@ void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, bool 
     return seen;
   };
   confirmOnOriginal(explanation.sweep, task, bug, cheap, remembered);
-  explanation.workarounds = workaroundsFrom(explanation.sweep, task, remembered);
+  explanation.workarounds = workaroundsFrom(explanation.sweep, task, remembered, repro.text);
   if (mayQuoteSource && repro.language->traits.name == languages().front()->traits.name)
     if (auto patch = trySourceChanges(
             task, bug, proposeSourceChanges(explanation.lines, repro.text, bug.failure()), compileOriginal))
@@ -127,7 +127,12 @@ void explainRepro(const Task &task, const Compile &original, const Bug &bug, con
     ofOriginal = measureRate(task, original);
   // A flaky crash tends to show without address randomisation.
   const Conditions whole{task.conditions.limits, task.conditions.match, /*steady=*/ofOriginal.isFlaky()};
-  checkOnOriginal(task, repro, bug, cheap, mayQuoteSource, repeating(ofOriginal, whole, compileOnce),
+  checkOnOriginal(task, repro, bug, cheap, mayQuoteSource,
+                  repeating(ofOriginal, whole,
+                            [](const Command &command, const Conditions &conditions, const Runner &runner) {
+                              return compileOnce(command.compiler->measuringCode(command), conditions,
+                                                 runner);
+                            }),
                   explanation);
   explanation.seconds = stopwatch.seconds();
 }

@@ -25,7 +25,8 @@ bool follows(const Toolkit &later, const Toolkit &earlier, StringRef product) {
 std::string labelOf(const Cell &cell, const Sweep &sweep) {
   const auto alike = llvm::count_if(
       sweep.toolkits, [&](const Cell &other) { return other.toolkit.release() == cell.toolkit.release(); });
-  return alike > 1 ? cell.toolkit.version : cell.toolkit.release();
+  return alike > 1 && cell.toolkit.label() == cell.toolkit.release() ? cell.toolkit.version
+                                                                     : cell.toolkit.label();
 }
 
 std::string inWords(llvm::ArrayRef<std::string> items) {

@@ -10,8 +10,8 @@ namespace {
 
 using Cost = Variation::Cost;
 
-void fill(Cell &cell, const Task &task, const Bug &bug, const Trial &compile) {
-  const Command command = cell.variation.applyTo(cell.toolkit.adopt(task.command));
+void fillOnce(Cell &cell, const Task &task, const Bug &bug, const Trial &compile) {
+  const Command command = cell.variation.applyTo(cell.toolkit.adopt(task.command).with(cell.hostFlags));
   Observation seen;
   try {
     seen = compile(command, task.runner);
@@ -44,6 +44,22 @@ void fill(Cell &cell, const Task &task, const Bug &bug, const Trial &compile) {
 }
 
 } // namespace
+
+void fill(Cell &cell, const Task &task, const Bug &bug, const Trial &compile) {
+  fillOnce(cell, task, bug, compile);
+  Cell again{.toolkit = cell.toolkit,
+             .variation = cell.variation,
+             .hostFlags = task.command.compiler->spareHostFlags()};
+  if (cell.result != CellResult::Unsupported || again.hostFlags.empty() || !cell.variation.label().empty())
+    return;
+  fillOnce(again, task, bug, compile);
+  if (again.result == CellResult::Unsupported)
+    return;
+  again.remark +=
+      (again.remark.empty() ? "" : "; ") +
+      std::string("tried with cushrink's own GCC, since this toolkit refuses yours or its headers");
+  cell = std::move(again);
+}
 
 StringRef nameOf(CellResult result) {
   constexpr std::array<StringRef, 5> names = {"same-failure", "other-failure", "compiles", "ordinary-error",
@@ -87,7 +103,9 @@ Sweep sweep(const Task &task, const Bug &bug, const Trial &compile) {
   const std::size_t known = result.flags.size();
   for (std::size_t at = 0; at < known && newest->toolkit.version != task.toolkit.version; ++at)
     if (result.flags[at].result == CellResult::Compiles)
-      result.flags.push_back({newest->toolkit, result.flags[at].variation});
+      result.flags.push_back({.toolkit = newest->toolkit,
+                              .variation = result.flags[at].variation,
+                              .hostFlags = newest->hostFlags});
   task.runner.forEach(result.flags.size() - known,
                       [&](std::size_t at) { fill(result.flags[known + at], task, bug, compile); });
   return result;

@@ -2,6 +2,7 @@
 
 #include "cushrink/compiler/snapshot.h"
 #include "cushrink/explain/diff.h"
+#include "cushrink/process/shell.h"
 
 #include <array>
 
@@ -17,6 +18,7 @@ constexpr std::size_t mostTriesOfAType = 2;
 struct Proposal {
   std::string description;
   Command command;
+  Words flags;
 };
 
 std::string describe(const Variation &variation) {
@@ -29,18 +31,27 @@ std::string describe(const Variation &variation) {
   return formatted("{} `{}`{}", label.starts_with("-std") ? "Use" : "Add", label, caveat);
 }
 
-std::array<std::vector<Proposal>, 4> proposalsFrom(const Sweep &sweep, const Task &task) {
+std::array<std::vector<Proposal>, 4> proposalsFrom(const Sweep &sweep, const Task &task, StringRef repro) {
   std::array<std::vector<Proposal>, 4> proposals;
   const auto listFor = [&](Type type) -> std::vector<Proposal> & {
     return proposals.at(static_cast<std::size_t>(type));
   };
+  // These only inform the optimiser, and a macro reaches them in any header.
+  for (const auto &[hint, macro] : {std::pair("__builtin_unreachable", "-D__builtin_unreachable()="),
+                                    {"__builtin_assume(", "-D__builtin_assume(x)="},
+                                    {"__restrict__", "-D__restrict__="}})
+    if (repro.contains(hint))
+      listFor(Type::Flag)
+          .push_back({formatted("Add `{}`, which disarms that hint", quoteShell(macro)),
+                      task.command.with({macro}),
+                      {macro}});
   for (const Cell &cell : sweep.flags) {
     if (cell.result != CellResult::Compiles || cell.toolkit.version != task.toolkit.version ||
         cell.variation.cost == Variation::Cost::OtherTarget)
       continue;
     const bool lowers = cell.variation.cost == Variation::Cost::LowersOptimisation;
     listFor(lowers ? Type::LowerOptimisation : Type::Flag)
-        .push_back({describe(cell.variation), cell.variation.applyTo(task.command)});
+        .push_back({describe(cell.variation), cell.variation.applyTo(task.command), cell.variation.added});
   }
   // The nearest newer toolkit, then the nearest older.
   const auto own = llvm::find_if(
@@ -50,8 +61,9 @@ std::array<std::vector<Proposal>, 4> proposalsFrom(const Sweep &sweep, const Tas
   for (const Cell &cell : nearestFirst)
     if (cell.result == CellResult::Compiles)
       listFor(Type::Toolkit)
-          .push_back({formatted("Build with {} {}", sweep.product, cell.toolkit.release()),
-                      cell.toolkit.adopt(task.command)});
+          .push_back({formatted("Build with {} {}{}", sweep.product, cell.toolkit.label(),
+                                cell.hostFlags.empty() ? "" : " and an older GCC"),
+                      cell.toolkit.adopt(task.command).with(cell.hostFlags)});
   return proposals;
 }
 
@@ -72,6 +84,7 @@ std::optional<Workaround> trySourceChanges(const Task &task, const Bug &bug,
     const ScratchFolder copy;
     return compile(restoreSnapshot(files, task.command, copy.path()), runner);
   };
+  std::vector<Observation> seen(changes.size() + 1);
   // The first is the copy as it is, which ends the search if it does not fail.
   const auto found = task.runner.first(changes.size() + 1, [&](std::size_t at, const Runner &runner) {
     if (at == 0)
@@ -80,7 +93,7 @@ std::optional<Workaround> trySourceChanges(const Task &task, const Bug &bug,
     for (auto &[name, bytes] : changed)
       if (resolved(name) == resolved(changes[at - 1].file))
         bytes = changes[at - 1].after;
-    return changed != original && compileCopy(changed, runner).result == Result::Compiles;
+    return changed != original && (seen[at] = compileCopy(changed, runner)).result == Result::Compiles;
   });
   if (found.value_or(0) == 0)
     return std::nullopt;
@@ -96,23 +109,44 @@ std::optional<Workaround> trySourceChanges(const Task &task, const Bug &bug,
                     true,
                     unifiedDiff(name, change.before, name, change.after),
                     folder == resolved(task.command.folder) ? fs::path() : folder,
-                    file};
+                    file,
+                    {},
+                    seen[*found].code};
 }
 
-std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const Trial &compile) {
-  const auto proposals = proposalsFrom(sweep, task);
+std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const Trial &compile,
+                                        StringRef repro) {
+  const auto proposals = proposalsFrom(sweep, task, repro);
   std::vector<Workaround> workarounds(proposals.size());
   task.runner.forEach(proposals.size(), [&](std::size_t type) {
     for (const Proposal &proposal : llvm::ArrayRef(proposals.at(type)).take_front(mostTriesOfAType)) {
-      const bool verified = !compile || compile(proposal.command, task.runner).result == Result::Compiles;
+      const Observation seen = compile ? compile(proposal.command, task.runner) : Observation();
+      const bool verified = seen.result == Result::Compiles;
       if (verified || workarounds[type].description.empty())
-        workarounds[type] = {static_cast<Type>(type), proposal.description, verified};
+        workarounds[type] = {.type = static_cast<Type>(type),
+                             .description = proposal.description,
+                             .verified = verified,
+                             .flags = proposal.flags,
+                             .code = seen.code};
       if (verified)
         break;
     }
   });
   llvm::erase_if(workarounds, [](const Workaround &workaround) { return workaround.description.empty(); });
+  std::ranges::stable_partition(workarounds, &Workaround::verified);
   return workarounds;
+}
+
+std::string Workaround::cost() const {
+  Words sentences;
+  if (type == Type::LowerOptimisation && containsAny(description, {"-O0", "`-G`"}))
+    sentences.emplace_back("Warning: this turns optimisation off for the whole file, and its kernels may run "
+                           "many times slower.");
+  if (code)
+    sentences.push_back(formatted("With it the file has {}, and a kernel at most {} and {} of spills.",
+                                  counted(code->instructions, "instruction"),
+                                  counted(code->registers, "register"), counted(code->spilledBytes, "byte")));
+  return llvm::join(sentences, " ");
 }
 
 } // namespace cushrink

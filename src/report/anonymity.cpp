@@ -79,6 +79,7 @@ Gate anonymise(Report &report, const Secrets &secrets, Gate gate) {
   report.anonymous = true;
   report.advice.clear();
   report.explanation.lines.clear();
+  report.explanation.userLine.reset();
   report.original.output.clear();
   if (report.original.result != Result::Compiles)
     report.original.cause.clear();
@@ -119,6 +120,8 @@ Gate anonymise(Report &report, const Secrets &secrets, Gate gate) {
   }
   for (const auto &[name, text] : report.attachments)
     gate.allow(text);
+  if (const auto known = report.known())
+    gate.allow(known->sentence());
   gate.allow(verification.output + " " + verification.expectedOutput + " " +
              report.explanation.passingVariant + " " + report.failure().pass + " " +
              report.failure().architecture);

@@ -48,11 +48,17 @@ void addExplanation(const Explanation &explanation, Json &json) {
     workarounds.push_back({{"type", nameOf(workaround.type)},
                            {"description", workaround.description},
                            {"verified_on_original", workaround.verified}});
+    if (!workaround.cost().empty())
+      workarounds.back()["cost"] = workaround.cost();
+    if (!workaround.flags.empty())
+      workarounds.back()["flags"] = workaround.flags;
     if (!workaround.patch.empty())
       workarounds.back()["patch"] = workaround.patch;
     if (!workaround.applyIn.empty())
       workarounds.back()["apply_in"] = workaround.applyIn.string();
   }
+  if (const auto &line = explanation.userLine)
+    json["user_line"] = {{"file", line->file}, {"line", line->line}, {"text", line->text}};
   Json &lines = json["origin"] = Json::array();
   for (const SourceLine &line : explanation.lines)
     lines.push_back({{"file", line.file}, {"line", line.line}, {"text", line.text}});
@@ -109,6 +115,12 @@ Json toJson(const Report &report) {
   if (report.foundIn)
     json["found_in"] = {{"command", report.foundIn->command},
                         {"other_failures", report.foundIn->otherFailures}};
+  json["known"] = nullptr;
+  if (const auto known = report.known())
+    json["known"] = {{"id", known->id},
+                     {"certain", known->certain},
+                     {"fixed_in", known->fixedIn.empty() ? Json() : Json(known->fixedIn)},
+                     {"links", known->links}};
   json["warnings"] = report.advice;
   json["findings"] = report.findings;
   json["finished"] = report.finished;

@@ -116,6 +116,11 @@ std::string causeSection(const Report &report) {
                       "diff") +
             "\n";
   }
+  if (const auto &line = explanation.userLine)
+    text += formatted("In the original it is reached from:\n\n{}\n",
+                      codeBlock(formatted("{}:{}: {}", line->file, line->line,
+                                          shortened(StringRef(line->text).trim(), longestLine)),
+                                "text"));
   std::string quoted;
   for (const SourceLine &line : llvm::ArrayRef(explanation.lines).take_front(mostQuotedLines))
     quoted +=
@@ -164,6 +169,8 @@ std::string workaroundSection(const Report &report) {
         formatted("- {}. {}\n", markdownSentence(workaround.description),
                   workaround.verified ? "Verified on the original source."
                                       : "Helps the repro, but the original source does not compile with it.");
+    if (!workaround.cost().empty())
+      text += "  " + workaround.cost() + "\n";
     if (!workaround.applyIn.empty())
       text += formatted("  Apply it with `patch -p0` in {}.\n", inlineCode(workaround.applyIn.string()));
     if (!workaround.patch.empty())
@@ -215,10 +222,14 @@ std::string toMarkdown(const Report &report) {
   if (const auto &step = report.stepReduction)
     add(formatted("The same with {} alone", step->repro.command.compiler->description.name),
         reproSection(report, step->repro));
+  if (const auto known = report.known())
+    add("Known", markdownSentence(known->sentence()));
   add("Also seen", llvm::join(llvm::map_range(report.findings, markdownSentence), "\n\n"));
   add("Cause", causeSection(report));
   add("Toolkits and flags", sweepSection(report));
-  add("Workarounds", workaroundSection(report));
+  add("Workarounds",
+      workaroundSection(report) +
+          (report.foundNoWorkaround() ? "\nNone was found that lets the original source compile." : ""));
   add("Environment", environmentSection(report));
   return text;
 }

@@ -2,6 +2,7 @@
 
 #include "cushrink/language/cuda/link_units.h"
 #include "cushrink/report/archive.h"
+#include "cushrink/report/cmake.h"
 #include "cushrink/system/error.h"
 
 namespace cushrink {
@@ -128,6 +129,8 @@ void OutputFolder::save(const Report &report, const Gate &gate, const std::optio
   for (const Workaround &workaround : report.explanation.workarounds)
     if (!workaround.patch.empty())
       files.emplace_back("workaround.patch", workaround.patch);
+  if (const std::string cmake = workaroundCMake(report); !cmake.empty())
+    files.emplace_back("workaround.cmake", cmake);
   if (report.original.failure)
     files.emplace_back("report.md", toMarkdown(report));
   for (std::string &text : llvm::make_second_range(files))

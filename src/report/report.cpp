@@ -51,4 +51,14 @@ std::string Report::WrongLaunch::sentence() const {
                    difference.empty() ? "" : ": " + difference);
 }
 
+std::optional<KnownBug> Report::known() const {
+  return original.failure ? findKnownBug(*original.failure, toolkit, reduction ? &reduction->repro : nullptr)
+                          : std::nullopt;
+}
+
+bool Report::foundNoWorkaround() const {
+  return finished && !explanation.sweep.toolkits.empty() &&
+         llvm::none_of(explanation.workarounds, std::mem_fn(&Workaround::verified));
+}
+
 } // namespace cushrink

@@ -1,5 +1,6 @@
 #include "cushrink/language/cuda/link_units.h"
 #include "cushrink/process/shell.h"
+#include "cushrink/report/cmake.h"
 #include "cushrink/report/report.h"
 
 namespace cushrink {
@@ -79,11 +80,16 @@ std::string reproPart(const Report &report, const Reduction &reduction) {
     text += formatted("\nFlaky: {} of {} plain runs fail.\n", verification.failedRuns, verification.runs);
   if (!report.explanation.lines.empty())
     text += formatted("\nIt comes from {}.\n", placesOf(report.explanation.lines));
+  if (const auto &line = report.explanation.userLine)
+    text += formatted("Your line is {}:{}:\n{}", line->file, line->line,
+                      indented(StringRef(line->text).trim(), 1));
   return text;
 }
 
 std::string findingsPart(const Report &report) {
   std::string text = report.wrongLaunch ? "\n" + report.wrongLaunch->sentence() + "\n" : "";
+  if (const auto known = report.known())
+    text += "\n" + known->sentence() + "\n";
   for (const std::string &finding : report.findings)
     text += "\n" + finding + "\n";
   if (report.foundIn && report.foundIn->otherFailures > 0)
@@ -91,6 +97,21 @@ std::string findingsPart(const Report &report) {
         formatted("\nThe command had {}. To reduce each bug among them once:\n    {}\n",
                   counted(report.foundIn->otherFailures, "more compiler failure"), report.foundIn->batchLine);
   return text;
+}
+
+std::string workaroundPart(const Report &report) {
+  const std::vector<Workaround> &workarounds = report.explanation.workarounds;
+  std::string text = workarounds.empty() ? "" : "\nWorkarounds, cheapest first:\n";
+  for (const Workaround &workaround : workarounds)
+    text +=
+        formatted("  - {} ({})\n{}", workaround.description,
+                  workaround.verified ? "verified on your source" : "helps the repro, but not your source",
+                  workaround.cost().empty() ? "" : "    " + workaround.cost() + "\n");
+  if (report.foundNoWorkaround())
+    text += "\nNo workaround was found that lets your source compile.\n";
+  return text + (report.reduction && !workaroundCMake(report).empty()
+                     ? "For CMake, include() workaround.cmake.\n"
+                     : "");
 }
 
 std::string sweepPart(const Report &report) {
@@ -133,11 +154,7 @@ std::string toSummary(const Report &report, const fs::path &folder) {
     text +=
         formatted("If the compile is merely slow, raise --timeout from {:F0} s.\n", report.limits.seconds);
   text += findingsPart(report) + sweepPart(report);
-  text += report.explanation.workarounds.empty() ? "" : "\nWorkarounds, cheapest first:\n";
-  for (const Workaround &workaround : report.explanation.workarounds)
-    text +=
-        formatted("  - {} ({})\n", workaround.description,
-                  workaround.verified ? "verified on your source" : "helps the repro, but not your source");
+  text += workaroundPart(report);
   if (report.anonymous)
     text += report.kept.empty()
                 ? "\nNothing of your source's names, strings or comments is left.\n"

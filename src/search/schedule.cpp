@@ -100,8 +100,11 @@ std::vector<const Pass *> Schedule::comingPasses(llvm::ArrayRef<Pass> rest, cons
     const bool probes = pass.is(Pass::Slices) && std::holds_alternative<Pass::OnAst>(pass.list);
 
     const bool suitsTarget = settings_.wholeProgram ? !probes : !pass.is(Pass::ForPrograms);
-    if (coming.size() < most && suitsTarget && parsed.size() <= pass.mostTokens &&
-        pass.is(Pass::Final) == round.polishes && (!pass.is(Pass::Locates) || parsed.size() > smallText) &&
+    if (coming.size() < most && suitsTarget &&
+        (!pass.is(Pass::ForSlowTests) ||
+         (settings_.slow && tallies_.find(pass.name.str()) == tallies_.end())) &&
+        parsed.size() <= pass.mostTokens && pass.is(Pass::Final) == round.polishes &&
+        (!pass.is(Pass::Locates) || parsed.size() > smallText) &&
         (!pass.is(Pass::LastResort) || round.lastResorts || parsed.defeatedParser()))
       coming.push_back(&pass);
   }

@@ -8,6 +8,8 @@ namespace {
 
 /// Up to here a compile is cheap enough to repeat, and to run a second time as a control.
 constexpr std::size_t smallBytes = 40'000;
+/// A larger text is only sliced, which makes no error a deserved one.
+constexpr std::size_t mostGuardedBytes = 1'000'000;
 
 } // namespace
 
@@ -153,7 +155,9 @@ void FailureOracle::adopt(const std::string &text, const Answer & /*answer*/, co
   started_ = true;
   adoptedBytes_ = text.size();
   filterSeesFailure_ = aids_.filter && bug_.isShownBy(aids_.filter->run(text, conditionsFor(text), runner));
-  if (text.size() > std::min(smallBytes, searchedAt_ / 2))
+  // An error can turn into a deserved one with any edit, so its control is needed from the start.
+  const bool guardsError = bug_.failure().kind == Kind::Diagnostic && text.size() <= mostGuardedBytes;
+  if (text.size() > std::min(guardsError ? mostGuardedBytes : smallBytes, searchedAt_ / 2))
     return;
   searchedAt_ = text.size();
   if (layouts_ == 0 && isCrash())

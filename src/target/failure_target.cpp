@@ -34,9 +34,10 @@ public:
     return setupOf(compiler_.form(approach.form, task_, original_), approach);
   }
 
-  std::optional<Setup> plainerSetup(const Source &source, const Command &command,
+  std::optional<Setup> plainerSetup(const Source &source, const Setup &reduced,
                                     const Approach &approach) const override {
-    return setupOf(compiler_.plainerForm(source, command, task_, bug->failure()), approach);
+    return setupOf(compiler_.plainerForm({source, reduced.command, reduced.language}, task_, bug->failure()),
+                   approach);
   }
 
   std::optional<Setup> setupOf(std::optional<Form> form, const Approach &approach) const {
@@ -170,8 +171,12 @@ private:
 
   std::vector<FailureOracle::ControlMaker> controlMakers(const Form &form, bool preprocessed) const {
     std::vector<FailureOracle::ControlMaker> makers;
-    if (bug->failure().kind == Kind::Diagnostic)
+    if (bug->failure().kind == Kind::Diagnostic) {
+      if (StringRef(bug->failure().message).contains("error"))
+        for (const Replay &reader : compiler_.otherReaders(task_, form))
+          makers.emplace_back([reader](const Runner & /*runner*/) { return reader; });
       return makers;
+    }
     for (const auto &[control, reach] : compiler_.controls(form.command, bug->failure()))
       makers.emplace_back([control, reach, preprocessed, language = form.language](const Runner &runner) {
         return preprocessed ? control.compiler->shortcut(control, reach, language, runner) : Replay(control);

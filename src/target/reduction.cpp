@@ -51,6 +51,7 @@ struct Reducer {
                                 target.needsWholeProgram(),
                                 [this] { return suspect.get(); },
                                 options.secrets ? options.secrets->words : Words()};
+    settings.slow = failure.kind == Kind::Hang;
     settings.observer.tested = [&](std::size_t tokens, std::size_t tests) {
       log::progress(formatted("  {}, {}, {:F0} s", counted(tokens, "token"),
                               counted(effort.tests + tests, "test"), stopwatch.seconds()));
@@ -131,17 +132,16 @@ struct Reducer {
           ++approach.form;
           continue;
         }
-        if (std::optional<Setup> plainer = target.plainerSetup(history.back(), working->command, approach)) {
-          History own;
-          if (std::optional<Setup> taken; shrink(std::move(*plainer), taken, own, effort))
-            if (Reduction plain = verified(own.back(), *taken, approach, /*complete=*/true);
-                plain.verification.reproduces)
-              return plain;
-        }
+        if (std::optional<Setup> plainer = target.plainerSetup(history.back(), *working, approach))
+          if (std::optional<Reduction> plain =
+                  reducedFurther(std::move(*plainer), *working, history, approach, effort))
+            return std::move(*plain);
         Reduction result = verified(history.back(), *working, approach, /*complete=*/true);
         const Verification &verification = result.verification;
-        if (verification.reproduces && !verification.couldBeSteadier)
+        if (verification.reproduces && !verification.couldBeSteadier) {
+          result.history = std::move(history);
           return result;
+        }
         log::info("The result {} under the plain command; going back, with slower tests",
                   verification.reproduces ? "is flaky" : "does not hold");
         approach = {approach.form + (working->worthRepeating ? 0 : 1), approach.setbacks + 1,
@@ -160,6 +160,20 @@ struct Reducer {
     throw Error(
         "the failure does not happen again once the input is made self-contained. It may depend on the "
         "file's name or folder, or be too rare; --test takes a script of your own");
+  }
+
+  /// Empty unless the plainer setup leads to a verified repro with a shorter command or text.
+  std::optional<Reduction> reducedFurther(Setup plainer, const Setup &working, const History &history,
+                                          const Approach &approach, Effort &effort) const {
+    History own;
+    std::optional<Setup> taken;
+    if (!shrink(std::move(plainer), taken, own, effort) ||
+        (taken->command.options.size() == working.command.options.size() &&
+         taken->reproOf(own.back().text).tokens() >= working.reproOf(history.back().text).tokens()))
+      return std::nullopt;
+    Reduction result = verified(own.back(), *taken, approach, /*complete=*/true);
+    result.history = history;
+    return result.verification.reproduces ? std::optional(std::move(result)) : std::nullopt;
   }
 
   /// False if the setup does not show the failure; otherwise it becomes the `working` one.

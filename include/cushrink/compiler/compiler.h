@@ -43,6 +43,8 @@ public:
     /// Where its bugs are filed, and what a title there starts with.
     StringRef tracker = "https://developer.nvidia.com/bugs";
     StringRef titleTag;
+    /// Whether CMake runs it for the language CUDA.
+    bool servesCMake = false;
   };
 
   explicit Compiler(const Description &description) : description(description) {}
@@ -107,9 +109,10 @@ public:
   /// Empty if it does not apply to the failure of `original`, a compile of the task's command. Unless a
   /// compiler knows better, the one form is the sources as they are.
   virtual std::optional<Form> form(std::size_t index, const Task &task, const Compile &original) const;
-  /// A form of a reduced text that needs less of its command, to be reduced further if it fails alike.
-  virtual std::optional<Form> plainerForm(const Source & /*source*/, const Command & /*command*/,
-                                          const Task & /*task*/, const Failure & /*failure*/) const {
+  /// A form of a reduced text that leans less on its command and its headers, to be reduced further if it
+  /// fails alike.
+  virtual std::optional<Form> plainerForm(const Form & /*reduced*/, const Task & /*task*/,
+                                          const Failure & /*failure*/) const {
     return std::nullopt;
   }
   /// For preprocessed text. Empty if the compiler has none that leads to this failure's step.
@@ -130,6 +133,9 @@ public:
     return {};
   }
 
+  /// Other readers of the form's text, which must go on accepting it if they accept the original.
+  virtual std::vector<Replay> otherReaders(const Task & /*task*/, const Form & /*form*/) const { return {}; }
+
   // Explaining.
 
   /// What else there is to say of a verified repro, in sentences.
@@ -144,6 +150,10 @@ public:
                                                int /*limit*/) const {
     return std::nullopt;
   }
+  /// The command that also says how large its code is, in `Observation::code`.
+  virtual Command measuringCode(const Command &command) const { return command; }
+  /// The flags that replace a host compiler which a toolkit refuses; none if there is no other.
+  virtual Words spareHostFlags() const { return {}; }
   virtual bool mayStandAlone(const Failure & /*failure*/) const { return false; }
   /// The failing step as a command of another compiler, if it can stand alone.
   virtual std::optional<Command> failingStepAlone(const Compile & /*compiled*/) const { return std::nullopt; }

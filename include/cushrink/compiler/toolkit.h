@@ -12,6 +12,8 @@ struct Toolkit {
 
   /// "13.0".
   std::string release() const;
+  /// "12.6.2" for one that was installed as that patch release; otherwise the release.
+  std::string label() const;
   /// Whether it is of this version, whole or in part.
   bool is(const std::string &wanted) const;
   /// The folder above `bin` or `lib`.

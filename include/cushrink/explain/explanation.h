@@ -8,6 +8,7 @@ namespace cushrink {
 struct Explanation {
   std::optional<GuiltyPass> pass;
   std::vector<SourceLine> lines;
+  std::optional<SourceLine> userLine;
   std::string passingVariant;
   Sweep sweep;
   std::vector<Workaround> workarounds;

@@ -20,6 +20,8 @@ struct Cell {
   std::string remark;
   /// The result is the original's, since the repro compiles here although that does not.
   bool onlyOriginal = false;
+  /// What had to be added because the toolkit refuses the user's host compiler.
+  Words hostFlags;
 };
 
 struct Sweep {
@@ -41,6 +43,9 @@ struct Sweep {
 
 /// Compiles the subject of a sweep with a command.
 using Trial = std::function<Observation(const Command &, const Runner &)>;
+
+/// Runs the trial for the cell's toolkit and variation, and notes the result in it.
+void fill(Cell &cell, const Task &task, const Bug &bug, const Trial &compile);
 
 /// `task.command` is known to show the bug on `task.toolkit`.
 Sweep sweep(const Task &task, const Bug &bug, const Trial &compile);

@@ -19,6 +19,13 @@ struct Workaround {
   fs::path applyIn;
   /// The file that the patch changes.
   fs::path file;
+  /// For one that only adds flags: those.
+  Words flags;
+  /// Of the user's code, when built with it.
+  std::optional<CodeSize> code;
+
+  /// What it costs, in a sentence or two; empty if nothing is known.
+  std::string cost() const;
 };
 
 StringRef nameOf(Workaround::Type type);
@@ -30,6 +37,7 @@ std::optional<Workaround> trySourceChanges(const Task &task, const Bug &bug,
 
 /// For each type, the cheapest way around the failure that the sweep shows. Each is tried on the task's own
 /// command with `compile`; without that, the sweep was of that command itself.
-std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const Trial &compile);
+std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const Trial &compile,
+                                        StringRef repro = "");
 
 } // namespace cushrink

@@ -69,6 +69,14 @@ enum class Result : std::uint8_t {
 
 StringRef nameOf(Result result);
 
+/// The device code that a compile has made.
+struct CodeSize {
+  /// Of the kernel that needs the most.
+  unsigned registers = 0;
+  unsigned spilledBytes = 0;
+  std::size_t instructions = 0;
+};
+
 /// What one compile did.
 struct Observation {
   Result result = Result::Compiles;
@@ -81,6 +89,8 @@ struct Observation {
   double seconds = 0;
   std::uint64_t peakBytes = 0;
   Blame blame;
+  /// Only where it was asked for.
+  std::optional<CodeSize> code;
 };
 
 void to_json(Json &json, const Failure &failure);

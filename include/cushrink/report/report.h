@@ -2,6 +2,7 @@
 
 #include "cushrink/compiler/compiler.h"
 #include "cushrink/explain/explanation.h"
+#include "cushrink/explain/known.h"
 #include "cushrink/target/wrong_code_target.h"
 
 namespace cushrink {
@@ -62,6 +63,9 @@ struct Report {
 
   /// "cicc crashes in pass ... (CUDA 13.0)".
   std::string title() const;
+  std::optional<KnownBug> known() const;
+  /// Whether the search for one ran to its end in vain.
+  bool foundNoWorkaround() const;
   /// The failure, with what the explanation has added to it.
   Failure failure() const;
 };

@@ -35,6 +35,8 @@ public:
     Words avoidedNames;
 
     Observer observer;
+    /// The failure is that the compile takes long.
+    bool slow = false;
   };
 
   Schedule(Oracle &oracle, Settings settings)

@@ -36,6 +36,8 @@ struct Reduction {
   /// The mangled name of the function in the original that the compiler was working on, if known.
   std::string suspect;
   Effort effort;
+  /// The texts on the way, the largest first.
+  std::vector<Source> history;
 };
 
 /// Reduces to a verified repro, or throws. A stop ends it early, with the best repro so far.

@@ -71,8 +71,8 @@ public:
   virtual std::size_t forms() const = 0;
   /// Empty if the form does not apply.
   virtual std::optional<Setup> setup(const Approach &approach) const = 0;
-  /// A way to go on from a reduced text with less in its command.
-  virtual std::optional<Setup> plainerSetup(const Source & /*source*/, const Command & /*command*/,
+  /// A way to go on from a reduced text that leans less on its command and its headers.
+  virtual std::optional<Setup> plainerSetup(const Source & /*source*/, const Setup & /*reduced*/,
                                             const Approach & /*approach*/) const {
     return std::nullopt;
   }

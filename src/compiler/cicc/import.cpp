@@ -61,7 +61,8 @@ Compile Import::findFailure(Task &task) {
                                 .libraries = task.toolkit.libraries(),
                                 .keepsPrelude = standsAlone});
       if (provenance_.onWindows) {
-        source_ = source_.after(translateMsvc(Tokens(source_.text, cudaLexer)));
+        source_ =
+            source_.after(translateMsvc(Tokens(source_.text, cudaLexer), command.valueOf("-std") >= "c++20"));
         source_ = source_.after(restoreKeywords(Tokens(source_.text, cudaLexer)));
         deleteRejected(source_, Replay(reproCommandOf(command).with({"-ptx"})), task, /*sparesSource=*/true);
       }

@@ -6,6 +6,7 @@
 #include "cushrink/language/cuda/cuda.h"
 #include "cushrink/language/cuda/extent.h"
 #include "cushrink/language/cuda/lexer.h"
+#include "cushrink/language/cuda/library.h"
 #include "cushrink/system/log.h"
 #include "cushrink/system/regex.h"
 
@@ -48,7 +49,8 @@ Observation deleteRejected(Source &source, const Replay &replay, const Task &tas
       const Offset offset = lines[message.line - 1].data() - source.text.data();
       const Origins::File *file = source.origins.at(offset).file;
       const TokenRange range = declarationAround(tokens, tokens.indexAt(offset));
-      if (range.size() > 0 && !(sparesSource && file != nullptr && file->role == Origins::Role::Source))
+      if (range.size() > 0 && !(sparesSource && file != nullptr && file->role == Origins::Role::Source &&
+                                containsAny(tokens.textOf(tokens.span(range)), {"__global__", "__device__"})))
         doomed[range.first] = range.last;
     }
     Edits edits;
@@ -61,16 +63,20 @@ Observation deleteRejected(Source &source, const Replay &replay, const Task &tas
   }
 }
 
-std::optional<Form> plainNvccForm(const Source &source, const Command &command, const Task &task,
-                                  const Failure &failure) {
-  if (!hasFlag(command, standAloneFlag))
+std::optional<Form> plainNvccForm(Form reduced, const Task &task, const Failure &failure) {
+  if (hasFlag(reduced.command, standAloneFlag)) {
+    reduced.command = withoutForeignFlags(reduced.command);
+    deleteRejected(reduced.source, Replay(reduced.command), task, /*sparesSource=*/false);
+    reduced.language = cudaAfter(preprocess(reduced.command, failure.stage, "", task.runner),
+                                 reduced.command.valueOf("-std"), task.runner);
+  } else if (auto own = reduced.command.inputs.size() == 1 ? withOwnLibrary(reduced.source, *reduced.language)
+                                                           : std::nullopt) {
+    reduced.source = std::move(*own);
+  } else {
     return std::nullopt;
-  Form form{source, withoutForeignFlags(command)};
-  deleteRejected(form.source, Replay(form.command), task, /*sparesSource=*/false);
-  form.language = cudaAfter(preprocess(form.command, failure.stage, "", task.runner), command.valueOf("-std"),
-                            task.runner);
-  form.test = nvccShortcut(form.command, failure, form.language, task.runner);
-  return form;
+  }
+  reduced.test = nvccShortcut(reduced.command, failure, reduced.language, task.runner);
+  return reduced;
 }
 
 Words windowsFlagsOf(const Command &command) {

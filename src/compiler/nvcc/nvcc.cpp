@@ -1,9 +1,12 @@
 #include "cushrink/compiler/nvcc/nvcc.h"
 
+#include "cushrink/compiler/install.h"
 #include "cushrink/compiler/nvcc/blame.h"
+#include "cushrink/compiler/nvcc/code_size.h"
 #include "cushrink/compiler/nvcc/foreign.h"
 #include "cushrink/compiler/nvcc/forms.h"
 #include "cushrink/compiler/nvcc/options.h"
+#include "cushrink/compiler/nvcc/readers.h"
 #include "cushrink/compiler/nvcc/shortcut.h"
 #include "cushrink/compiler/nvcc/steps.h"
 #include "cushrink/failure/bisect.h"
@@ -17,7 +20,7 @@ Words ciccPassLimit(int limit) { return {"--Xopt", formatted("-opt-bisect-limit=
 
 class Nvcc : public Compiler {
 public:
-  Nvcc() : Compiler({"nvcc", nvccOptions(), "bin/nvcc"}) {}
+  Nvcc() : Compiler({.name = "nvcc", .options = nvccOptions(), .place = "bin/nvcc", .servesCMake = true}) {}
 
   Command read(Command command, Words arguments) const override {
     return readNvccArguments(std::move(command), std::move(arguments));
@@ -67,6 +70,8 @@ public:
         result.failingStep = next - 1;
       result.observation = followedBy(std::move(result.observation), std::move(seen));
     }
+    if (result.observation.result == Result::Compiles)
+      result.observation.code = codeSizeOf(result.steps);
     return result;
   }
 
@@ -118,9 +123,9 @@ public:
     return nvccForm(index, task, original);
   }
 
-  std::optional<Form> plainerForm(const Source &source, const Command &command, const Task &task,
+  std::optional<Form> plainerForm(const Form &reduced, const Task &task,
                                   const Failure &failure) const override {
-    return plainNvccForm(source, command, task, failure);
+    return plainNvccForm(reduced, task, failure);
   }
 
   std::optional<Replay> shortcut(const Command &command, const Failure &failure,
@@ -170,6 +175,16 @@ public:
     if (failure.stage != Stage::Cicc)
       return std::nullopt;
     return command.with({"-Xcicc", llvm::join(ciccPassLimit(limit), ",")});
+  }
+
+  std::vector<Replay> otherReaders(const Task &task, const Form &form) const override {
+    return otherReadersFor(task, form);
+  }
+
+  Command measuringCode(const Command &command) const override { return command.with({"-Xptxas=-v"}); }
+
+  Words spareHostFlags() const override {
+    return isFile(spareHostCompiler()) ? Words{"-ccbin", spareHostCompiler()} : Words();
   }
 
   bool mayStandAlone(const Failure &failure) const override { return failure.stage == Stage::Ptxas; }

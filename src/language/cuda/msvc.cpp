@@ -1,5 +1,6 @@
 #include "cushrink/language/cuda/msvc.h"
 
+#include "cushrink/language/cuda/extent.h"
 #include "cushrink/system/regex.h"
 
 #include <map>
@@ -19,6 +20,8 @@ std::optional<StringRef> gnuWordFor(StringRef word) {
                                                        {"__FUNCSIG__", "__PRETTY_FUNCTION__"},
                                                        {"__FUNCDNAME__", "__func__"},
                                                        {"_inline", "__inline"},
+                                                       {"__nullptr", "nullptr"},
+                                                       {"__debugbreak", "__builtin_trap"},
                                                        {"__cdecl", ""},
                                                        {"_cdecl", ""},
                                                        {"__stdcall", ""},
@@ -71,15 +74,53 @@ bool standsWithInline(const Tokens &tokens, int at) {
   return false;
 }
 
+/// Whether this starts a class's specialisation for a calling convention, which would repeat the plain one's.
+bool isForOtherConvention(const Tokens &tokens, int start) {
+  int at = tokens.angleEnd(start + 1) + 1;
+  if (at <= start || !isOneOf(tokens[at], {"struct", "class"}))
+    return false;
+  for (; at < tokens.size() && !isOneOf(tokens[at], {"{", ";"}); ++at)
+    if (isOneOf(tokens[at], {"__vectorcall", "__fastcall", "__stdcall", "__clrcall"}))
+      return true;
+  return false;
+}
+
+/// Does what the built-in `__make_integer_seq` does.
+constexpr StringRef sequenceTemplate =
+    "template <bool, template <class U, U...> class S, class T, T N, T... I> struct cushrink_count { using "
+    "type = S<T, I...>; };\n"
+    "template <template <class U, U...> class S, class T, T N, T... I> struct cushrink_count<true, S, T, N, "
+    "I...> : cushrink_count<(N > 1), S, T, N - 1, N - 1, I...> {};\n"
+    "template <template <class U, U...> class S, class T, T N> struct cushrink_sequence : cushrink_count<(N "
+    "> 0), S, T, N> {};\n";
+
 } // namespace
 
-Edits translateMsvc(const Tokens &tokens) {
+Edits translateMsvc(const Tokens &tokens, bool hasCxx20) {
   static const Regex sizedLiteral(R"(^([0-9a-fA-FxX']+[uU]?)[iI](8|16|32|64)$)");
   Edits edits;
+  bool needsSequence = false;
   for (int at = 0; at < tokens.size(); ++at) {
     const StringRef word = tokens[at];
     const int close = tokens[at + 1] == "(" ? tokens.partner(at + 1) : -1;
-    if (close > at && isOneOf(word, {"__declspec", "_declspec"})) {
+    if (word == "template" && isForOtherConvention(tokens, at)) {
+      const int last = declarationAround(tokens, at).last;
+      edits.push_back(erase(tokens.span(at, std::max(at, last))));
+      at = std::max(at, last);
+    } else if (word == "explicit" && close > at && !hasCxx20) {
+      // MSVC takes the condition in every standard.
+      edits.push_back(erase(tokens.span(at, close)));
+      at = close;
+    } else if (word == "throw" && tokens[at + 2] == "..." && close == at + 3) {
+      edits.push_back(erase(tokens.span(at, close)));
+      at = close;
+    } else if (word == "__make_integer_seq" && tokens.angleEnd(at + 1) > at) {
+      const int last = tokens.angleEnd(at + 1);
+      edits.push_back({tokens.span(at, last), formatted("typename ::cushrink_sequence{}::type",
+                                                        tokens.textOf(tokens.span(at + 1, last)))});
+      needsSequence = true;
+      at = last;
+    } else if (close > at && isOneOf(word, {"__declspec", "_declspec"})) {
       const std::string attributes = attributesFor(tokens, at + 1);
       // Before a class that is being defined, MSVC takes an alignment for the class's.
       const bool moves = attributes.starts_with("__attribute__((aligned") &&
@@ -107,6 +148,8 @@ Edits translateMsvc(const Tokens &tokens) {
       edits.push_back({tokens.span(at), other->str() + " "});
     }
   }
+  if (needsSequence)
+    edits.insert(edits.begin(), insert(0, sequenceTemplate.str()));
   return edits;
 }
 

@@ -16,6 +16,7 @@ llvm::ArrayRef<Pass> cudaPasses() {
       {"comments", removeComments, Bulk | Always},
       {"digraphs", replaceDigraphs, Always | MayGrow},
       {"access", openAccess, Always | MayGrow, 200'000},
+      {"counts", lowerCounts, ForSlowTests | Always | MayGrow | Ordered, 10'000},
       {"probes", probeSuspects, Slices | Ordered},
       {"suspect-slice", sliceFromSuspect, Slices},
       {"source-slice", sliceFromSource, Slices | Ordered},

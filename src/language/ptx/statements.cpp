@@ -1,11 +1,18 @@
 #include "cushrink/language/ptx/statements.h"
 
 #include "cushrink/language/ptx/ptx.h"
+#include "cushrink/system/regex.h"
 
 #include <set>
 
 namespace cushrink::ptx {
 namespace {
+
+bool isSpecialRegister(StringRef name) {
+  static const Regex special(
+      R"(^(?:n?(?:tid|ctaid|warpid|smid|clusterid)|laneid|gridid|is_explicit_cluster|cluster_n?cta(?:id|rank)|lanemask_\w+|clock(?:64|_hi)?|pm\d(?:_64)?|envreg\d+|globaltimer\w*|reserved_smem_\w+|(?:total|aggr|dynamic)_smem_size|current_graph_exec)$)");
+  return special.isIn(name);
+}
 
 class Parser {
 public:
@@ -43,7 +50,10 @@ private:
     if (tokens_[at] == "{" && tokens_.opens(at))
       return {StatementKind::Scope, {at, tokens_.partner(at)}};
     if (tokens_.is(at, TokenKind::Word) && tokens_[at + 1] == ":")
-      return {StatementKind::Label, {at, at + 1}};
+      // Before one of these, a label is the name of a list.
+      return isOneOf(tokens_[at + 3], {"branchtargets", "calltargets", "callprototype"})
+                 ? Statement{StatementKind::Declaration, {at, statementAt(at + 2, end).range.last}}
+                 : Statement{StatementKind::Label, {at, at + 1}};
     int last = at;
     for (; last + 1 < end && tokens_[last] != ";"; last = std::min(tokens_.after(last), end - 1))
       if (!directive.empty() && tokens_[last] == "{" && tokens_[last - 1] != "=" && tokens_.opens(last))
@@ -82,8 +92,7 @@ std::vector<Statement> parse(const Tokens &tokens) {
 std::vector<TokenRange> registersIn(const Tokens &tokens, TokenRange range) {
   std::vector<TokenRange> found;
   for (int at = range.first; at < range.last; ++at)
-    if (tokens[at] == "%" && tokens.is(at + 1, TokenKind::Word) && llvm::isDigit(tokens[at + 1].back()) &&
-        !startsWithAny(tokens[at + 1], {"clock", "envreg", "pm"}))
+    if (tokens[at] == "%" && tokens.is(at + 1, TokenKind::Word) && !isSpecialRegister(tokens[at + 1]))
       found.push_back({at, at + 1});
   return found;
 }

@@ -140,8 +140,13 @@ LaunchSearch::LaunchSearch(const Task &task, const std::vector<Reference> &given
   if (llvm::any_of(judgements, std::mem_fn(&Judgement::hasRounding)))
     findings.emplace_back("Some floating-point results differ by rounding, which contraction and fast-math "
                           "allow. They were not counted.");
-  if (!first)
+  if (!first) {
+    const auto behaviourBy = [&](std::size_t build) {
+      return behaviourOf(how.of(builds[build]->compiled, task.command, task.conditions.limits), task.runner);
+    };
+    behavesAlike = behaviourBy(0) == behaviourBy(1);
     return;
+  }
   wrong = std::move(judgements[*first].wrong);
   constexpr unsigned leastSeconds = 2, margin = 10;
   const Stopwatch stopwatch;

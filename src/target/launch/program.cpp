@@ -97,7 +97,8 @@ public:
         !literal.empty())
       return literal;
     if (const std::string pointer = pointerIn(bytes, 0); type.ends_with("*"))
-      return formatted("({})({})", type, pointer.empty() ? "0" : pointer);
+      return formatted(StringRef(pointer).contains('+') ? "({})({})" : "({}){}", type,
+                       pointer.empty() ? "0" : pointer);
     const std::string name = formatted("cushrink_argument{}", index);
     addArray(name, bytes);
     return formatted("*({} *){}", type, name);
@@ -272,7 +273,10 @@ std::string withCheck(const std::string &program, const std::string &variable, S
       formatted("cudaDeviceSynchronize(); printf(\"expected {0}, actual {1}\\n\", {2}); return {2} != {0};",
                 literal, conversion, value)));
   llvm::sort(edits, [](const Edit &a, const Edit &b) { return a.span.begin < b.span.begin; });
-  return applyEdits(program, edits);
+  // What is left of <cstdio> in the text would clash with it.
+  const bool hasStdio = containsAny(program, {"FILE", "printf", "fpos"});
+  return (hasStdio ? "extern \"C\" int printf(const char *, ...);\n" : "#include <cstdio>\n") +
+         applyEdits(program, edits);
 }
 
 } // namespace cushrink

@@ -5,8 +5,8 @@
 
 namespace cushrink {
 
-/// Respells what cl.exe's preprocessor leaves, for a front end in GNU mode. Lines stay as they are.
-Edits translateMsvc(const Tokens &tokens);
+/// Respells what cl.exe's preprocessor leaves, for a front end in GNU mode.
+Edits translateMsvc(const Tokens &tokens, bool hasCxx20 = false);
 
 /// Whether the path starts with a drive letter or names a share.
 bool isWindowsPath(StringRef path);

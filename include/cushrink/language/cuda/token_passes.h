@@ -18,6 +18,7 @@ Candidates simplifyAsm(const Tokens &tokens);
 Candidates removeListItems(const Tokens &tokens);
 Candidates simplifyBrackets(const Tokens &tokens);
 Candidates simplifyLiterals(const Tokens &tokens);
+Candidates lowerCounts(const Tokens &tokens);
 Candidates removeTokens(const Tokens &tokens);
 
 } // namespace cushrink::passes

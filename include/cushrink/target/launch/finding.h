@@ -53,6 +53,8 @@ struct LaunchSearch {
   std::string usersBug;
   /// Whether launches were saved, and each could be replayed.
   bool sawAll = false;
+  /// Whether the program prints what the first reference build does, and ends alike.
+  bool behavesAlike = false;
   Words findings;
 
   /// Whether another build of the program gets the wrong launch right.

@@ -15,6 +15,7 @@ using __ip = typename __make_integer_seq<__ix<L>::template of, decltype(sizeof 0
 #define __nv_is_extended_host_device_lambda_closure_type(...) false
 #define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
 #define __builtin_shuffle(a, ...) (a)
+#define __remove_reference(...) __remove_reference_t(__VA_ARGS__)
 )";
 
 namespace {

@@ -32,6 +32,16 @@ Usage usageIn(const Tokens &tokens, TokenRange range) {
   return usage;
 }
 
+/// For a declaration of several names.
+void addUnusedNames(const Tokens &tokens, TokenRange range, const Usage &usage, Candidates &candidates) {
+  std::vector<TokenRange> names = tokens.items(range.first, range.last);
+  names.front().first = names.front().last - (tokens[names.front().last - 1] == "%" ? 1 : 0);
+  for (const TokenRange name : names)
+    if (tokens.is(name.last, TokenKind::Word) && usage.mentions.lookup(tokens[name.last]) == 1)
+      candidates.push_back({{erase(name.last + 1 == range.last ? tokens.span(name.first - 1, name.last)
+                                                               : tokens.span(name.first, name.last + 1))}});
+}
+
 void addSignature(const Tokens &tokens, const Statement &function, const Usage &usage,
                   Candidates &candidates) {
   const int body = tokens.partner(function.range.last);
@@ -63,6 +73,15 @@ Candidates removeUnusedPtx(const Tokens &tokens) {
     } else if (statement.kind == StatementKind::Line ||
                (statement.kind == StatementKind::Label && usage.mentions.lookup(tokens[range.first]) == 1)) {
       candidates.push_back({{whole}});
+    } else if (statement.kind == StatementKind::Declaration && tokens[range.first + 1] == ":") {
+      if (usage.mentions.lookup(tokens[range.first]) == 1)
+        candidates.push_back({{whole}});
+      else
+        for (const TokenRange item : llvm::drop_end(tokens.items(range.first + 3, range.last)))
+          candidates.push_back({{tokens.eraseItem(item)}});
+    } else if (statement.kind == StatementKind::Declaration &&
+               tokens.items(range.first, range.last).size() > 1) {
+      addUnusedNames(tokens, range, usage, candidates);
     } else if (statement.kind == StatementKind::Declaration && statement.function >= 0) {
       const bool counted = tokens[range.last - 1] == ">";
       const int name = tokens[range.last - 1] == "]" ? tokens.partner(range.last - 1) - 1 : range.last - 1;
