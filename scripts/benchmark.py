@@ -18,6 +18,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+import benchmark_clients
 import benchmark_cvise
 import benchmark_plot
 from generated_inputs import longer_polynomial
@@ -39,8 +40,11 @@ def folders_for(name: str) -> list[Path]:
         return [Path(name).resolve()]
     found = []
     for folder in sorted((ROOT / "cases").glob("*/*/")):
-        case = case_at(folder) if (folder / "case.json").exists() else {"kind": "wrong-code"}
-        suite = folder.parent.name if case["kind"] in CRASHES else "kinds"
+        if not (folder / "case.json").exists() or folder.parent.name == "not-bugs":
+            continue
+        case = case_at(folder)
+        own = case["kind"] in CRASHES or folder.parent.name in ("hard", "other")
+        suite = folder.parent.name if own else "kinds"
         if suite == "small" and case["stage"] == "ptxas":
             suite = "kinds"
         if case["kind"] != "wrong-code" and name in (suite, folder.name):
@@ -51,9 +55,16 @@ def folders_for(name: str) -> list[Path]:
 def reduce(folder: Path, options: list[str]) -> Report:
     """cushrink's report, with the size of the text over time as "curve"."""
     case = case_at(folder)
-    if case["kind"] == "diagnostic":
-        options = [*options, "--match", case["message"]]
+    options = [*options, *case.get("options", [])]
+    if case["kind"] == "diagnostic" and "--match" not in options:
+        options += ["--match", case["message"]]
     with tempfile.TemporaryDirectory() as output, tempfile.TemporaryFile() as result:
+        environment = None
+        if "conda" in case:
+            folder, environment = benchmark_clients.prepared(folder, case, Path(output) / "client")
+            options += ["--timeout", "10"] if case["kind"] == "hang" else []
+        else:
+            options += ["--toolkit", case["toolkit"]]
         words = [
             str(CUSHRINK),
             "reduce",
@@ -61,15 +72,13 @@ def reduce(folder: Path, options: list[str]) -> Report:
             "-v",
             "-o",
             output,
-            "--toolkit",
-            case["toolkit"],
             *options,
         ]
         start = time.monotonic()
         curve = []
         log = []
         with subprocess.Popen(
-            [*words, "--", *case["command"]], cwd=folder, stdout=result, stderr=subprocess.PIPE
+            [*words, "--", *case["command"]], cwd=folder, env=environment, stdout=result, stderr=subprocess.PIPE
         ) as running:
             for line in running.stderr or []:
                 log.append(line.decode())
@@ -182,7 +191,7 @@ def main() -> None:
         "names",
         nargs="*",
         default=["programs", "small"],
-        help="programs, small, kinds, scaling, nightly, or cases",
+        help="programs, small, kinds, hard, other, capture, scaling, nightly, or cases",
     )
     parser.add_argument("--sweep", action="store_true", help="sweep too, and time that")
     parser.add_argument("--passes", action="store_true", help="show the tests and gains of each pass")
@@ -235,6 +244,8 @@ def main() -> None:
                 panels[folder.name] = {"cushrink": report["curve"], "C-Vise": curve}
             if arguments.svg:
                 arguments.svg.write_text(benchmark_plot.draw(panels))
+        if "capture" in arguments.names:
+            benchmark_clients.print_overheads(CUSHRINK, Path(scratch))
         if "nightly" in arguments.names:
             nightly(Path(scratch))
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs clang-format, clang-tidy, shellcheck, ruff and mypy. Needs a configured build folder.
+# Checks the order of the folders, and runs clang-format, clang-tidy, shellcheck, ruff and mypy. Needs a configured build folder.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/packages.sh
@@ -12,10 +12,11 @@ fi
 files() { git ls-files --cached --others --exclude-standard "$@"; }
 python_tools=$data_folder/lint-tools/bin
 
-files '*.cpp' '*.h' | xargs clang-format-22 --dry-run --Werror
-files '*.sh' .ci/run packaging/cushrink.bash | xargs shellcheck
+python3 scripts/layers.py
+files '*.cpp' '*.h' ':!cases' | xargs clang-format-22 --dry-run --Werror
+files '*.sh' ':!cases' .ci/run packaging/cushrink.bash | xargs shellcheck
 "$python_tools/ruff" check -q .
 "$python_tools/ruff" format -q --check .
 "$python_tools/mypy" --strict --no-error-summary scripts
-files '*.cpp' | xargs python3 scripts/tidy.py
+files '*.cpp' ':!cases' | xargs python3 scripts/tidy.py
 echo "The linters found nothing."

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 . scripts/packages.sh
 
 CUSHRINK_TARGET=all scripts/build.sh -DCUSHRINK_WERROR="${CI:-OFF}"
-if ! debian_install python3 make patch dpkg-dev file slurmctld slurmd slurm-client munge; then
+if ! debian_install python3 python3-pip python3-setuptools python3-wheel clang-22 make patch dpkg-dev file slurmctld slurmd slurm-client munge; then
   echo "Without root, Slurm cannot be installed; its test will be skipped." >&2
 fi
 build/cushrink toolkits install all >/dev/null || echo "The tests that need a missing toolkit will be skipped." >&2

@@ -3,10 +3,39 @@
 from harness import ROOT, Test, case, main
 
 LIMITS = {"hang": ["--timeout", "4"], "out-of-memory": ["--memory-limit", "500M"]}
+# A tenth above what each is known to come down to.
+MOST_TOKENS = {
+    "array-member-kernel-argument": 38,
+    "badptx-non-ascii-comment": 8,
+    "cicc-hang-add-chain": 48,
+    "cluster-mapped-pointer-phi": 62,
+    "constexpr-ctor-late-friend": 94,
+    "empty-no-unique-address-init": 32,
+    "float16-pointer-member": 9,
+    "forward-declared-union-global": 29,
+    "grid-constant-recopy": 51,
+    "loop-goto-sm120": 69,
+    "nua-constexpr-initializer-type": 75,
+    "nua-tail-padding-layout": 43,
+    "nvlink-weak-temporary-size": 268,
+    "ptx-threaded-interpreter": 116,
+    "ptxas-kernel-named-a7": 10,
+    "ptxas-mulhi-of-negated-wide": 54,
+    "ptxas-vector-store-from-b128": 97,
+    "pure-const-attributes": 17,
+    "ranges-stencil": 39,
+    "reference-to-self-pointing-temporary": 57,
+    "state-table-warning": 32,
+    "stl-worker-pinning": 25,
+    "stmt-expr-member-access": 31,
+    "switch-unreachable-default": 36,
+    "unnamed-typedef-destructor": 25,
+    "valid-bit-cast-fields": 46,
+}
 
 
 class Corpus(Test):
-    def check(self, name, most_tokens=None):
+    def check(self, name):
         expected = case(name)
         command = self.command_of(name)
         options = LIMITS.get(expected["kind"], [])
@@ -15,12 +44,12 @@ class Corpus(Test):
         failure, repro = report["failure"], report["repro"]
         self.assertEqual((failure["stage"], failure["kind"]), (expected["stage"], expected["kind"]))
         self.assertIn(expected.get("message", ""), failure["message"])
-        self.assertLessEqual(repro["tokens"], most_tokens or report["stats"]["tokens_before"])
+        self.assertLessEqual(repro["tokens"], MOST_TOKENS[name])
         self.assertNotIn("#include", (self.out / repro["file"]).read_text())
 
         replayed = self.replay(self.nvcc(expected["toolkit"]))
         self.assertIn(expected.get("message", ""), replayed.stderr)
-        self.assertEqual(replayed.returncode != 0, expected["kind"] != "diagnostic")
+        self.assertEqual(replayed.returncode != 0, "warning" not in failure["message"])
         if expected["stage"] == "ptxas":
             self.assertLessEqual(len((self.out / "repro.ptx").read_text().splitlines()), 25)
         # A toolkit that accepts the original accepts the repro, and sees nothing wrong with it.
@@ -28,18 +57,12 @@ class Corpus(Test):
             control = self.replay(self.nvcc(release))
             self.assertEqual(control.returncode, 0, control.stderr)
             self.assertNotRegex(control.stderr, "#549|#940")
+        return report
 
-    def test_loop_goto_sm120(self):
-        self.check("loop-goto-sm120", most_tokens=150)
-
-    def test_cluster_mapped_pointer_phi(self):
-        self.check("cluster-mapped-pointer-phi", most_tokens=150)
-
-    def test_state_table_warning(self):
-        self.check("state-table-warning", most_tokens=150)
-
-    def test_ranges_stencil(self):
-        self.check("ranges-stencil", most_tokens=70)
+    def test_valid_code_stays_valid_for_the_host_compiler(self):
+        self.check("valid-bit-cast-fields")
+        read = self.call("g++", "-std=c++20", "-fsyntax-only", "-include", "bit", "-xc++", self.out / "repro.cu")
+        self.assertEqual(read.returncode, 0, read.stderr)
 
     def test_bad_host_code_in_a_system_header_that_nothing_uses(self):
         self.write(
@@ -59,16 +82,16 @@ class Corpus(Test):
         self.assertEqual(self.replay(self.nvcc("13.0")).returncode, 0)
 
     def test_stl_worker_pinning(self):
-        self.check("stl-worker-pinning", most_tokens=150)
+        self.assertEqual(self.check("stl-worker-pinning")["user_line"]["line"], 57)
         repro = self.repro()
         self.reduce(self.command_of("stl-worker-pinning"), "-j", "5")
         self.assertEqual(self.repro(), repro)
 
 
-for folder in sorted((ROOT / "cases/small").iterdir()):
-    method = "test_" + folder.name.replace("-", "_")
-    if case(folder.name)["kind"] != "wrong-code" and not hasattr(Corpus, method):
-        setattr(Corpus, method, lambda self, name=folder.name: self.check(name))
+for each in {*MOST_TOKENS, *(folder.name for folder in (ROOT / "cases/small").iterdir())} - {"valid-bit-cast-fields"}:
+    method = "test_" + each.replace("-", "_")
+    if case(each)["kind"] != "wrong-code" and not hasattr(Corpus, method):
+        setattr(Corpus, method, lambda self, name=each: self.check(name))
 
 if __name__ == "__main__":
     main()

@@ -15,7 +15,7 @@ class Explain(Test):
         self.assertEqual(report["failure"]["pass"], "Simplify the CFG")
         self.assertIn("require_active", report["failure"]["function"])
         self.assertIn(("phase.cuh", 12), [(line["file"], line["line"]) for line in report["origin"]])
-        self.assertIn("came in with 12.4", report["history"])
+        self.assertIn("came in at some point after 12.2, by 12.4", report["history"])
         self.assertEqual(
             self.call(command[0], *report["repro"]["args"], self.out / "passing.cu").returncode, 0
         )
