@@ -78,7 +78,11 @@ def reduce(folder: Path, options: list[str]) -> Report:
         curve = []
         log = []
         with subprocess.Popen(
-            [*words, "--", *case["command"]], cwd=folder, env=environment, stdout=result, stderr=subprocess.PIPE
+            [*words, "--", *case["command"]],
+            cwd=folder,
+            env=environment,
+            stdout=result,
+            stderr=subprocess.PIPE,
         ) as running:
             for line in running.stderr or []:
                 log.append(line.decode())

@@ -24,7 +24,9 @@ each example with CUDA {releases}. A workaround here was verified on the example
 
 
 def ask(arguments: list[str], folder: Path = ROOT) -> Any:
-    done = subprocess.run([CUSHRINK, arguments[0], "--json", *arguments[1:]], cwd=folder, capture_output=True, check=False)
+    done = subprocess.run(
+        [CUSHRINK, arguments[0], "--json", *arguments[1:]], cwd=folder, capture_output=True, check=False
+    )
     return json.loads(done.stdout)
 
 
@@ -43,7 +45,8 @@ def entry_for(folder: Path, versions: list[str]) -> dict[str, Any] | None:
     signatures = {
         version: report["failure"]["signature"]
         for version, report in seen.items()
-        if report["failure"] and all(report["failure"][key] == failure[key] for key in ("stage", "kind", "reason"))
+        if report["failure"]
+        and all(report["failure"][key] == failure[key] for key in ("stage", "kind", "reason"))
     }
     later = versions[versions.index(list(signatures)[-1]) + 1 :]
     sources = "".join(file.read_text() for file in sorted(folder.iterdir()) if file.name != "case.json")
@@ -56,7 +59,9 @@ def entry_for(folder: Path, versions: list[str]) -> dict[str, Any] | None:
         "message": re.sub(r"\S*/cushrink-\S*/", "", failure["message"]),
         "signatures": signatures,
         "affected": sorted({release_of(version) for version in signatures}),
-        "fixed_in": release_of(later[0]) if later and all(seen[v].get("result") == "compiles" for v in later) else None,
+        "fixed_in": release_of(later[0])
+        if later and all(seen[v].get("result") == "compiles" for v in later)
+        else None,
         "links": [links] if isinstance(links, str) else links,
         "workaround": next((each["description"] for each in own["workarounds"]), ""),
         "words": sorted(set(re.findall(r"[A-Za-z_]\w*", re.sub(r"//.*", "", sources)))),
@@ -67,7 +72,8 @@ def section_for(bug: dict[str, Any]) -> str:
     lines = [
         f"\n## {bug['id']}\n\n```text\n{bug['message']}\n```\n",
         f"- {bug['stage']}, {bug['kind']}. Example: [cases/small/{bug['id']}](../cases/small/{bug['id']}).",
-        f"- Seen with CUDA {', '.join(bug['affected'])}." + (f" Compiles from {bug['fixed_in']} on." if bug["fixed_in"] else ""),
+        f"- Seen with CUDA {', '.join(bug['affected'])}."
+        + (f" Compiles from {bug['fixed_in']} on." if bug["fixed_in"] else ""),
         *([f"- Workaround: {bug['workaround']}."] if bug["workaround"] else []),
         *(f"- Public report: <{link}>" for link in bug["links"]),
     ]
@@ -77,11 +83,19 @@ def section_for(bug: dict[str, Any]) -> str:
 def main() -> None:
     versions = [toolkit["version"] for toolkit in ask(["toolkits"])["toolkits"]]
     with ThreadPoolExecutor(2) as pool:
-        bugs = [bug for bug in pool.map(lambda folder: entry_for(folder, versions), sorted((ROOT / "cases/small").iterdir())) if bug]
+        bugs = [
+            bug
+            for bug in pool.map(
+                lambda folder: entry_for(folder, versions), sorted((ROOT / "cases/small").iterdir())
+            )
+            if bug
+        ]
     entries = ",\n".join(json.dumps(bug) for bug in bugs)
     (ROOT / "data/known-bugs.json").write_text(f'{{"schema": 1, "bugs": [\n{entries}\n]}}\n')
     releases = ", ".join(dict.fromkeys(map(release_of, versions)))
-    (ROOT / "docs/known-bugs.md").write_text(INTRODUCTION.format(releases=releases) + "".join(map(section_for, bugs)))
+    (ROOT / "docs/known-bugs.md").write_text(
+        INTRODUCTION.format(releases=releases) + "".join(map(section_for, bugs))
+    )
 
 
 if __name__ == "__main__":

@@ -19,7 +19,10 @@ FLAGS = [
     "-isystem/usr/lib/llvm-22/include",
     '-DCUSHRINK_VERSION="0"',
     '-DCUSHRINK_CRASH_HANDLER=""',
-    *(f'-DCUSHRINK_{name}=""' for name in ("CASES", "CAPTURE_LIBRARY", "COMPILERS", "RECORDER", "KNOWN_BUGS")),
+    *(
+        f'-DCUSHRINK_{name}=""'
+        for name in ("CASES", "CAPTURE_LIBRARY", "COMPILERS", "RECORDER", "KNOWN_BUGS")
+    ),
     "-DPCRE2_CODE_UNIT_WIDTH=8",
 ]
 HEADERS = [
@@ -32,7 +35,12 @@ HEADERS = [
     "llvm/Support/FormatVariadic.h",
 ]
 PRECOMPILED = {
-    "src/language/cuda/clang/": [*HEADERS, "clang/AST/AST.h", "clang/AST/TypeLoc.h", "clang/Basic/SourceManager.h"],
+    "src/language/cuda/clang/": [
+        *HEADERS,
+        "clang/AST/AST.h",
+        "clang/AST/TypeLoc.h",
+        "clang/Basic/SourceManager.h",
+    ],
     "tests/unit/": [*HEADERS, "nlohmann/json.hpp", "gmock/gmock.h"],
     "": [*HEADERS, "nlohmann/json.hpp", "llvm/ADT/StringMap.h"],
 }

@@ -16,9 +16,8 @@ jobs:
           restore-keys: cushrink-
       - name: Build
         run: |
-          mkdir -p failures
-          cmake -B build "-DCMAKE_CUDA_COMPILER_LAUNCHER=cushrink;launch;-o;$PWD/failures;--"
-          cmake --build build --parallel "$(nproc)" -- -k
+          cmake -B build
+          cushrink launch -o failures -- cmake --build build --parallel "$(nproc)" -- -k
       - name: Reduce
         if: ${{ !cancelled() }}
         run: |

@@ -8,9 +8,8 @@ nightly:
     paths: [bugs]
     when: always
   script:
-    - mkdir -p failures
-    - cmake -B build "-DCMAKE_CUDA_COMPILER_LAUNCHER=cushrink;launch;-o;$PWD/failures;--"
-    - cmake --build build --parallel "$(nproc)" -- -k || built=$?
+    - cmake -B build
+    - cushrink launch -o failures -- cmake --build build --parallel "$(nproc)" -- -k || built=$?
     - cushrink batch -o bugs --time-budget 1800 --fail-on new failures
     - exit "${built:-0}"
   artifacts:

@@ -1,5 +1,6 @@
 #include "cushrink/batch/recheck.h"
 
+#include "cushrink/compiler/compiler.h"
 #include "cushrink/explain/flakiness.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/regex.h"

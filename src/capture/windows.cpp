@@ -8,8 +8,8 @@ namespace {
 
 /// The longest end of a Windows path that names something here; else the path with slashes.
 std::string pathHere(StringRef path) {
-  const std::string slashed = replaceAll(path, "\\", "/");
-  const std::string mounted =
+  std::string slashed = replaceAll(path, "\\", "/");
+  std::string mounted =
       isWindowsPath(path) ? "/mnt/" + path.take_front().lower() + slashed.substr(2) : slashed;
   if (fs::exists(mounted))
     return mounted;

@@ -3,6 +3,8 @@
 #include "channel.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/system/error.h"
+#include "cushrink/system/log.h"
+#include "cushrink/system/stopwatch.h"
 
 #include <csignal>
 #include <fcntl.h>
@@ -61,9 +63,12 @@ std::optional<Memory> Replayer::run(const Module &module, const std::string &ker
                                   {"symbols", symbols},
                                   {"launch", launch},
                                   {"seconds", seconds}};
+  const Stopwatch stopwatch;
   Child child = take();
   const auto answer =
       sendMessage(child.socket.get(), request) ? receiveMessage(child.socket.get()) : std::nullopt;
+  if (!answer)
+    log::detail("    a launch faulted or hung, after {:F1} s", stopwatch.seconds());
   if (!answer)
     end(std::exchange(child, Child()));
   const std::scoped_lock lock(mutex_);

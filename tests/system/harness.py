@@ -129,7 +129,9 @@ class Test(unittest.TestCase):
         return (self.out / "repro.cu").read_text()
 
     def replay(self, nvcc):
-        return self.call("sh", self.out / "repro.sh", env={"NVCC": nvcc, "PTXAS": Path(nvcc).with_name("ptxas")}, cwd="/")
+        return self.call(
+            "sh", self.out / "repro.sh", env={"NVCC": nvcc, "PTXAS": Path(nvcc).with_name("ptxas")}, cwd="/"
+        )
 
 
 def main():

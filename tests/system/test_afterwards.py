@@ -22,22 +22,32 @@ class Afterwards(Test):
         nvcc = self.nvcc("13.2")
         command = [nvcc, "-arch=sm_80", "-isystem", "system", "-c", "src/input.cu"]
         report = self.reduce(command, "--toolkits", "12.2", sweep=True)
-        self.assertEqual((report["known"]["id"], report["known"]["certain"]), ("switch-unreachable-default", True))
+        self.assertEqual(
+            (report["known"]["id"], report["known"]["certain"]), ("switch-unreachable-default", True)
+        )
         self.assertEqual(report["user_line"]["file"], "src/input.cu")
         flag = next(each for each in report["workarounds"] if each["type"] == "flag")
-        self.assertEqual((flag["flags"], flag["verified_on_original"]), (["-D__builtin_unreachable()="], True))
+        self.assertEqual(
+            (flag["flags"], flag["verified_on_original"]), (["-D__builtin_unreachable()="], True)
+        )
         self.assertRegex(flag["cost"], r"\d+ registers")
 
         self.write("src/CMakeLists.txt", TARGET)
         for ending, builds in (("", False), ("include(out/workaround.cmake)\n", True)):
             self.write("CMakeLists.txt", PROJECT + ending)
-            self.call("cmake", "-B", "build", f"-DCMAKE_CUDA_COMPILER={nvcc}", "-DCMAKE_CUDA_ARCHITECTURES=80")
+            self.call(
+                "cmake", "-B", "build", f"-DCMAKE_CUDA_COMPILER={nvcc}", "-DCMAKE_CUDA_ARCHITECTURES=80"
+            )
             built = self.call("cmake", "--build", "build")
             self.assertEqual(built.returncode == 0, builds, built.stdout + built.stderr)
 
         before = {file: file.read_bytes() for file in self.out.iterdir()}
-        self.assertIn("not tried before: same failure", self.cushrink("recheck", "--toolkits", "12.9", "out").stdout)
-        self.assertIn("Nothing has changed", self.cushrink("recheck", "--toolkits", "12.2", "out", status=1).stdout)
+        self.assertIn(
+            "not tried before: same failure", self.cushrink("recheck", "--toolkits", "12.9", "out").stdout
+        )
+        self.assertIn(
+            "Nothing has changed", self.cushrink("recheck", "--toolkits", "12.2", "out", status=1).stdout
+        )
         self.assertEqual({file: file.read_bytes() for file in self.out.iterdir()}, before)
 
     def test_a_toolkit_that_refuses_the_host_compiler_is_still_swept(self):
@@ -45,7 +55,9 @@ class Afterwards(Test):
         refusal = 'case "$*" in *toolkits/12.0/*) echo "host_config.h:1: error: #error -- unsupported GNU version!" >&2; exit 1 ;; esac'
         host = self.write("g++", f'#!/bin/sh\n{refusal}\nexec g++ "$@"\n', executable=True)
         self.write("input.cu", source_of("unnamed-typedef-destructor"))
-        report = self.json_of("sweep", "--toolkits", "12.0", "--", self.nvcc("13.0"), "-ccbin", host, "-c", "input.cu")
+        report = self.json_of(
+            "sweep", "--toolkits", "12.0", "--", self.nvcc("13.0"), "-ccbin", host, "-c", "input.cu"
+        )
         self.assertEqual(report["sweep"][0]["result"], "compiles")
         self.assertIn("own GCC", report["sweep"][0]["remark"])
 

@@ -46,7 +46,9 @@ class Builds(Test):
         self.write("typo.cu", "int f() { return undeclared; }\n")
         self.write("clean.cu", "int a;\n")
         self.configure("Ninja", "add_library(p OBJECT bad.cu typo.cu clean.cu)")
-        self.cushrink("launch", "-o", "failures", "--", "cmake", "--build", "build", "--", "-k", "0", status=1)
+        self.cushrink(
+            "launch", "-o", "failures", "--", "cmake", "--build", "build", "--", "-k", "0", status=1
+        )
         found = sorted(path.name.split("-")[0] for path in self.folder.glob("failures/**/*.json"))
         self.assertEqual(found, ["bad", "clean"])
         self.write("bad.cu", "int mended;\n")
@@ -96,16 +98,25 @@ class Builds(Test):
     def test_a_hidden_compile_is_taken_from_the_output(self):
         self.write("a.cu", SWITCH)
         line = f"{self.nvcc('13.0')} -ptx a.cu"
-        self.write("server.c", f'int main() {{ puts("{line}"); fflush(0); clearenv(); return !!system("PATH=/bin {line}"); }}')
-        self.assertEqual(self.call("gcc", "-w", "-static", "-std=gnu89", "server.c", "-o", "server").returncode, 0)
-        self.assertIn("taken from the command's output", self.json_of("check", "--", "./server")["findings"][0])
+        self.write(
+            "server.c",
+            f'int main() {{ puts("{line}"); fflush(0); clearenv(); return !!system("PATH=/bin {line}"); }}',
+        )
+        self.assertEqual(
+            self.call("gcc", "-w", "-static", "-std=gnu89", "server.c", "-o", "server").returncode, 0
+        )
+        self.assertIn(
+            "taken from the command's output", self.json_of("check", "--", "./server")["findings"][0]
+        )
 
     def test_a_command_without_a_cuda_compiler(self):
         self.write("a.cpp", "int main() { return *(volatile int *)0; }\n")
         result = self.cushrink("check", "--", "g++", "a.cpp", status=1)
         self.assertIn("started no CUDA compiler", result.stdout)
         self.assertIn("--wrong-code", result.stdout)
-        self.assertIsNone(json.loads(self.cushrink("check", "--json", "--", "./a.out", status=1).stdout)["failure"])
+        self.assertIsNone(
+            json.loads(self.cushrink("check", "--json", "--", "./a.out", status=1).stdout)["failure"]
+        )
 
 
 if __name__ == "__main__":

@@ -61,7 +61,9 @@ class Corpus(Test):
 
     def test_valid_code_stays_valid_for_the_host_compiler(self):
         self.check("valid-bit-cast-fields")
-        read = self.call("g++", "-std=c++20", "-fsyntax-only", "-include", "bit", "-xc++", self.out / "repro.cu")
+        read = self.call(
+            "g++", "-std=c++20", "-fsyntax-only", "-include", "bit", "-xc++", self.out / "repro.cu"
+        )
         self.assertEqual(read.returncode, 0, read.stderr)
 
     def test_bad_host_code_in_a_system_header_that_nothing_uses(self):
@@ -88,7 +90,9 @@ class Corpus(Test):
         self.assertEqual(self.repro(), repro)
 
 
-for each in {*MOST_TOKENS, *(folder.name for folder in (ROOT / "cases/small").iterdir())} - {"valid-bit-cast-fields"}:
+for each in {*MOST_TOKENS, *(folder.name for folder in (ROOT / "cases/small").iterdir())} - {
+    "valid-bit-cast-fields"
+}:
     method = "test_" + each.replace("-", "_")
     if case(each)["kind"] != "wrong-code" and not hasattr(Corpus, method):
         setattr(Corpus, method, lambda self, name=each: self.check(name))

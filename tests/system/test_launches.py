@@ -35,7 +35,9 @@ class Launches(Test):
         self.assertEqual(self.call("cc", "-shared", "-fPIC", source, "-o", "bin/libcuda.so.1").returncode, 0)
         env = {"PATH": f"{self.folder}/bin:{os.environ['PATH']}", "LD_LIBRARY_PATH": self.folder / "bin"}
         command = [self.nvcc("13.2"), "-arch=sm_90", "-cudart=shared", "main.cpp", "kernels.cu"]
-        return self.json_of("check", "--wrong-code", "--run-args", kernels, "--", *command, env=env, status=status)
+        return self.json_of(
+            "check", "--wrong-code", "--run-args", kernels, "--", *command, env=env, status=status
+        )
 
     def test_the_first_wrong_launch_is_found_through_a_stored_pointer(self):
         found = self.check("sound sound faulty faulty", status=0)["wrong_code"]

@@ -12,13 +12,19 @@ class Libraries(Test):
         """Copies a case here, and returns the variables that lead it to this toolkit."""
         shutil.copytree(case_folder(name), self.folder, dirs_exist_ok=True)
         root = Path(self.nvcc(release)).parents[1]
-        return {**dict.fromkeys(("PREFIX", "CUDA_HOME", "CONDA_PREFIX"), root), "LD_LIBRARY_PATH": f"{root}/lib:{root}/nvvm/lib64"}
+        return {
+            **dict.fromkeys(("PREFIX", "CUDA_HOME", "CONDA_PREFIX"), root),
+            "LD_LIBRARY_PATH": f"{root}/lib:{root}/nvvm/lib64",
+        }
 
     def check(self, name, release, command=(sys.executable, "app.py")):
         env = self.client(name, release)
         self.assertEqual(self.call("sh", "-c", case(name).get("build", ":"), env=env).returncode, 0)
         report = self.reduce(command, env=env)
-        self.assertEqual((report["compiler"]["name"], report["failure"]["kind"]), (case(name)["compiler"], case(name)["kind"]))
+        self.assertEqual(
+            (report["compiler"]["name"], report["failure"]["kind"]),
+            (case(name)["compiler"], case(name)["kind"]),
+        )
         replayed = self.call("sh", self.out / "repro.sh", env={"CUDA_HOME": env["CUDA_HOME"]}, cwd="/")
         self.assertNotIn(replayed.returncode, (0, 2))
         self.assertIn(case(name).get("message", ""), replayed.stdout + replayed.stderr)
@@ -41,15 +47,32 @@ class Libraries(Test):
 
     def test_an_error_in_the_users_kernel_is_no_failure(self):
         env = self.client("nvrtc-hang", "13.2")
-        self.write("app.py", "import ctypes as c\nn = c.CDLL('libnvrtc.so.13')\np = c.c_void_p()\n"
-                   "n.nvrtcCreateProgram(c.byref(p), b'int int;', b'k.cu', 0, None, None)\n"
-                   "raise SystemExit(n.nvrtcCompileProgram(p, 0, None))\n")
-        self.assertEqual(self.json_of("check", "--", sys.executable, "app.py", env=env, status=1)["result"], "ordinary-error")
+        self.write(
+            "app.py",
+            "import ctypes as c\nn = c.CDLL('libnvrtc.so.13')\np = c.c_void_p()\n"
+            "n.nvrtcCreateProgram(c.byref(p), b'int int;', b'k.cu', 0, None, None)\n"
+            "raise SystemExit(n.nvrtcCompileProgram(p, 0, None))\n",
+        )
+        self.assertEqual(
+            self.json_of("check", "--", sys.executable, "app.py", env=env, status=1)["result"],
+            "ordinary-error",
+        )
 
     def test_clang(self):
         self.need(shutil.which("clang++-22"), "clang++-22")
-        self.write("a.cu", "int spare() { return 1; }\n__attribute__((global)) void k(double *p) { p[1] = 2; *p = __builtin_sin(*p); }\n")
-        flags = ["-x", "cuda", "-nocudainc", "-nocudalib", "--cuda-device-only", "--cuda-gpu-arch=sm_80", "-S"]
+        self.write(
+            "a.cu",
+            "int spare() { return 1; }\n__attribute__((global)) void k(double *p) { p[1] = 2; *p = __builtin_sin(*p); }\n",
+        )
+        flags = [
+            "-x",
+            "cuda",
+            "-nocudainc",
+            "-nocudalib",
+            "--cuda-device-only",
+            "--cuda-gpu-arch=sm_80",
+            "-S",
+        ]
         report = self.reduce(["clang++-22", *flags, "a.cu"])
         self.assertEqual(report["compiler"]["name"], "clang")
         self.assertNotIn("spare", self.repro())

@@ -75,7 +75,8 @@ class Nightly(Test):
         self.assertEqual(ElementTree.parse(self.out / "junit.xml").getroot()[0].get("failures"), "3")
         second = self.json_of("batch", "--fail-on", "new", *words)
         self.assertEqual(
-            second["counts"], {"failures": 6, "bugs": 3, "new": 0, "known": 3, "fixed": 0, "not_seen": 0, "reduced": 0}
+            second["counts"],
+            {"failures": 6, "bugs": 3, "new": 0, "known": 3, "fixed": 0, "not_seen": 0, "reduced": 0},
         )
         self.cushrink("batch", "--fail-on", "any", *words, status=1)
         (self.folder / "none").mkdir()

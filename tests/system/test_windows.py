@@ -52,7 +52,9 @@ class Windows(Test):
 
     def test_a_kept_file_comes_down_to_a_plain_repro(self):
         self.write("kernel.cpp1.ii", as_msvc_leaves(self.source))
-        self.write("kernel.cpp1.ii.res", "-D__CUDA_ARCH__=860 -D__CUDACC_VER_MAJOR__=13 -D__CUDACC_VER_MINOR__=0")
+        self.write(
+            "kernel.cpp1.ii.res", "-D__CUDA_ARCH__=860 -D__CUDACC_VER_MAJOR__=13 -D__CUDACC_VER_MINOR__=0"
+        )
         report = self.json_of("reduce", "--no-sweep", "-o", self.out, "kernel.cpp1.ii")
         self.assertLessEqual(report["repro"]["tokens"], 40)
         self.assertEqual(report["repro"]["args"], ["-arch=sm_86", "-ptx"])
@@ -73,8 +75,10 @@ class Windows(Test):
 
     def test_a_pasted_msbuild_line(self):
         self.write("src/kernel.cu", self.source)
-        line = (r'"C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v13.0\bin\nvcc.exe" -arch=sm_80 --use-local-env '
-                r'-ccbin "C:\VS\bin\HostX64\x64" -x cu --compile -Xcompiler "/EHsc /W3" -o x64\k.obj "D:\app\src\kernel.cu"')
+        line = (
+            r'"C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v13.0\bin\nvcc.exe" -arch=sm_80 --use-local-env '
+            r'-ccbin "C:\VS\bin\HostX64\x64" -x cu --compile -Xcompiler "/EHsc /W3" -o x64\k.obj "D:\app\src\kernel.cu"'
+        )
         self.assertEqual(self.json_of("check", "--toolkit", "13.0", "--", line)["failure"]["stage"], "cicc")
 
     def test_triage_ends_with_the_next_steps(self):
@@ -101,7 +105,9 @@ class Windows(Test):
     def test_a_cicc_line_from_linux(self):
         self.write("kernel.cu", self.source)
         self.call(self.nvcc("13.0"), "-arch=sm_80", "--keep", "-ptx", "kernel.cu")
-        report = self.json_of("check", "--toolkit", "13.0", "--", "cicc", "--c++17", "-arch", "compute_80", "kernel.cpp1.ii")
+        report = self.json_of(
+            "check", "--toolkit", "13.0", "--", "cicc", "--c++17", "-arch", "compute_80", "kernel.cpp1.ii"
+        )
         self.assertEqual((report["compiler"]["name"], report["failure"]["kind"]), ("cicc", "crash"))
 
 

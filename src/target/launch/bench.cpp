@@ -59,12 +59,16 @@ std::optional<Memory> Bench::run(const Built &built, const Built &like) const {
 
 Bench::Trial Bench::compare(const std::string &text, const Launch *saved, bool thorough, const Runner &runner,
                             const Difference *only) const {
-  Trial trial{build(0, text, saved, runner)};
+  // Most small candidates do not compile, and those need no reference.
+  constexpr std::size_t mostCheapBytes = 500'000;
+  std::vector<Built> builds(thorough ? compilers_.size() : 2);
+  const std::size_t atOnce = thorough || text.size() > mostCheapBytes ? builds.size() : 1;
+  runner.forEach(atOnce, [&](std::size_t at) { builds[at] = build(at, text, saved, runner); });
+  Trial trial{std::move(builds.front())};
   const std::optional<Memory> actual = run(trial.actual, trial.actual);
   std::vector<Memory> expected;
-  for (std::size_t at = 1; actual && at < (thorough ? compilers_.size() : 2) && (at == 1 || trial.difference);
-       ++at) {
-    const Built reference = build(at, text, saved, runner);
+  for (std::size_t at = 1; actual && at < builds.size() && (at == 1 || trial.difference); ++at) {
+    const Built reference = at < atOnce ? std::move(builds[at]) : build(at, text, saved, runner);
     if (reference.code.seen.result == Result::NoAnswer)
       trial.actual.code.seen = reference.code.seen;
     for (int turn = 0; turn < (thorough ? 2 : 1); ++turn) {

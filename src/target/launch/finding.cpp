@@ -144,7 +144,8 @@ LaunchSearch::LaunchSearch(const Task &task, const std::vector<Reference> &given
     const auto behaviourBy = [&](std::size_t build) {
       return behaviourOf(how.of(builds[build]->compiled, task.command, task.conditions.limits), task.runner);
     };
-    behavesAlike = behaviourBy(0) == behaviourBy(1);
+    const Behaviour expected = behaviourBy(1);
+    behavesAlike = behaviourBy(0) == expected || (sawAll && behaviourBy(1) != expected);
     return;
   }
   wrong = std::move(judgements[*first].wrong);

@@ -117,7 +117,7 @@ public:
     const Differential differential{
         repro.command, rig_.references, {limits}, limits, findSanitizer(rig_.task.toolkit)};
     const Comparison seen = differential.compare(repro.text, rig_.task.runner);
-    log::detail("{}{}", repro.text, seen.remark);
+    log::detail("{}", shortened(seen.remark, mostQuotedOutput));
     Verification verification = verificationOf(seen, bug->failure(), !differential.sanitizer.empty());
     verification.reproduces = verification.reproduces && seen.expected.status == 0 && seen.actual.status == 1;
     return verification;
@@ -129,14 +129,19 @@ private:
   const WrongLaunch *saved_;
 };
 
-/// The program as one thread or else one block, if it leaves the same values so.
-Source withFewestThreads(const Rig &rig, const Source &program, const WrongLaunch &wrong) {
+/// The program as one thread, or else as one block, or else as it is; empty if none of these goes wrong.
+std::optional<Source> withFewestThreads(const Rig &rig, const Source &program, const WrongLaunch &wrong) {
   const Launch &launch = wrong.launch;
   const Runner &runner = rig.task.runner;
   const unsigned threads = launch.block[0] * launch.block[1] * launch.block[2];
   const bool isOneBlock = launch.grid == Launch().grid;
+  const auto ifWrong = [&](const Source &source) {
+    return rig.bench->compare(source.text, nullptr, /*thorough=*/true, runner).difference
+               ? std::optional(source)
+               : std::nullopt;
+  };
   if (threads == 1 && isOneBlock)
-    return program;
+    return ifWrong(program);
   const auto isAlike = [&](const std::optional<Difference> &found) {
     return found && found->expected == wrong.difference.expected && found->actual == wrong.difference.actual;
   };
@@ -157,25 +162,19 @@ Source withFewestThreads(const Rig &rig, const Source &program, const WrongLaunc
     if (!expected)
       break;
     if (isAlike(compareMemory(*actual, {*expected}, builds[0].module->rounds).first))
-      if (Source one = narrowed(program, launch, thread);
-          rig.bench->compare(one.text, nullptr, true, runner).difference)
-        return one;
+      return narrowed(program, launch, thread);
   }
-  Source block = narrowed(program, launch, std::nullopt);
-  return !isOneBlock && rig.bench->compare(block.text, nullptr, true, runner).difference ? block : program;
+  log::detail("No single thread shows it. {}",
+              StringRef(builds[0].code.seen.output).take_back(mostQuotedOutput));
+  const std::optional<Source> block =
+      isOneBlock ? std::nullopt : ifWrong(narrowed(program, launch, std::nullopt));
+  return block ? block : ifWrong(program);
 }
 
 /// Empty if the program does not go wrong, as when `main` cannot name the kernel.
-std::optional<Source> wrongProgramFor(const Rig &rig, const Source &source, WrongLaunch wrong) {
-  const Bench::Built built = rig.bench->build(0, source.text, &wrong.launch, rig.task.runner);
-  wrong.launch.kernel = built.launch.kernel;
-  const std::optional<Source> program = built.module ? programFor(source, wrong.launch) : std::nullopt;
-  if (!program)
-    return std::nullopt;
-  const Bench::Trial trial = rig.bench->compare(program->text, nullptr, /*thorough=*/false, rig.task.runner);
-  log::detail("{}{}", StringRef(program->text).take_back(mostQuotedOutput / 8),
-              StringRef(trial.actual.code.seen.output).take_back(mostQuotedOutput / 4));
-  return trial.difference ? std::optional(withFewestThreads(rig, *program, wrong)) : std::nullopt;
+std::optional<Source> wrongProgramFor(const Rig &rig, const Source &source, const WrongLaunch &wrong) {
+  const std::optional<Source> program = programFor(source, wrong.launch);
+  return program ? withFewestThreads(rig, *program, wrong) : std::nullopt;
 }
 
 /// Reduces the user's source on the saved launch until that can be written as a program. Among other things
@@ -187,17 +186,23 @@ std::optional<Source> reduceUntilProgram(const Rig &rig, const Source &source, c
   };
   log::info("The kernel cannot be launched from a new `main` yet; reducing it on the saved launch");
   ReductionOptions options{rig.task.runner};
+  // Reduction may have changed the kernel's template arguments.
+  const auto programOf = [&](const Source &reduced) {
+    WrongLaunch renamed = wrong;
+    renamed.launch.kernel = rig.bench->build(0, reduced.text, &wrong.launch, rig.task.runner).launch.kernel;
+    return wrongProgramFor(rig, reduced, renamed);
+  };
   std::size_t triedAt = source.text.size();
   options.improved = [&](const Source &smaller, const Command & /*command*/) {
     if (smaller.text.size() > triedAt / 2)
       return;
     triedAt = smaller.text.size();
-    if (std::optional<Source> program = wrongProgramFor(rig, smaller, wrong))
+    if (std::optional<Source> program = programOf(smaller))
       throw Found{std::move(
           *program)}; // NOLINT(bugprone-std-exception-baseclass): it ends the search, and is caught below.
   };
   try {
-    return wrongProgramFor(rig, reduce(LaunchTarget(rig, failure, source, &wrong), options).source, wrong);
+    return programOf(reduce(LaunchTarget(rig, failure, source, &wrong), options).source);
   } catch (Found &found) {
     return std::move(found.program);
   }

@@ -24,14 +24,14 @@ public:
   Listing parse(const std::string &text, const Clues &clues, const Words &passes, bool withGraph,
                 const Runner &runner) const override {
     // Each value costs a compile.
-    constexpr std::size_t mostCandidates = 150;
+    constexpr std::size_t mostCandidates = 100, mostBytes = 10'000;
     Listing listing = inner_->parse(text, clues, passes, withGraph, runner);
     if (listing.candidates.contains("print-earlier"))
       listing.candidates["print-earlier"].clear();
     if (!listing.candidates.contains("inputs"))
       return listing;
     Candidates &candidates = listing.candidates["inputs"];
-    if (candidates.size() > mostCandidates)
+    if (candidates.size() > mostCandidates || text.size() > mostBytes)
       candidates.clear();
     runner.forEach(candidates.size(), [&](std::size_t at) { giveValue(candidates[at], text, runner); });
     llvm::erase_if(candidates, [](const Candidate &candidate) { return candidate.edits.empty(); });

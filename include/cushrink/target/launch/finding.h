@@ -53,7 +53,7 @@ struct LaunchSearch {
   std::string usersBug;
   /// Whether launches were saved, and each could be replayed.
   bool sawAll = false;
-  /// Whether the program prints what the first reference build does, and ends alike.
+  /// Whether the program prints what the first reference build does, or that build's own output varies.
   bool behavesAlike = false;
   Words findings;
 
