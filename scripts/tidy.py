@@ -1,6 +1,7 @@
 """Runs clang-tidy on the given files, in parallel, skipping those that have passed as they now are.
 
-Library headers cost clang-tidy most of its time, so they are precompiled once.
+Library headers cost clang-tidy most of its time, so they are precompiled once, and the files of a folder are
+checked as one, as they are built.
 """
 
 import hashlib
@@ -57,9 +58,21 @@ def with_headers(path: Path, found: set[Path]) -> set[Path]:
     return found
 
 
-def stamp_of(source: str, version: bytes) -> Path:
+def units_of(sources: list[str]) -> list[tuple[str, ...]]:
+    units: dict[str, list[str]] = {}
+    for source in sources:
+        # These define the same names as their neighbours do.
+        alone = "/preload/" in source or "CUSHRINK_EMBED(" in Path(source).read_text()
+        units.setdefault(source if alone else os.path.dirname(source), []).append(source)
+    return sorted(map(tuple, units.values()), key=len, reverse=True)
+
+
+def stamp_of(unit: tuple[str, ...], version: bytes) -> Path:
+    files: set[Path] = set()
+    for source in unit:
+        with_headers(Path(source), files)
     digest = hashlib.sha256(version)
-    for path in [Path(".clang-tidy"), Path(__file__), *sorted(with_headers(Path(source), set()))]:
+    for path in [Path(".clang-tidy"), Path(__file__), *sorted(files)]:
         digest.update(path.read_bytes())
     return PASSED / digest.hexdigest()
 
@@ -75,11 +88,11 @@ def precompile(headers: list[str], output: Path) -> None:
 
 def main() -> int:
     version = subprocess.run(["clang-tidy-22", "--version"], check=True, capture_output=True).stdout
-    stamps = {source: stamp_of(source, version) for source in sys.argv[1:]}
+    stamps = {unit: stamp_of(unit, version) for unit in units_of(sys.argv[1:])}
     groups = {
-        source: next(p for p in PRECOMPILED if source.startswith(p))
-        for source in stamps
-        if not stamps[source].exists()
+        unit: next(p for p in PRECOMPILED if unit[0].startswith(p))
+        for unit in stamps
+        if not stamps[unit].exists()
     }
     PASSED.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -88,19 +101,22 @@ def main() -> int:
         }
         list(pool.map(lambda group: precompile(PRECOMPILED[group], compiled[group]), compiled))
 
-        def passes(source: str) -> bool:
+        def passes(unit: tuple[str, ...]) -> bool:
+            joined = Path(scratch) / f"{stamps[unit].name}.cpp"
+            joined.write_text("".join(f'#include "{Path(source).resolve()}" // NOLINT\n' for source in unit))
+            options = ["--quiet", "--config-file=.clang-tidy", f"--header-filter=^({os.getcwd()}/|include/)"]
             command = [
                 "clang-tidy-22",
-                "--quiet",
-                source,
+                *options,
+                str(joined),
                 "--",
                 *FLAGS,
                 "-include-pch",
-                str(compiled[groups[source]]),
+                str(compiled[groups[unit]]),
             ]
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             if result.returncode == 0:
-                stamps[source].touch()
+                stamps[unit].touch()
             else:
                 print(result.stdout or result.stderr, flush=True)
             return result.returncode == 0

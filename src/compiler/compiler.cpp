@@ -12,7 +12,7 @@ bool Compiler::isProgram(StringRef name) const {
 }
 
 Command Compiler::read(Command command, Words arguments) const {
-  addArguments(arguments, splitNvidiaOptionFile, command);
+  addArguments(std::move(arguments), splitNvidiaOptionFile, command);
   return command;
 }
 

@@ -1,5 +1,6 @@
 #include "cushrink/explain/explanation.h"
 
+#include "cushrink/compiler/compiler.h"
 #include "cushrink/explain/flakiness.h"
 #include "cushrink/system/log.h"
 #include "cushrink/system/stopwatch.h"

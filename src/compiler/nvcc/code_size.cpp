@@ -11,7 +11,7 @@ namespace {
 template <class Part> Part partAt(StringRef bytes, std::size_t offset) {
   Part part{};
   if (const StringRef rest = bytes.substr(offset); rest.size() >= sizeof part)
-    std::memcpy(&part, rest.data(), sizeof part);
+    std::memcpy(&part, rest.bytes_begin(), sizeof part);
   return part;
 }
 

@@ -55,7 +55,7 @@ public:
     Invocation invocation = invocationOf(command, result.kept.path(), conditions.limits);
     // With -v nvcc names each step before it runs it, so the last one named is the one that failed.
     invocation.words.emplace_back("-v");
-    Outcome outcome = runner.run(conditions.prepare(invocation));
+    const Outcome outcome = runner.run(conditions.prepare(invocation));
     Step driver{outcome.crash ? stageNamed(outcome.crash->program) : Stage::Unknown};
     result.steps = parseSteps(outcome.output, &driver.output);
     for (std::size_t next = 0; next <= result.steps.size(); ++next) {
@@ -63,7 +63,7 @@ public:
       Circumstances circumstances =
           circumstancesOf(step, result.steps, command.folder, conditions.limits, runner);
       circumstances.match = conditions.match ? &*conditions.match : nullptr;
-      Outcome ofStep = next == result.steps.size() ? std::move(outcome) : Outcome();
+      Outcome ofStep = next == result.steps.size() ? outcome : Outcome();
       ofStep.output = step.output;
       Observation seen = classify(ofStep, circumstances);
       if (seen.failure && !result.observation.failure && next > 0)
