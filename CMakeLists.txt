@@ -45,7 +45,8 @@ target_link_libraries(recorder PRIVATE nlohmann_json::nlohmann_json)
 target_link_options(recorder PRIVATE -Wl,--exclude-libs,ALL)
 # The `dlsym` of each must end in a tail call, whatever the build type.
 target_compile_options(recorder PRIVATE -fvisibility=hidden -O2)
-target_compile_options(capture PRIVATE -fvisibility=hidden -O2)
+# A path too long for its buffer cannot be opened, which is handled.
+target_compile_options(capture PRIVATE -fvisibility=hidden -O2 $<$<CXX_COMPILER_ID:GNU>:-Wno-format-truncation>)
 
 # The C programs that call the compiler libraries are built in, and their text is too.
 file(GLOB driver_sources CONFIGURE_DEPENDS src/compiler/*/driver.c)

@@ -11,8 +11,9 @@ bool Compiler::isProgram(StringRef name) const {
   return name == description.name;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): nvcc's own adds to them.
 Command Compiler::read(Command command, Words arguments) const {
-  addArguments(std::move(arguments), splitNvidiaOptionFile, command);
+  addArguments(arguments, splitNvidiaOptionFile, command);
   return command;
 }
 

@@ -58,6 +58,13 @@ Words Module::kernelsLike(const std::string &symbol) const {
     if (baseNameOf(kernel) == baseNameOf(symbol))
       alike.push_back(kernel);
   }
+  const std::string wanted = plainNameOf(symbol);
+  const auto sharedWith = [&](const std::string &kernel) {
+    const std::string name = plainNameOf(kernel);
+    return std::ranges::mismatch(wanted, name).in1 - wanted.begin();
+  };
+  llvm::stable_sort(
+      alike, [&](const std::string &a, const std::string &b) { return sharedWith(a) > sharedWith(b); });
   return alike;
 }
 

@@ -22,7 +22,7 @@ struct Module {
   bool rounds = false;
   bool readsTextures = false;
 
-  /// The kernel of this name, or else those of the same template or overload set.
+  /// The kernel of this name, or else those of the same template or overload set, the likest first.
   Words kernelsLike(const std::string &symbol) const;
 };
 

@@ -41,7 +41,7 @@ Bench::Built Bench::build(std::size_t build, const std::string &text, const Laun
   const Module module(built.code.cubin, built.code.ptx);
   const Words kernels = saved != nullptr ? module.kernelsLike(saved->kernel)
                                          : Words{launchedKernel(module, program->launch.kernel)};
-  if (kernels.size() != 1 || kernels.front().empty())
+  if (kernels.empty() || kernels.front().empty())
     return built;
   built.launch.kernel = kernels.front();
   // Pointers to the variables are compared as if each lay at such an address in every build.

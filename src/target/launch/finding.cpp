@@ -84,7 +84,8 @@ ProgramCode::ProgramCode(const Command &command, const Conditions &conditions, c
 std::optional<ProgramCode::Run> ProgramCode::replay(const Launch &launch, Replayer &replayer) const {
   // The newest architecture that loads is the one that the driver chooses.
   for (std::size_t at = modules.size(); at-- > 0;)
-    if (const Words kernels = modules[at].kernelsLike(launch.kernel); kernels.size() == 1)
+    if (const Words kernels = modules[at].kernelsLike(launch.kernel);
+        !kernels.empty() && plainNameOf(kernels.front()) == plainNameOf(launch.kernel))
       if (auto memory = replayer.run(modules[at], kernels.front(), launch))
         return Run{at, std::move(*memory)};
   return std::nullopt;

@@ -59,6 +59,9 @@ private:
     Answer answer =
         answerOf(trial.actual.code.seen, text,
                  trial.difference && (saved_ == nullptr || trial.difference == saved_->difference));
+    // So that a slice starts from the launch, and the user's own host code goes at once.
+    if (saved_ == nullptr)
+      answer.line = StringRef(text).take_front(text.rfind("<<<")).count('\n') + 1;
     // These are about `main` touching variables that are managed in the program itself.
     constexpr unsigned firstHostAccess = 20091, lastHostAccess = 20096;
     std::erase_if(answer.warnings,

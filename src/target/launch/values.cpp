@@ -6,10 +6,25 @@
 namespace cushrink {
 namespace {
 
+/// A read that becomes an input is longer at first. The gain comes when `main` no longer sets its data up.
+Language::Traits traitsFrom(const Language::Traits &cuda) {
+  static const std::vector<Pass> passes = [&] {
+    std::vector<Pass> table(cuda.passes.begin(), cuda.passes.end());
+    const auto named = [&](StringRef name) {
+      return llvm::find_if(table, [&](const Pass &pass) { return pass.name == name; });
+    };
+    named("inputs")->traits |= Pass::MayGrow | Pass::Always;
+    std::rotate(named("values"), named("inputs"), named("inputs") + 1);
+    table.erase(named("print-earlier"));
+    return table;
+  }();
+  return {cuda.name, cuda.suffix, cuda.lexer, passes, cuda.mostReviewedBytes};
+}
+
 class ValuedLanguage : public Language {
 public:
   ValuedLanguage(SharedLanguage inner, std::shared_ptr<const Bench> bench)
-      : Language(inner->traits), inner_(std::move(inner)), bench_(std::move(bench)) {}
+      : Language(traitsFrom(inner->traits)), inner_(std::move(inner)), bench_(std::move(bench)) {}
 
   std::string format(const std::string &text) const override { return inner_->format(text); }
   std::optional<Review> review(const std::string &text, const Runner &runner) const override {
@@ -26,8 +41,7 @@ public:
     // Each value costs a compile.
     constexpr std::size_t mostCandidates = 100, mostBytes = 10'000;
     Listing listing = inner_->parse(text, clues, passes, withGraph, runner);
-    if (listing.candidates.contains("print-earlier"))
-      listing.candidates["print-earlier"].clear();
+
     if (!listing.candidates.contains("inputs"))
       return listing;
     Candidates &candidates = listing.candidates["inputs"];
@@ -39,18 +53,20 @@ public:
   }
 
 private:
-  /// Empties a candidate whose value is unknown, as a pointer's is.
+  /// Empties a candidate that is no read of memory, or whose value is unknown, as a pointer's is.
   void giveValue(Candidate &candidate, const std::string &text, const Runner &runner) const {
     static const Regex scalar(R"(^__device__ ([\w: ]+) (\w+);\n$)");
     const std::string declaration = candidate.edits.back().text;
     const std::vector<StringRef> parts = scalar.search(declaration);
     const Span span = candidate.edits.front().span;
     const StringRef expression = StringRef(text).slice(span.begin, span.end);
-    const std::string value = parts.empty() ? "" : valueOf(formatted("{} {}", parts[1], expression), [&] {
-      Edits probing = candidate.edits;
-      probing.front().text = formatted("({} = {})", parts[2], expression);
-      return measure(applyCandidate(text, probing), parts[2], runner);
-    });
+    static const Regex read(R"(^\*?\s*\w+\s*(?:(?:->|\.)\s*\w+\s*|\[[^]]*\]\s*)*$)");
+    const std::string value =
+        parts.empty() || !read.isIn(expression) ? "" : valueOf(formatted("{} {}", parts[1], expression), [&] {
+          Edits probing = candidate.edits;
+          probing.front().text = formatted("({} = {})", parts[2], expression);
+          return measure(applyCandidate(text, probing), parts[2], runner);
+        });
     if (value.empty())
       candidate.edits.clear();
     else if (value != "0")
