@@ -98,6 +98,7 @@ std::size_t reduceGroups(const std::vector<Group> &groups, const BatchSettings &
   std::atomic<std::size_t> started = 0;
   firstIndex(pending.size(), lanes, [&](std::size_t at) {
     const Group &group = pending[at];
+    const std::string name = settings.anonymous ? group.id : group.occurrences.front().file;
     // Each gets an even share of the time that is left, so what one does not use goes to those after it.
     const std::size_t turnsLeft = (pending.size() - at + lanes - 1) / lanes;
     const auto budget =
@@ -107,13 +108,12 @@ std::size_t reduceGroups(const std::vector<Group> &groups, const BatchSettings &
     std::string error = "the time budget ran out before its turn";
     if (!budget || *budget > 0) {
       ++started;
-      log::info("Reducing {} of {}: {} in {}", at + 1, pending.size(), group.failure.phrase(),
-                group.occurrences.front().file);
+      log::info("Reducing {} of {}: {} in {}", at + 1, pending.size(), group.failure.phrase(), name);
       error = reduceOne(group, settings, budget);
     }
     noteError(settings, group.id, error);
     if (!error.empty())
-      log::warn("{}: {}", group.occurrences.front().file, error);
+      log::warn("{}: {}", name, error);
     return false;
   });
   return started;

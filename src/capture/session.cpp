@@ -6,7 +6,8 @@
 namespace cushrink {
 
 Session::Session(const Recording &recording) {
-  const auto &[limits, match, steady, layout] = recording.conditions;
+  const Limits &limits = recording.conditions.limits;
+  const std::optional<Pattern> &match = recording.conditions.match;
   writeFile(folder_ / "recording", toText({{"records", fs::absolute(recording.records).string()},
                                            {"seconds", limits.seconds},
                                            {"bytes", limits.bytes},

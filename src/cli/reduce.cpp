@@ -5,6 +5,7 @@
 #include "cushrink/system/error.h"
 #include "cushrink/system/log.h"
 #include "cushrink/target/failure_target.h"
+#include "cushrink/target/head_start.h"
 #include "cushrink/target/script_target.h"
 #include "cushrink/target/step_repro.h"
 #include "subject.h"
@@ -42,7 +43,8 @@ public:
     report_.original.result = Result::Fails;
     report_.original.failure = target->bug->failure();
     log::info("{}", report_.title());
-    const Reduction &reduction = report_.reduction.emplace(reduce(*target, reductionOptions()));
+    const Reduction &reduction =
+        report_.reduction.emplace(headStart_ ? headStart_->finish() : reduce(*target, reductionOptions()));
     report_.explanation.lines = linesBehind(reduction.source, reduction.repro.language->traits.lexer);
     report_.explanation.userLine = usersLineOf(reduction, report_.failure());
     if (!reduction.verification.remark.empty())
@@ -53,7 +55,8 @@ public:
     if (!options_.noSweep && !options_.anonymize && reduction.complete)
       log::info("The repro is verified, and is in {}. Ctrl-C skips the rest.\n\n{}", folder_.path(),
                 shortened(reduction.repro.text, mostShownBytes));
-    report_.finished = reduction.complete && explain(*target->bug, reduction);
+    report_.finished =
+        reduction.complete && explain(*(headStart_ ? headStart_->target() : *target).bug, reduction);
     return publish(/*saves=*/true, /*prints=*/true);
   }
 
@@ -74,7 +77,7 @@ private:
     }
     if (options_.wrongCode)
       return wrongCode_.emplace(options_, task, report_).target();
-    original_ = subject_.examine(report_);
+    original_ = subject_.examine(report_, [this](const Task &first) { return compileWithHeadStart(first); });
     if (original_->observation.failure)
       return failureTarget(task, *original_);
     const std::string script = subject_.windowsTest();
@@ -86,6 +89,16 @@ private:
     report_.script = fs::absolute(folder_.path() / "windows-test.sh");
     writeAtomically(report_.script, script, /*executable=*/true);
     return scriptTarget(task, report_.script);
+  }
+
+  Compile compileWithHeadStart(const Task &first) {
+    if (runner_.jobs() == 1 || options_.resume)
+      return findFailure(first);
+    auto begun = std::make_unique<HeadStart>(subject_.task, reductionOptions());
+    Compile compiled = findFailure(first);
+    if (begun->confirm(compiled.observation.failure))
+      headStart_ = std::move(begun);
+    return compiled;
   }
 
   OutputFolder::Progress progressAt(Source source) const {
@@ -184,6 +197,7 @@ private:
   std::string inputDigest_;
   Report report_;
   std::optional<WrongCodeJob> wrongCode_;
+  std::unique_ptr<HeadStart> headStart_;
 };
 
 } // namespace

@@ -2,7 +2,6 @@
 
 #include "cushrink/capture/command_line.h"
 #include "cushrink/compiler/advice.h"
-#include "cushrink/compiler/evidence.h"
 #include "cushrink/explain/hunt.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/system/error.h"
@@ -179,7 +178,7 @@ Report Subject::emptyReport() const {
   return report;
 }
 
-Compile Subject::examine(Report &report) {
+Compile Subject::examine(Report &report, llvm::function_ref<Compile(const Task &)> compileFirst) {
   Compile original;
   if (settled_) {
     original.observation = *settled_;
@@ -197,7 +196,7 @@ Compile Subject::examine(Report &report) {
     if (endless_ && endless_->kind == Kind::Hang && options_.toolkit.empty())
       first.conditions.limits.culprit = {nameOf(endless_->stage).str(), secondsOfAKnownHang,
                                          task.conditions.limits.bytes};
-    original = findFailure(first);
+    original = compileFirst(first);
   }
   Observation &seen = original.observation;
   if (seen.result == Result::NoAnswer)

@@ -3,6 +3,7 @@
 #include "cushrink/capture/build.h"
 #include "cushrink/capture/wsl.h"
 #include "cushrink/compiler/cicc/import.h"
+#include "cushrink/compiler/evidence.h"
 #include "cushrink/report/gate.h"
 #include "cushrink/report/report.h"
 #include "options.h"
@@ -19,7 +20,7 @@ public:
   Task task;
 
   /// Runs the compile, or looks for a failing one, and starts the report. Throws if there is no answer.
-  Compile examine(Report &report);
+  Compile examine(Report &report, llvm::function_ref<Compile(const Task &)> compileFirst = findFailure);
   /// A report with nothing in it but the task.
   Report emptyReport() const;
 

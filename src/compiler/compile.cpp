@@ -3,6 +3,23 @@
 #include "cushrink/compiler/compiler.h"
 
 namespace cushrink {
+namespace {
+
+Compile tidied(Compile result, const Command &command) {
+  // Scratch paths would differ from run to run, and mean nothing to a reader.
+  const std::string scratch = result.kept.path().string() + "/";
+  Observation &seen = result.observation;
+  seen.output = replaceAll(seen.output, scratch, "");
+  seen.cause = replaceAll(seen.cause, scratch, "");
+  if (seen.failure) {
+    seen.failure->message = replaceAll(seen.failure->message, scratch, "");
+    seen.failure->architecture =
+        result.failingStep ? result.steps[*result.failingStep].architecture() : command.valueOf("-arch");
+  }
+  return result;
+}
+
+} // namespace
 
 Invocation Conditions::prepare(Invocation invocation) const {
   invocation.steady = steady;
@@ -26,21 +43,17 @@ std::size_t Compile::inputBytes() const {
 }
 
 Compile compile(const Command &command, const Conditions &conditions, const Runner &runner) {
-  Compile result = command.compiler->compile(command, conditions, runner);
-  // Scratch paths would differ from run to run, and mean nothing to a reader.
-  const std::string scratch = result.kept.path().string() + "/";
-  Observation &seen = result.observation;
-  seen.output = replaceAll(seen.output, scratch, "");
-  seen.cause = replaceAll(seen.cause, scratch, "");
-  if (seen.failure) {
-    seen.failure->message = replaceAll(seen.failure->message, scratch, "");
-    seen.failure->architecture =
-        result.failingStep ? result.steps[*result.failingStep].architecture() : command.valueOf("-arch");
-  }
-  return result;
+  return tidied(command.compiler->compile(command, conditions, runner), command);
 }
 
-Observation compileEmpty(const Command &command, const Conditions &conditions, const Runner &runner) {
+std::optional<Compile> compileTowards(const Failure &goal, const Command &command,
+                                      const Conditions &conditions, const Runner &runner) {
+  std::optional<Compile> result = command.compiler->compileTowards(goal, command, conditions, runner);
+  return result ? std::optional(tidied(std::move(*result), command)) : std::nullopt;
+}
+
+Observation compileEmpty(const Command &command, const Conditions &conditions, const Runner &runner,
+                         const std::optional<Failure> &goal) {
   const ScratchFolder folder;
   Command empty = command.compiler->withoutSourceOptions(command);
   const SharedLanguage language = command.compiler->languageOf(command);
@@ -49,7 +62,11 @@ Observation compileEmpty(const Command &command, const Conditions &conditions, c
     empty.inputs.push_back(folder / formatted("empty{}{}", empty.inputs.size(), source.extension()));
     writeFile(empty.inputs.back(), language->emptied(tryReadFile(command.folder / source).value_or("")));
   }
-  return empty.inputs.empty() ? Observation() : compile(empty, conditions, runner).observation;
+  if (empty.inputs.empty())
+    return {};
+  const std::optional<Compile> shorter =
+      goal ? compileTowards(*goal, empty, conditions, runner) : std::nullopt;
+  return shorter ? shorter->observation : compile(empty, conditions, runner).observation;
 }
 
 } // namespace cushrink

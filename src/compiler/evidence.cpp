@@ -33,8 +33,13 @@ void dismiss(Compile &compiled, Result result, std::string cause) {
   compiled.observation.cause = std::move(cause);
 }
 
-void weigh(const Task &task, Compile &compiled, const Observation &empty) {
+} // namespace
+
+void weighEvidence(const Task &task, Compile &compiled) {
+  if (!compiled.observation.failure)
+    return;
   const Failure failure = *compiled.observation.failure;
+  const Observation empty = compileEmpty(task.command, task.conditions, task.runner, failure);
   if (Bug(failure).isResembledBy(empty) && failure.kind == Kind::OutOfMemory)
     throw Error("the memory limit is too low: even an empty file needs more than {} MB; raise --memory-limit "
                 "or ulimit -v",
@@ -50,25 +55,10 @@ void weigh(const Task &task, Compile &compiled, const Observation &empty) {
     dismiss(compiled, Result::OrdinaryError, failure.message);
 }
 
-} // namespace
-
 Compile findFailure(const Task &task) {
-  std::optional<Compile> compiled;
-  Observation empty;
-  task.runner.first(2, [&](std::size_t index, const Runner &runner) {
-    if (index == 0)
-      return !compiled.emplace(compileWithChances(task, runner)).observation.failure;
-    empty = compileEmpty(task.command, task.conditions, runner);
-    return false;
-  });
-  if (compiled->observation.failure)
-    weigh(task, *compiled, empty);
-  return std::move(*compiled);
-}
-
-void weighEvidence(const Task &task, Compile &compiled) {
-  if (compiled.observation.failure)
-    weigh(task, compiled, compileEmpty(task.command, task.conditions, task.runner));
+  Compile compiled = compileWithChances(task, task.runner);
+  weighEvidence(task, compiled);
+  return compiled;
 }
 
 } // namespace cushrink

@@ -30,12 +30,12 @@ std::optional<KnownBug> findKnownBug(const Failure &failure, const Toolkit &tool
   std::optional<KnownBug> found;
   for (const Json &bug : list.at("bugs")) {
     const Json &signatures = bug.at("signatures");
-    const bool signsAlike = llvm::is_contained(signatures, failure.signature);
+    const bool signsAlike = std::ranges::count(signatures, Json(failure.signature)) != 0;
     // A crash's addresses mean nothing in a build that the list has not seen.
     const bool mayBeIt =
         signsAlike || (bug.at("stage") == nameOf(failure.stage).str() && bug.at("reason") == failure.reason &&
                        failure.kind == Kind::Crash && !signatures.contains(toolkit.version) &&
-                       llvm::is_contained(bug.at("affected"), toolkit.release()));
+                       std::ranges::count(bug.at("affected"), Json(toolkit.release())) != 0);
     const bool certain = signsAlike && !failure.weak;
     if (certain || (!found && mayBeIt && repro != nullptr && isAlike(*repro, bug.at("words"))))
       found = {bug.at("id"), certain, bug.at("fixed_in").is_null() ? "" : bug.at("fixed_in"), bug.at("links"),

@@ -22,4 +22,12 @@ std::vector<PassRun> passesRunIn(StringRef output) {
   return runs;
 }
 
+std::string withoutPassRuns(StringRef output) {
+  std::string rest;
+  for (const StringRef line : linesOf(output))
+    if (!line.starts_with("BISECT: "))
+      rest += (line + "\n").str();
+  return rest;
+}
+
 } // namespace cushrink

@@ -42,7 +42,16 @@ Outcome Runner::run(const Invocation &invocation) const {
 }
 
 Outcome Runner::runAside(const Invocation &invocation) const {
-  return cushrink::run(invocation, &stop(), cancels_);
+  Outcome outcome = cushrink::run(invocation, &stop(), cancels_);
+  if (abandon_.stop_requested())
+    throw Abandoned();
+  return outcome;
+}
+
+Runner Runner::abandonedBy(const std::stop_token &token) const {
+  Runner narrower = cancelledBy(token);
+  narrower.abandon_ = token;
+  return narrower;
 }
 
 Runner Runner::cancelledBy(std::stop_token token) const {

@@ -89,7 +89,9 @@ void locate(const Offer &offer, Repairer &repairer, const Runner &runner, Findin
     return;
   Group all(offer.candidates.size());
   std::iota(all.begin(), all.end(), 0);
+  const std::size_t before = repairer.tests();
   Locator(offer, repairer, runner, finding).narrow(all, {});
+  finding.tests = repairer.tests() - before;
   finding.refused = all;
 }
 

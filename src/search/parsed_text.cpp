@@ -29,15 +29,18 @@ void ParsedText::askParser(llvm::ArrayRef<const Pass *> passes, bool withGraph, 
   }
 }
 
+bool ParsedText::hasListed(const Pass &pass, bool withGraph) const {
+  return (!withGraph || askedForGraph_) &&
+         (!std::holds_alternative<Pass::OnAst>(pass.list) || listed_.contains(pass.name.str()));
+}
+
 void ParsedText::prepare(llvm::ArrayRef<const Pass *> passes, bool withGraph, const Runner &runner) {
   // A pass on tokens that comes first, and has something to try, will mostly change the text.
   for (; !passes.empty() && std::holds_alternative<Pass::OnTokens>(passes.front()->list);
        passes.consume_front())
     if (passes.front()->is(Pass::Always) && !list(passes, false, runner).empty())
       return;
-  if ((withGraph && !askedForGraph_) || llvm::any_of(passes, [&](const Pass *pass) {
-        return std::holds_alternative<Pass::OnAst>(pass->list) && !listed_.contains(pass->name.str());
-      }))
+  if (llvm::any_of(passes, [&](const Pass *pass) { return !hasListed(*pass, withGraph); }))
     askParser(passes, withGraph && !askedForGraph_, runner);
 }
 
@@ -48,7 +51,7 @@ Candidates ParsedText::list(llvm::ArrayRef<const Pass *> passes, bool withGraph,
   if (const auto *onBoth = std::get_if<Pass::OnTokensAndLanguage>(&pass.list))
     return (*onBoth)(tokens_, *language_);
   const auto *onGraph = std::get_if<Pass::OnGraph>(&pass.list);
-  if ((withGraph && !askedForGraph_) || (onGraph == nullptr && !listed_.contains(pass.name.str())))
+  if (!hasListed(pass, withGraph))
     askParser(passes, withGraph && !askedForGraph_, runner);
   if (pass.is(Pass::Slices) && !slicer_)
     return {};

@@ -78,30 +78,36 @@ Attempt Repairer::attempt(const Offer &offer, const Reached &from, Selection sel
                           bool mustShrink) {
   using enum Attempt::Result;
   runner.stop().throwIfMade();
-  Reached reached{.selection = std::move(selection), .size = from.size, .answer = from.answer};
+  Attempt attempt{Rejected, {.selection = std::move(selection), .size = from.size, .answer = from.answer}};
+  Reached &reached = attempt.reached;
+  const auto ending = [&](Attempt::Result result) {
+    attempt.result = result;
+    return std::move(attempt);
+  };
   std::string text = realise(offer, reached);
   // Two roots can hold the same code, so that letting go of the first changes nothing yet.
   if (reached.digest == from.digest)
-    return {reached.selection.roots.empty() ? Accepted : Rejected, std::move(reached)};
+    return ending(reached.selection.roots.empty() ? Accepted : Rejected);
 
   for (int repairs = 0;; ++repairs) {
     reached.size = sizeOf(offer, text);
     if (mustShrink && !isProgress(offer, from.size, reached.size))
-      return {Rejected};
+      return ending(Rejected);
     // The search goes by an upper estimate, which counts shared code for one of its users.
     if (!offer.slices && !offer.mayGrow && (from.size.first - reached.size.first + 1) * 2 < offer.threshold)
-      return {Postponed};
-    const std::optional<MissingNames> missing = ask(offer, text, reached, runner);
+      return ending(Postponed);
+    const std::optional<MissingNames> missing = ask(offer, text, attempt, runner);
     if (!missing)
-      return {Accepted, std::move(reached)};
+      return ending(Accepted);
     if (offer.slicer == nullptr || repairs == (offer.slices ? repairsOfASlice : 1) ||
         !repair(offer, *missing, reached, text))
-      return {missing->complaint.empty() && !missing->failsOtherwise ? Rejected : Broken, std::move(reached)};
+      return ending(missing->complaint.empty() && !missing->failsOtherwise ? Rejected : Broken);
   }
 }
 
-std::optional<MissingNames> Repairer::ask(const Offer &offer, const std::string &text, Reached &reached,
+std::optional<MissingNames> Repairer::ask(const Offer &offer, const std::string &text, Attempt &attempt,
                                           const Runner &runner) {
+  Reached &reached = attempt.reached;
   // A test that ran ahead must not decide a later one that asks less, or the result would depend on the jobs.
   const std::string key = reached.digest + (offer.thorough ? "+" : "");
   {
@@ -113,6 +119,7 @@ std::optional<MissingNames> Repairer::ask(const Offer &offer, const std::string 
   if (runner.isCancelled())
     return MissingNames();
   ++tests_;
+  ++attempt.tests;
   if (answer.verdict == Verdict::Same) {
     reached.answer = std::move(answer);
     return std::nullopt;

@@ -1,9 +1,10 @@
 #include "cushrink/search/schedule.h"
 
 #include "cushrink/search/locate.h"
-#include "cushrink/search/search.h"
 #include "cushrink/system/log.h"
 #include "cushrink/system/stopwatch.h"
+
+#include <deque>
 
 namespace cushrink {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 constexpr std::size_t firstDivisor = 8;
 /// Up to this size a test costs the same whatever it removes, and every edit is worth one.
 constexpr std::size_t smallText = 150;
+/// Up to this size a round is so short that the dear checks can wait for its end.
+constexpr std::size_t quicklyRedone = 400;
 /// Above this size a slice mostly succeeds, and what the other passes have listed is thrown away.
 constexpr std::size_t largeText = 10'000;
 
@@ -43,11 +46,12 @@ Offset offsetOfLine(StringRef text, unsigned line) {
 } // namespace
 
 Answer Schedule::start(const Source &source) {
-  Answer answer;
+  const std::optional<Answer> presumed = oracle_.presumption(source.text);
+  Answer answer = presumed.value_or(Answer());
   std::unique_ptr<ParsedText> first;
   const auto fails = [&](std::size_t task, const Runner &runner) {
     if (task == 0)
-      return (answer = judge(oracle_, source.text, runner)).verdict != Verdict::Same;
+      return !presumed && (answer = judge(oracle_, source.text, runner)).verdict != Verdict::Same;
     const Offset place = source.origins.find(settings_.failingFile, settings_.failingLine);
     first = read(source, place == noOffset ? 0 : StringRef(source.text).take_front(place).count('\n') + 1);
     prepare(*first, settings_.language->traits.passes, {.coupled = true});
@@ -55,6 +59,7 @@ Answer Schedule::start(const Source &source) {
   };
   if (!settings_.runner.first(2, fails))
     moveTo(std::move(first), answer, {});
+  presumed_ = presumed.has_value();
   return answer;
 }
 
@@ -72,11 +77,16 @@ void Schedule::prepare(ParsedText &parsed, llvm::ArrayRef<Pass> rest, const Roun
 void Schedule::moveTo(std::unique_ptr<ParsedText> parsed, const Answer &answer, const Round &round) {
   current_ = std::move(parsed);
   answer_ = answer;
-  adopted_ = false;
+  adopted_ = presumed_ = false;
+  if (unchecked_.empty())
+    keepIfBest(round);
+}
+
+void Schedule::keepIfBest(const Round &round) {
   if (current_->size() > bestTokens_ && !round.polishes)
     return;
   best_ = current_->source();
-  bestAnswer_ = answer;
+  bestAnswer_ = answer_;
   bestTokens_ = current_->size();
   settings_.observer.improved(best_);
 }
@@ -138,7 +148,10 @@ Offer Schedule::offerOf(llvm::ArrayRef<Pass> rest, const Round &round) {
 bool Schedule::confirm(const Offer &offer, const Finding &finding, llvm::ArrayRef<Pass> rest,
                        const Round &round) {
   std::unique_ptr<ParsedText> next = read(current_->source().after(finding.edits), finding.answer.line);
-  const std::vector<Check> checks = offer.thorough ? std::vector<Check>() : oracle_.furtherChecks();
+  std::vector<Check> checks = offer.thorough ? std::vector<Check>() : oracle_.furtherChecks();
+  const bool waits = current_->size() <= quicklyRedone && oracle_.promptChecks().size() < checks.size();
+  if (waits)
+    checks = oracle_.promptChecks();
   const auto fails = [&](std::size_t check, const Runner &runner) {
     // The parse for the next passes runs beside the other checks. It brings a review with it, which is what
     // the first check needs.
@@ -149,61 +162,147 @@ bool Schedule::confirm(const Offer &offer, const Finding &finding, llvm::ArrayRe
   };
   if (settings_.runner.first(checks.size(), fails))
     return false;
+  if (waits && unchecked_.empty())
+    unchecked_.push_back({current_->source(), answer_});
+  if (waits)
+    unchecked_.push_back({next->source(), finding.answer, &rest.front()});
+  else
+    unchecked_.clear();
   moveTo(std::move(next), finding.answer, round);
   return true;
 }
 
-void Schedule::runPass(llvm::ArrayRef<Pass> rest, const Round &round) {
-  const Pass &pass = rest.front();
-  const Stopwatch stopwatch;
-  const std::size_t testsBefore = tests();
-  const std::size_t sizeBefore = current_->size();
-  const Offer offer = offerOf(rest, round);
-  if (!offer.candidates.empty() && !std::exchange(adopted_, true))
-    oracle_.adopt(current_->source().text, answer_, settings_.runner);
-
-  Finding finding{.tokens = sizeBefore};
-  try {
-    if (pass.is(Pass::Locates))
-      locate(offer, repairer_, settings_.runner, finding);
-    else
-      search(offer, repairer_, settings_.runner, finding,
-             [&] { settings_.observer.tested(std::min(finding.tokens, bestTokens_), tests()); });
-  } catch (...) {
-    if (!finding.edits.empty() && (offer.thorough || oracle_.furtherChecks().empty()))
-      moveTo(read(current_->source().after(finding.edits), finding.answer.line), finding.answer, round);
-    throw;
+bool Schedule::checkGains(const Round &round) {
+  const std::vector<Gain> gains = std::exchange(unchecked_, {});
+  const std::vector<Check> checks = oracle_.furtherChecks();
+  const auto holds = [&](const Gain &gain) {
+    return !settings_.runner.first(checks.size(), [&](std::size_t check, const Runner &runner) {
+      return insist(checks[check], gain.source.text, runner).verdict != Verdict::Same;
+    });
+  };
+  if (gains.empty())
+    return true;
+  if (holds(gains.back())) {
+    keepIfBest(round);
+    return true;
   }
+  const auto faulty = std::partition_point(gains.begin() + 1, gains.end() - 1, holds);
+  log::detail("  Back to before {}, checking each of its tests in full", faulty->pass->name);
+  distrusted_.insert(faulty->pass);
+  moveTo(read(faulty[-1].source, faulty[-1].answer.line), faulty[-1].answer, round);
+  return false;
+}
+
+bool Schedule::conclude(const Prospect &prospect, llvm::ArrayRef<Pass> rest, const Round &round,
+                        double seconds) {
+  const Pass &pass = rest.front();
+  const auto &[offer, finding] = prospect;
+  const Stopwatch stopwatch;
+  const std::size_t sizeBefore = current_->size();
   const auto fingerprints = llvm::to_vector(llvm::map_range(finding.refused, [&](std::size_t index) {
-    return fingerprintOf(pass, offer.candidates[index], offer.tokens);
+    return fingerprintOf(pass, prospect.offer.candidates[index], prospect.offer.tokens);
   }));
   const bool holds = finding.edits.empty() || confirm(offer, finding, rest, round);
-
-  PassTally &tally = tallies_[pass.name.str()];
-  tally.tests += tests() - testsBefore;
-  tally.tokensRemoved += static_cast<std::int64_t>(sizeBefore - current_->size());
-  tally.seconds += stopwatch.seconds();
-  if (tests() > testsBefore)
-    log::detail("  {,-20} {,9:N} tokens  {,5} tests  {,6:F2} s  (at least {} a test){}", pass.name,
-                current_->size(), tests() - testsBefore, stopwatch.seconds(), offer.threshold,
-                holds ? "" : "; again, checking each test in full");
-  if (holds) {
+  if (holds)
     refused_.insert(fingerprints.begin(), fingerprints.end());
-  } else {
+  else
     distrusted_.insert(&pass);
-    runPass(rest, round);
+
+  seconds += stopwatch.seconds();
+  PassTally &tally = tallies_[pass.name.str()];
+  tally.tests += finding.tests;
+  tally.tokensRemoved += static_cast<std::int64_t>(sizeBefore - current_->size());
+  tally.seconds += seconds;
+  if (finding.tests > 0)
+    log::detail("  {,-20} {,9:N} tokens  {,5} tests  {,6:F2} s  (at least {} a test){}", pass.name,
+                current_->size(), finding.tests, seconds, offer.threshold,
+                holds ? "" : "; again, checking each test in full");
+  return holds;
+}
+
+llvm::ArrayRef<Pass> Schedule::skipIdle(llvm::ArrayRef<Pass> rest, const Round &round) const {
+  return rest.drop_while([&](const Pass &pass) { return comingPasses(pass, round, *current_).empty(); });
+}
+
+llvm::ArrayRef<Pass> Schedule::runPasses(llvm::ArrayRef<Pass> rest, const Round &round) {
+  const Stopwatch stopwatch;
+  std::deque<std::pair<llvm::ArrayRef<Pass>, Prospect>> opened;
+  const auto open = [&] {
+    Offer offer = offerOf(rest, round);
+    if (!offer.candidates.empty() && !std::exchange(adopted_, true))
+      oracle_.adopt(current_->source().text, answer_, settings_.runner);
+    opened.emplace_back(rest, Prospect{std::move(offer), {.tokens = current_->size()}});
+    rest = skipIdle(rest.drop_front(), round);
+    return &opened.back().second;
+  };
+  const auto next = [&]() -> Prospect * {
+    return opened.empty() || (!rest.empty() && !rest.front().is(Pass::Locates) &&
+                              current_->hasListed(rest.front(), round.needsGraphFor(rest.front())))
+               ? open()
+               : nullptr;
+  };
+  const auto winner = [&] {
+    return llvm::find_if(opened, [](const auto &each) { return !each.second.finding.edits.empty(); });
+  };
+  const std::size_t testsBefore = tests();
+  try {
+    if (Prospect *probes = rest.front().is(Pass::Locates) ? open() : nullptr)
+      locate(probes->offer, repairer_, settings_.runner, probes->finding);
+    else
+      search(next, repairer_, settings_.runner, [&] {
+        settings_.observer.tested(
+            std::min(winner() == opened.end() ? SIZE_MAX : winner()->second.finding.tokens, bestTokens_),
+            tests());
+      });
+  } catch (...) {
+    if (winner() != opened.end() && (winner()->second.offer.thorough || oracle_.furtherChecks().empty())) {
+      unchecked_.clear();
+      const Finding &finding = winner()->second.finding;
+      moveTo(read(current_->source().after(finding.edits), finding.answer.line), finding.answer, round);
+    }
+    throw;
   }
+  // The passes ran side by side, so they share the time as they share the tests.
+  const double secondsEach =
+      stopwatch.seconds() / static_cast<double>(std::max<std::size_t>(tests() - testsBefore, 1));
+  for (const auto &[from, prospect] : opened) {
+    if (!conclude(prospect, from, round, secondsEach * static_cast<double>(prospect.finding.tests)))
+      return from;
+    if (!prospect.finding.edits.empty())
+      return from.drop_front();
+  }
+  return rest;
 }
 
-void Schedule::runRound(Round round) {
-  round.sizeAtStart = current_->size();
-  for (llvm::ArrayRef<Pass> rest = settings_.language->traits.passes;
-       !rest.empty() && !startsAgain(round, *current_); rest = rest.drop_front())
-    if (!comingPasses(rest.take_front(), round, *current_).empty())
-      runPass(rest, round);
+void Schedule::runRound(Round round, llvm::ArrayRef<Pass> passes) {
+  do {
+    round.sizeAtStart = current_->size();
+    for (auto rest = passes; !(rest = skipIdle(rest, round)).empty() && !startsAgain(round, *current_);)
+      rest = runPasses(rest, round);
+  } while (!checkGains(round));
 }
 
-void Schedule::shrink() {
+bool Schedule::prove() {
+  const llvm::ArrayRef<Pass> opening =
+      settings_.language->traits.passes.take_until([](const Pass &pass) { return pass.is(Pass::Locates); });
+  runRound({.threshold = std::max<std::size_t>(current_->size() / firstDivisor, 1), .coupled = true},
+           opening);
+  if (!presumed_)
+    return true;
+  presumed_ = adopted_ = false;
+  bestAnswer_ = answer_ = judge(oracle_, current_->source().text, settings_.runner);
+  if (answer_.learnt) {
+    repairer_.forgetRejections();
+    refused_.clear();
+  }
+  if (answer_.verdict != Verdict::Same)
+    log::detail("It does not reproduce the failure. {}", answer_.missing.complaint);
+  return answer_.verdict == Verdict::Same;
+}
+
+bool Schedule::shrink() {
+  if (presumed_ && !prove())
+    return false;
   // Edits that only prepare for others get this many rounds to pay off.
   constexpr int patience = 2;
   std::size_t divisor = firstDivisor;
@@ -214,7 +313,7 @@ void Schedule::shrink() {
     const bool remembers = !refused_.empty();
     round.threshold =
         before <= smallText || round.lastResorts ? 1 : std::max<std::size_t>(before / divisor, 1);
-    runRound(round);
+    runRound(round, settings_.language->traits.passes);
     if (bestTokens_ > before / 8 * 7)
       divisor = std::min(divisor * 4, before + 1);
     idleRounds = bestTokens_ < before ? 0 : idleRounds + 1;
@@ -223,7 +322,7 @@ void Schedule::shrink() {
       continue;
     // The fixed point is reached when a round that skips nothing finds nothing.
     if (round.lastResorts && !remembers)
-      return;
+      return true;
     if (round.lastResorts)
       refused_.clear();
     round = {.lastResorts = true};
@@ -234,8 +333,7 @@ void Schedule::shrink() {
 void Schedule::polish() {
   const Round round{.polishes = true};
   moveTo(read(best_, bestAnswer_.line), bestAnswer_, round);
-
-  runRound(round);
+  runRound(round, settings_.language->traits.passes);
 }
 
 } // namespace cushrink

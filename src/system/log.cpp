@@ -36,6 +36,7 @@ struct Console {
   bool showsProgress = false;
   std::function<std::string(StringRef)> filter = [](StringRef line) { return line.str(); };
   Stopwatch sinceProgress;
+  std::optional<std::vector<std::pair<Level, std::string>>> held;
 };
 
 Console &console() {
@@ -65,14 +66,32 @@ void write(Level from, StringRef line) {
   if (!out.logger.should_log(severityOf(from)))
     return;
   const std::scoped_lock lock(out.mutex);
+  if (out.held && from != Level::Quiet) {
+    out.held->emplace_back(from, line);
+    return;
+  }
   out.eraseProgress();
   out.logger.log(severityOf(from), out.filter(printable(line)));
+}
+
+void hold() {
+  const std::scoped_lock lock(console().mutex);
+  console().held.emplace();
+}
+
+std::function<void()> release() {
+  const std::scoped_lock lock(console().mutex);
+  return [held = std::exchange(console().held, std::nullopt)] {
+    if (held)
+      for (const auto &[level, line] : *held)
+        write(level, line);
+  };
 }
 
 void progress(StringRef line) {
   Console &out = console();
   const std::scoped_lock lock(out.mutex);
-  if (!out.logger.should_log(spdlog::level::info) ||
+  if (out.held || !out.logger.should_log(spdlog::level::info) ||
       out.sinceProgress.seconds() < (out.terminal ? secondsBetweenRedraws : secondsBetweenLoggedLines))
     return;
   out.sinceProgress = {};

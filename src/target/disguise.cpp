@@ -62,14 +62,13 @@ Source disguise(Source source, const Setup &setup, const Secrets &secrets, const
   const auto apply = [&](llvm::function_ref<Candidates(const Tokens &)> list) {
     const Tokens tokens(source.text, setup.language->traits.lexer);
     Repairer repairer(*setup.oracle);
-    Finding finding;
-    search({.tokens = tokens,
-            .candidates = list(tokens),
-            .bulk = true,
-            .ordered = true,
-            .mayGrow = true,
-            .thorough = true},
-           repairer, runner, finding);
+    const Finding finding = search({.tokens = tokens,
+                                    .candidates = list(tokens),
+                                    .bulk = true,
+                                    .ordered = true,
+                                    .mayGrow = true,
+                                    .thorough = true},
+                                   repairer, runner);
     source = source.after(finding.edits);
   };
   apply(passes::removeComments);

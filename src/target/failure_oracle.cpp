@@ -10,6 +10,8 @@ namespace {
 constexpr std::size_t smallBytes = 40'000;
 /// A larger text is only sliced, which makes no error a deserved one.
 constexpr std::size_t mostGuardedBytes = 1'000'000;
+/// From here on the first test would cost more than a dozen slices.
+constexpr std::size_t leastPresumedBytes = 200'000;
 
 } // namespace
 
@@ -80,7 +82,8 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
   constexpr double quickSeconds = 2;
   const bool mayHaveMissed = isCrash() && seen.result == Result::Compiles;
   bool same = bug_.isShownBy(seen) || (mayHaveMissed && needed_ < layouts_);
-  if (!started_ && mayHaveMissed && !aids_.steady)
+  if ((!started_ || (text.size() == adoptedBytes_ && digestOf(text) == aids_.originalDigest)) &&
+      mayHaveMissed && !aids_.steady)
     same = failsIn(1, seen.seconds < quickSeconds ? firstChances : 1, text, runner);
   // A slice that crashes elsewhere gets a second look, from the whole command.
   if (!same && crashesAlike(seen)) {
@@ -93,8 +96,22 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
   if (needed_ < layouts_)
     same = same && failsIn(needed_, layouts_, text, runner);
   Answer answer = answerOf(seen, text, same);
+  answer.learnt = same && !bug_.isShownBy(seen);
   if (seen.failure && seen.failure->file == replay_.command().inputs.front())
     answer.line = seen.failure->line;
+  return answer;
+}
+
+std::optional<Answer> FailureOracle::presumption(const std::string &text) {
+  // An error needs the whole text to find its control, and a hang to find the time that a test must be given.
+  if (!aids_.likelyFaithful || text.size() < leastPresumedBytes || bug_.failure().kind == Kind::Diagnostic ||
+      bug_.failure().isEndless() || digestOf(text) != aids_.originalDigest)
+    return std::nullopt;
+  // System headers keep their warnings to themselves, so the original's output tells only of errors.
+  Answer answer{Verdict::Same};
+  answer.flaws.fill(UINT_MAX);
+  countOf(answer.flaws, Flaw::Error) =
+      llvm::count_if(original_.messages, std::mem_fn(&Message::rejectsSource));
   return answer;
 }
 
@@ -112,6 +129,10 @@ std::vector<Check> FailureOracle::furtherChecks() {
       return answerOf(seen, text, crashesAlike(seen));
     });
   return checks;
+}
+
+std::vector<Check> FailureOracle::promptChecks() {
+  return bug_.failure().kind == Kind::Diagnostic ? furtherChecks() : std::vector<Check>();
 }
 
 unsigned FailureOracle::learnFrom(const std::string &text, unsigned first, unsigned count,

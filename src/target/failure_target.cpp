@@ -54,7 +54,7 @@ public:
     const Replay replay = form->test.value_or(Replay(form->command));
     const bool slow = form->filter || !form->test || failure.isEndless();
     FailureOracle::Aids aids{form->filter, controlMakers(*form, preprocessed), approach.steadier,
-                             digestOf(form->source.text)};
+                             digestOf(form->source.text), approach.form == 0 && form->test};
     auto oracle =
         std::make_unique<FailureOracle>(replay, original_.observation, *bug, task_.conditions,
                                         std::pow(patiencePerSetback, approach.setbacks), std::move(aids));
@@ -78,11 +78,19 @@ public:
         testLimits(original_.observation, task_.conditions.limits, original_.inputBytes(), 1));
   }
 
-  bool survives(const Repro &repro, const Runner &runner) const override {
+  bool survives(const Repro &repro, bool quickly, const Runner &runner) const override {
     constexpr double patience = 2;
-    Answer answer =
-        FailureOracle(Replay(repro.command), original_.observation, *bug, task_.conditions, patience, {})
-            .test(repro.text, runner);
+    const auto answerBy = [&](const Replay &replay) {
+      return FailureOracle(replay, original_.observation, *bug, task_.conditions, patience, {})
+          .test(repro.text, runner);
+    };
+    // The shortcut's prelude was made under other flags, so its errors say nothing.
+    const auto shortcut = quickly && repro.preprocessed
+                              ? compiler_.shortcut(repro.command, bug->failure(), repro.language, runner)
+                              : std::nullopt;
+    Answer answer = shortcut ? answerBy(*shortcut) : Answer();
+    if (!shortcut || !answer.missing.complaint.empty() || answer.missing.failsOtherwise)
+      answer = answerBy(Replay(repro.command));
     return answer.verdict == Verdict::Same &&
            std::cmp_less_equal(
                countOf(answer.flaws, Flaw::Error),

@@ -17,11 +17,11 @@ Command withoutItems(Command command, const std::vector<std::size_t> &items) {
 
 } // namespace
 
-Command dropNeedlessFlags(const Target &target, const Repro &repro, const Runner &runner) {
+Command dropNeedlessFlags(const Target &target, const Repro &repro, bool quickly, const Runner &runner) {
   const Command &command = repro.command;
   const auto survivesWithout = [&](const std::vector<std::size_t> &items, const Runner &by) {
     return target.survives({repro.text, withoutItems(command, items), repro.language, repro.preprocessed},
-                           by);
+                           quickly, by);
   };
   const auto architectures =
       llvm::count_if(command.options, [](const Option &option) { return option.role == Role::Architecture; });

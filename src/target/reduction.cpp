@@ -95,7 +95,9 @@ struct Reducer {
           judge(*setup.oracle, tidy, options.runner).verdict == Verdict::Same)
         repro.text = tidy;
     if (complete || options.secrets)
-      repro.command = dropNeedlessFlags(target, repro, options.runner);
+      repro.command = dropNeedlessFlags(target, repro,
+                                        /*quickly=*/complete && approach.form == 0 && approach.setbacks == 0,
+                                        options.runner);
     repro.text = target.completed(repro);
     result.verification = target.verify(repro, approach);
     if (!result.verification.changedText.empty())
@@ -152,6 +154,7 @@ struct Reducer {
     } catch (const Stopped &) {
       if (!working)
         throw;
+      options.stopping();
       options.runner.stop().acknowledge();
       return flaky ? *flaky : salvaged(history, *working, {.steadier = true});
     }
@@ -178,18 +181,24 @@ struct Reducer {
 
   /// False if the setup does not show the failure; otherwise it becomes the `working` one.
   bool shrink(Setup setup, std::optional<Setup> &working, History &history, Effort &effort) const {
+    History earlier = history;
     Schedule schedule(*setup.oracle, settingsFor(setup, history, effort));
     if (!start(schedule, setup, history))
       return false;
+    bool fails = true;
     const llvm::scope_exit keep([&] {
       addEffortOf(schedule, effort);
-      working = std::move(setup);
+      if (fails)
+        working = std::move(setup);
     });
     log::info("Reducing {}", counted(schedule.bestTokens(), "token"));
     options.started();
-    schedule.shrink();
-    schedule.polish();
-    return true;
+    fails = schedule.shrink();
+    if (fails)
+      schedule.polish();
+    else
+      history = std::move(earlier);
+    return fails;
   }
 };
 

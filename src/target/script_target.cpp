@@ -72,7 +72,9 @@ public:
     return setup;
   }
 
-  bool survives(const Repro & /*repro*/, const Runner & /*runner*/) const override { return false; }
+  bool survives(const Repro & /*repro*/, bool /*quickly*/, const Runner & /*runner*/) const override {
+    return false;
+  }
 
   Verification verify(const Repro &repro, const Approach & /*approach*/) const override {
     const Outcome outcome = oracle_.run(repro.text, task_.runner);

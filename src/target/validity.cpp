@@ -44,8 +44,7 @@ Answer ValidityOracle::test(const std::string &text, const Runner &runner) {
   return answer;
 }
 
-std::vector<Check> ValidityOracle::furtherChecks() {
-  std::vector<Check> checks = inner_->furtherChecks();
+std::vector<Check> ValidityOracle::afterReview(std::vector<Check> checks) {
   if (!slow_ && reviewedAllowed_)
     checks.insert(checks.begin(), [this](const std::string &text, const Runner &runner) {
       return Answer{passesReview(text, runner) ? Verdict::Same : Verdict::Different};

@@ -61,7 +61,7 @@ public:
     return setup;
   }
 
-  bool survives(const Repro &repro, const Runner &runner) const override {
+  bool survives(const Repro &repro, bool /*quickly*/, const Runner &runner) const override {
     return WrongCodeOracle(differentialFor(repro.command, false), ending_).test(repro.text, runner).verdict ==
            Verdict::Same;
   }

@@ -55,7 +55,8 @@ class Packages(Test):
         page = (ROOT / "packaging/cushrink.1").read_text().replace("\\-", "-")
         for subcommand in SUBCOMMANDS:
             self.assertIn(f".B {subcommand}\n", page)
-            for option in set(re.findall(r"--[a-z][a-z-]+", self.cushrink(subcommand, "--help").stdout)):
+            listed = self.cushrink(subcommand, "--help").stdout
+            for option in set(re.findall(r"^ +(?:-\w, ?)?(--[a-z][a-z-]+)", listed, re.MULTILINE)):
                 self.assertIn(option, page)
 
 

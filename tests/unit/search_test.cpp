@@ -47,8 +47,7 @@ std::string searchWords(int count, Oracle &oracle, unsigned jobs, std::size_t *t
   for (int at = 0; at < count; ++at)
     offer.candidates.push_back({{erase(tokens.span(at))}});
   Repairer repairer(oracle);
-  Finding finding;
-  search(offer, repairer, Runner(jobs), finding);
+  const Finding finding = search(offer, repairer, Runner(jobs));
   if (tests != nullptr)
     *tests = repairer.tests();
   return llvm::join(wordsIn(applyEdits(text, finding.edits)), " ");
@@ -97,10 +96,9 @@ TEST(Search, PutsBackWhatTheCompilerMisses) {
   });
   ParsedText parsed({text}, cudaLanguage(), {});
   const Candidates candidates = parsed.list(passNamed("unused-slice"), true, Runner());
-  Finding finding;
   Repairer repairer(oracle);
-  search({.tokens = parsed.tokens(), .candidates = candidates, .slicer = parsed.slicer()}, repairer, Runner(),
-         finding);
+  const Finding finding = search(
+      {.tokens = parsed.tokens(), .candidates = candidates, .slicer = parsed.slicer()}, repairer, Runner());
   EXPECT_EQ(applyEdits(text, finding.edits), "struct hidden {};  int x;");
 }
 
@@ -115,9 +113,8 @@ TEST(Search, PutsBackTheSpecialisationsThatABindingMisses) {
   ParsedText parsed({kept + "struct idle {};"}, cudaLanguage(), {});
   const Candidates candidates = parsed.list(passNamed("unused-slice"), true, Runner());
   Repairer repairer(oracle);
-  Finding finding;
-  search({.tokens = parsed.tokens(), .candidates = candidates, .slicer = parsed.slicer()}, repairer, Runner(),
-         finding);
+  const Finding finding = search(
+      {.tokens = parsed.tokens(), .candidates = candidates, .slicer = parsed.slicer()}, repairer, Runner());
   EXPECT_EQ(applyEdits(parsed.tokens().text(), finding.edits), kept);
 }
 
@@ -129,9 +126,9 @@ TEST(Search, GivesClassesTheirMembersBackWhenNoNameHelps) {
   ParsedText parsed({text}, cudaLanguage(), {});
   const Candidates candidates = parsed.list(passNamed("unused-slice"), true, Runner());
   Repairer repairer(oracle);
-  Finding finding;
-  search({.tokens = parsed.tokens(), .candidates = candidates, .slicer = parsed.slicer(), .slices = true},
-         repairer, Runner(), finding);
+  const Finding finding =
+      search({.tokens = parsed.tokens(), .candidates = candidates, .slicer = parsed.slicer(), .slices = true},
+             repairer, Runner());
   EXPECT_EQ(applyEdits(text, finding.edits), "struct A { int hidden(); };  A a;");
 }
 

@@ -18,6 +18,11 @@ struct Conditions {
   /// With `steady`, each number gives another fixed memory layout: a repeatable sample of what randomisation
   /// does.
   unsigned layout = 0;
+  /// For `compileTowards`: a step is taken to hang after this long, and the time to read its input.
+  struct Suspicion {
+    double seconds = HUGE_VAL;
+    double bytesPerSecond = 1;
+  } suspicion;
 
   /// Runs one step under these conditions, and reads what it did.
   Observation observe(const Invocation &invocation, Circumstances circumstances, const Runner &runner) const;
@@ -34,6 +39,8 @@ struct Compile {
   std::optional<std::size_t> failingStep;
   /// How many runs before this one compiled the same command.
   int missedRuns = 0;
+  /// The mangled name of the function that the compiler was working on, if it was asked to say.
+  std::optional<std::string> suspect;
   /// Holds the intermediate files and, as `output`, the result.
   ScratchFolder kept;
 
@@ -44,8 +51,14 @@ struct Compile {
 /// Runs the command once, writing nothing outside scratch space.
 Compile compile(const Command &command, const Conditions &conditions, const Runner &runner);
 
-/// The same command on sources with nothing in them. What that does is the fault of no source.
-Observation compileEmpty(const Command &command, const Conditions &conditions, const Runner &runner);
+/// As `Compiler::compileTowards`.
+std::optional<Compile> compileTowards(const Failure &goal, const Command &command,
+                                      const Conditions &conditions, const Runner &runner);
+
+/// The same command on sources with nothing in them, as far as `goal` if there is one. What that does is the
+/// fault of no source.
+Observation compileEmpty(const Command &command, const Conditions &conditions, const Runner &runner,
+                         const std::optional<Failure> &goal = {});
 
 /// What the user asked for.
 struct Task {

@@ -82,6 +82,13 @@ public:
 
   virtual Compile compile(const Command &command, const Conditions &conditions,
                           const Runner &runner) const = 0;
+  /// Runs only the steps that lead to the stage and architecture of `goal`, or without a stage to the first
+  /// device code. Empty if the compiler cannot be run so.
+  virtual std::optional<Compile> compileTowards(const Failure & /*goal*/, const Command & /*command*/,
+                                                const Conditions & /*conditions*/,
+                                                const Runner & /*runner*/) const {
+    return std::nullopt;
+  }
   /// The command without what adds code to its sources, or asks for code in them.
   virtual Command withoutSourceOptions(const Command &command) const { return command.without("-include"); }
   /// Whether something else accepts the source on which the task's compile ended in an error.

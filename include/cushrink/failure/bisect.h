@@ -17,4 +17,7 @@ struct PassRun {
 
 std::vector<PassRun> passesRunIn(StringRef output);
 
+/// The output as it would be had the passes not been named.
+std::string withoutPassRuns(StringRef output);
+
 } // namespace cushrink

@@ -16,6 +16,11 @@ struct Spending {
   Usage own;
 };
 
+/// Ends work that was begun on a guess, when the guess turns out wrong.
+struct Abandoned : std::exception {
+  const char *what() const noexcept override { return "abandoned"; }
+};
+
 /// How a piece of work runs processes: in its job's pool of slots, until the job is asked to stop or this
 /// piece is cancelled. Copies share the job.
 class Runner {
@@ -35,6 +40,8 @@ public:
   /// A runner whose runs also end as `Ending::Cancelled` once the token says so.
   Runner cancelledBy(std::stop_token token) const;
   bool isCancelled() const;
+  /// A runner that throws `Abandoned` once the token says so.
+  Runner abandonedBy(const std::stop_token &token) const;
 
   /// Calls `work(0)` to `work(count - 1)` side by side.
   void forEach(std::size_t count, llvm::function_ref<void(std::size_t)> work) const;
@@ -46,6 +53,7 @@ private:
   struct Job;
   std::shared_ptr<Job> job_;
   std::vector<std::stop_token> cancels_;
+  std::stop_token abandon_;
 };
 
 } // namespace cushrink

@@ -33,6 +33,7 @@ struct Finding {
   std::size_t tokens = 0;
   /// The candidates that are not worth trying again, by their place in the offer.
   std::vector<std::size_t> refused;
+  std::size_t tests = 0;
 };
 
 } // namespace cushrink

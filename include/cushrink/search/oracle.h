@@ -39,6 +39,8 @@ struct Answer {
   /// The flaws that the compiler itself reported, and the numbers of its warnings.
   Review flaws = {};
   std::set<unsigned> warnings;
+  /// From this text the oracle learns to accept others, which it may have rejected before.
+  bool learnt = false;
 };
 
 /// One question about a text. It may be asked from several threads at once.
@@ -50,9 +52,13 @@ public:
   virtual ~Oracle() = default;
   /// Called from several threads at once.
   virtual Answer test(const std::string &text, const Runner &runner) = 0;
+  /// What the first text is expected to get, where testing it would be dear and most likely tell nothing new.
+  virtual std::optional<Answer> presumption(const std::string & /*text*/) { return std::nullopt; }
   /// Checks that nearly every text passes once `test` has accepted it, so that they can wait for the last of
   /// a row of edits. They hold until the next `adopt`.
   virtual std::vector<Check> furtherChecks() { return {}; }
+  /// Those of them that fail too often to wait for the end of a round.
+  virtual std::vector<Check> promptChecks() { return furtherChecks(); }
   /// Called between passes with the text that the next candidates are made from.
   virtual void adopt(const std::string & /*text*/, const Answer & /*answer*/, const Runner & /*runner*/) {}
 };

@@ -18,6 +18,8 @@ public:
 
   /// The candidates of `passes.front()`; the other passes are those that will be asked for next.
   Candidates list(llvm::ArrayRef<const Pass *> passes, bool withGraph, const Runner &runner);
+  /// Whether `list` can answer without the parser.
+  bool hasListed(const Pass &pass, bool withGraph) const;
   /// Asks the parser now for what `list` will need.
   void prepare(llvm::ArrayRef<const Pass *> passes, bool withGraph, const Runner &runner);
   /// Null unless `list` has asked for the graph and got it.

@@ -36,6 +36,8 @@ struct Attempt {
   };
   Result result;
   Reached reached;
+  /// How many it took.
+  std::size_t tests = 0;
 };
 
 /// Makes a selection into a text and asks the oracle. If the compiler misses something that was dropped as
@@ -48,10 +50,12 @@ public:
   Attempt attempt(const Offer &offer, const Reached &from, Selection selection, const Runner &runner,
                   bool mustShrink = true);
   std::size_t tests() const { return tests_; }
+  /// For when the oracle has learnt to accept more. No attempt may be running.
+  void forgetRejections() { rejected_.clear(); }
 
 private:
   /// Empty if the text fails in the same way.
-  std::optional<MissingNames> ask(const Offer &offer, const std::string &text, Reached &reached,
+  std::optional<MissingNames> ask(const Offer &offer, const std::string &text, Attempt &attempt,
                                   const Runner &runner);
 
   Oracle &oracle_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cushrink/search/parsed_text.h"
-#include "cushrink/search/repairer.h"
+#include "cushrink/search/search.h"
 
 namespace cushrink {
 
@@ -42,10 +42,11 @@ public:
   Schedule(Oracle &oracle, Settings settings)
       : oracle_(oracle), settings_(std::move(settings)), repairer_(oracle) {}
 
-  /// Tests the first text, and parses it meanwhile. Only after `Verdict::Same` is there anything to shrink.
+  /// Tests the first text, unless the oracle presumes the answer, and parses it meanwhile. Only after
+  /// `Verdict::Same` is there anything to shrink.
   Answer start(const Source &source);
-
-  void shrink();
+  /// False if the presumption was wrong, and the first text does not fail.
+  bool shrink();
   /// Runs the final passes on the best text.
   void polish();
 
@@ -68,14 +69,30 @@ private:
     bool needsGraphFor(const Pass &pass) const;
   };
 
-  void runRound(Round round);
+  /// A text, and the pass that led to it.
+  struct Gain {
+    Source source;
+    Answer answer;
+    const Pass *pass = nullptr;
+  };
+
+  void runRound(Round round, llvm::ArrayRef<Pass> passes);
+  /// Makes the checks that have waited. If they fail, goes back to before the pass at fault and returns
+  /// false.
+  bool checkGains(const Round &round);
+  /// Tests the presumed text: by the opening slices or, if none of them fails, as a whole.
+  bool prove();
   /// Whether so much has gone that the passes at the top will find more.
   static bool startsAgain(const Round &round, const ParsedText &parsed);
   /// The next few of `rest` that apply to the text.
   std::vector<const Pass *> comingPasses(llvm::ArrayRef<Pass> rest, const Round &round,
                                          const ParsedText &parsed) const;
-  /// Runs the first of `rest`.
-  void runPass(llvm::ArrayRef<Pass> rest, const Round &round);
+  /// Runs passes from the start of `rest` until one changes the text or needs a parse. Returns those left.
+  llvm::ArrayRef<Pass> runPasses(llvm::ArrayRef<Pass> rest, const Round &round);
+  /// `rest` without those at its start that do not apply.
+  llvm::ArrayRef<Pass> skipIdle(llvm::ArrayRef<Pass> rest, const Round &round) const;
+  /// Takes in what the first of `rest` has found. False if it must run again.
+  bool conclude(const Prospect &prospect, llvm::ArrayRef<Pass> rest, const Round &round, double seconds);
   Offer offerOf(llvm::ArrayRef<Pass> rest, const Round &round);
   /// Moves on to what the first of `rest` has found. False if that fails the oracle's further checks.
   bool confirm(const Offer &offer, const Finding &finding, llvm::ArrayRef<Pass> rest, const Round &round);
@@ -84,6 +101,8 @@ private:
   /// Has the parser list the edits of the next few of `rest`.
   void prepare(ParsedText &parsed, llvm::ArrayRef<Pass> rest, const Round &round) const;
   void moveTo(std::unique_ptr<ParsedText> parsed, const Answer &answer, const Round &round);
+  /// The current text has passed every check.
+  void keepIfBest(const Round &round);
 
   Oracle &oracle_;
   Settings settings_;
@@ -92,6 +111,11 @@ private:
   /// The oracle's answer to the current text, and whether it has adopted that text.
   Answer answer_;
   bool adopted_ = false;
+  /// No text has been seen to fail yet.
+  bool presumed_ = false;
+
+  /// The last text that has passed every check and those since, if there are any.
+  std::vector<Gain> unchecked_;
 
   Source best_;
   Answer bestAnswer_;

@@ -13,6 +13,10 @@ void setFilter(std::function<std::string(StringRef)> filter);
 bool shows(Level level);
 void write(Level from, StringRef line);
 
+/// Keeps back progress until `release`, which returns a function that writes it. Warnings still go out.
+void hold();
+std::function<void()> release();
+
 /// A line that the next one replaces on a terminal; elsewhere a plain line every few seconds.
 void progress(StringRef line);
 void clearProgress();

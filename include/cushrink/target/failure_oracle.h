@@ -27,6 +27,8 @@ public:
     bool steady = false;
     /// The digest of the text that is the original's own code: wherever that crashes, it is the same bug.
     std::string originalDigest;
+    /// That text nearly always fails as the original does.
+    bool likelyFaithful = false;
   };
 
   /// `adopt` adds to `bug`, which must outlive the oracle.
@@ -34,7 +36,9 @@ public:
                 Aids aids);
 
   Answer test(const std::string &text, const Runner &runner) override;
+  std::optional<Answer> presumption(const std::string &text) override;
   std::vector<Check> furtherChecks() override;
+  std::vector<Check> promptChecks() override;
   void adopt(const std::string &text, const Answer &answer, const Runner &runner) override;
 
 private:

@@ -17,6 +17,8 @@ struct ReductionOptions {
   std::function<void()> started = [] {};
   /// Called with each better repro, which the oracle has accepted but which is not yet verified.
   std::function<void(const Source &, const Command &)> improved = [](const Source &, const Command &) {};
+  /// Called after a stop, before the best repro is verified. It may throw to do without one.
+  std::function<void()> stopping = [] {};
 };
 
 /// What a reduction has cost.

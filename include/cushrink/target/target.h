@@ -80,8 +80,8 @@ public:
   virtual std::string findSuspect() const { return ""; }
   virtual bool needsWholeProgram() const { return false; }
 
-  /// Whether a repro whose command has been changed still shows the failure.
-  virtual bool survives(const Repro &repro, const Runner &runner) const = 0;
+  /// Whether a repro whose command has been changed still shows the failure. `quickly` allows a shortcut.
+  virtual bool survives(const Repro &repro, bool quickly, const Runner &runner) const = 0;
   /// What a text that the oracle accepts becomes for its reader.
   virtual std::string completed(const Repro &repro) const { return repro.text; }
   /// Checks the repro as its reader will: the plain command in an empty folder, under the user's own limits.

@@ -14,10 +14,13 @@ public:
                  const Observation &original = {});
 
   Answer test(const std::string &text, const Runner &runner) override;
-  std::vector<Check> furtherChecks() override;
+  std::optional<Answer> presumption(const std::string &text) override { return inner_->presumption(text); }
+  std::vector<Check> furtherChecks() override { return afterReview(inner_->furtherChecks()); }
+  std::vector<Check> promptChecks() override { return afterReview(inner_->promptChecks()); }
   void adopt(const std::string &text, const Answer &answer, const Runner &runner) override;
 
 private:
+  std::vector<Check> afterReview(std::vector<Check> checks);
   bool passesReview(const std::string &text, const Runner &runner);
 
   std::unique_ptr<Oracle> inner_;

@@ -6,17 +6,15 @@
 #include "cushrink/compiler/nvcc/foreign.h"
 #include "cushrink/compiler/nvcc/forms.h"
 #include "cushrink/compiler/nvcc/options.h"
+#include "cushrink/compiler/nvcc/partial.h"
 #include "cushrink/compiler/nvcc/readers.h"
 #include "cushrink/compiler/nvcc/shortcut.h"
 #include "cushrink/compiler/nvcc/steps.h"
-#include "cushrink/failure/bisect.h"
 #include "cushrink/language/cuda/line_markers.h"
 #include "cushrink/process/shell.h"
 
 namespace cushrink {
 namespace {
-
-Words ciccPassLimit(int limit) { return {"--Xopt", formatted("-opt-bisect-limit={}", limit)}; }
 
 class Nvcc : public Compiler {
 public:
@@ -73,6 +71,11 @@ public:
     if (result.observation.result == Result::Compiles)
       result.observation.code = codeSizeOf(result.steps);
     return result;
+  }
+
+  std::optional<Compile> compileTowards(const Failure &goal, const Command &command,
+                                        const Conditions &conditions, const Runner &runner) const override {
+    return runStepsTowards(goal, command, conditions, runner);
   }
 
   Command withoutSourceOptions(const Command &command) const override {
@@ -134,13 +137,7 @@ public:
   }
 
   std::string suspectOf(const Task &task, const Compile &original, const Limits &limits) const override {
-    if (original.observation.failure->stage != Stage::Cicc || !original.failingStep)
-      return "";
-    Invocation invocation = invocationOf(original.steps[*original.failingStep], task.command.folder, limits);
-    llvm::append_range(invocation.words, ciccPassLimit(unlimitedPasses));
-    invocation.steady = true;
-    const std::vector<PassRun> passes = passesRunIn(task.runner.run(invocation).output);
-    return passes.empty() ? "" : passes.back().function;
+    return ciccSuspectOf(task, original, limits);
   }
 
   std::vector<std::pair<Command, Failure>> controls(const Command &command,

@@ -62,10 +62,7 @@ std::vector<Step> stepsUpTo(const Failure &failure, const std::vector<Step> &pla
       failure.stage == Stage::Nvlink ? stepsToLink(plan, failure.architecture) : std::vector{*frontEnd};
   if (failure.stage == Stage::Ptxas)
     steps.push_back(*stepFor(plan, failure.stage, failure.architecture));
-  // Otherwise cicc reads the file that cudafe++ would have written.
-  for (Step &step : steps)
-    if (step.stage == Stage::Cicc && !llvm::is_contained(step.words, "--gen_module_id_file"))
-      step.words.insert(step.words.begin() + 1, "--gen_module_id_file");
+  llvm::transform(steps, steps.begin(), standingAlone);
   return failure.stage == Stage::Nvlink && steps.size() != 2 * units + 1 ? std::vector<Step>() : steps;
 }
 

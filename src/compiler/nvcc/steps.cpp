@@ -57,6 +57,13 @@ const Step *frontEndFor(const std::vector<Step> &steps, Stage stage, StringRef a
                  architecture);
 }
 
+Step standingAlone(Step step) {
+  // Otherwise cicc reads the file that cudafe++ would have written.
+  if (step.stage == Stage::Cicc && !llvm::is_contained(step.words, "--gen_module_id_file"))
+    step.words.insert(step.words.begin() + 1, "--gen_module_id_file");
+  return step;
+}
+
 Invocation invocationOf(const Command &command, const fs::path &kept, const Limits &limits) {
   Invocation invocation{command.words(), command.folder, command.environment, limits};
   // The messages that we read are the English ones.

@@ -15,12 +15,14 @@ llvm::ArrayRef<Pass> cudaPasses() {
   static const auto table = std::to_array<Pass>({
       {"comments", removeComments, Bulk | Always},
       {"digraphs", replaceDigraphs, Always | MayGrow},
-      {"access", openAccess, Always | MayGrow, 200'000},
+      {"access", openAccess, Always | MayGrow, 30'000},
       {"counts", lowerCounts, ForSlowTests | Always | MayGrow | Ordered, 10'000},
       {"probes", probeSuspects, Slices | Ordered},
       {"suspect-slice", sliceFromSuspect, Slices},
       {"source-slice", sliceFromSource, Slices | Ordered},
       {"unused-slice", sliceUnused, Slices},
+      // A large text is sliced before it is worth a test that removes nothing.
+      {"access", openAccess, Always | MayGrow, 200'000},
       {"all-probes", probeAllFunctions, Slices | Locates, 200'000},
       {"lambdas", nameLambdas, Always | MayGrow | Bulk, 60'000},
       // Again, for the functions that take what was a lambda.

@@ -98,7 +98,7 @@ public:
                                                   rig_.language, /*slow=*/false)};
   }
 
-  bool survives(const Repro &repro, const Runner &runner) const override {
+  bool survives(const Repro &repro, bool /*quickly*/, const Runner &runner) const override {
     return LaunchOracle(rig_.benchFor(repro.command), saved_).test(repro.text, runner).verdict ==
            Verdict::Same;
   }

@@ -21,6 +21,9 @@ const Step *stepFor(const std::vector<Step> &steps, Stage stage, StringRef archi
 /// The step that reads preprocessed text on the way to `stage`: cicc for itself and for ptxas, else cudafe++.
 const Step *frontEndFor(const std::vector<Step> &steps, Stage stage, StringRef architecture);
 
+/// The step, able to run although cudafe++ has not.
+Step standingAlone(Step step);
+
 /// The steps that the command would run, were its files kept in `kept`. None if it refuses to say.
 std::vector<Step> planSteps(const Command &command, const fs::path &kept, const Runner &runner);
 

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "cushrink/target/reduction.h"
+
+#include <future>
+
+namespace cushrink {
+
+/// A reduction that begins while the first compile is still running, from a shorter compile of the device
+/// code alone. It counts only if the first compile then fails in the same way, and until then it writes
+/// nothing.
+class HeadStart {
+public:
+  /// `resume` of the options is called at once, from another thread.
+  HeadStart(const Task &task, ReductionOptions options);
+  ~HeadStart();
+
+  /// Takes the first compile's failure, and says whether it is the one being reduced.
+  bool confirm(const std::optional<Failure> &failure);
+  /// These two are for after `confirm` has said yes.
+  const Target &target() const { return *target_; }
+  Reduction finish();
+
+private:
+  std::optional<Reduction> run();
+  void abandon();
+
+  std::stop_source abandon_;
+  Task task_;
+  ReductionOptions options_;
+  std::optional<Compile> early_;
+  std::unique_ptr<Target> target_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool compiled_ = false;
+  bool confirmed_ = false;
+  /// What the reduction has had to tell before it was confirmed.
+  std::function<void()> heldLog_;
+  bool started_ = false;
+  std::optional<std::pair<Source, Command>> best_;
+  std::future<std::optional<Reduction>> result_;
+};
+
+} // namespace cushrink
