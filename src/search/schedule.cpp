@@ -1,6 +1,7 @@
 #include "cushrink/search/schedule.h"
 
 #include "cushrink/search/locate.h"
+#include "cushrink/search/regulate.h"
 #include "cushrink/system/log.h"
 #include "cushrink/system/stopwatch.h"
 
@@ -34,6 +35,8 @@ std::string fingerprintOf(const Pass &pass, const Candidate &candidate, const To
   }
   return digestOf(description);
 }
+
+bool hasOwnSearch(const Pass &pass) { return pass.is(Pass::Locates) || pass.is(Pass::Regulates); }
 
 Offset offsetOfLine(StringRef text, unsigned line) {
   std::size_t at = 0;
@@ -110,9 +113,7 @@ std::vector<const Pass *> Schedule::comingPasses(llvm::ArrayRef<Pass> rest, cons
     const bool probes = pass.is(Pass::Slices) && std::holds_alternative<Pass::OnAst>(pass.list);
 
     const bool suitsTarget = settings_.wholeProgram ? !probes : !pass.is(Pass::ForPrograms);
-    if (coming.size() < most && suitsTarget &&
-        (!pass.is(Pass::ForSlowTests) ||
-         (settings_.slow && tallies_.find(pass.name.str()) == tallies_.end())) &&
+    if (coming.size() < most && suitsTarget && (!pass.is(Pass::Regulates) || settings_.slow) &&
         parsed.size() <= pass.mostTokens && pass.is(Pass::Final) == round.polishes &&
         (!pass.is(Pass::Locates) || parsed.size() > smallText) &&
         (!pass.is(Pass::LastResort) || round.lastResorts || parsed.defeatedParser()))
@@ -207,6 +208,8 @@ bool Schedule::conclude(const Prospect &prospect, llvm::ArrayRef<Pass> rest, con
     refused_.insert(fingerprints.begin(), fingerprints.end());
   else
     distrusted_.insert(&pass);
+  if (pass.is(Pass::Regulates) && !finding.edits.empty())
+    refused_.clear();
 
   seconds += stopwatch.seconds();
   PassTally &tally = tallies_[pass.name.str()];
@@ -236,7 +239,7 @@ llvm::ArrayRef<Pass> Schedule::runPasses(llvm::ArrayRef<Pass> rest, const Round 
     return &opened.back().second;
   };
   const auto next = [&]() -> Prospect * {
-    return opened.empty() || (!rest.empty() && !rest.front().is(Pass::Locates) &&
+    return opened.empty() || (!rest.empty() && !hasOwnSearch(rest.front()) &&
                               current_->hasListed(rest.front(), round.needsGraphFor(rest.front())))
                ? open()
                : nullptr;
@@ -246,8 +249,9 @@ llvm::ArrayRef<Pass> Schedule::runPasses(llvm::ArrayRef<Pass> rest, const Round 
   };
   const std::size_t testsBefore = tests();
   try {
-    if (Prospect *probes = rest.front().is(Pass::Locates) ? open() : nullptr)
-      locate(probes->offer, repairer_, settings_.runner, probes->finding);
+    if (Prospect *only = hasOwnSearch(rest.front()) ? open() : nullptr)
+      (opened.front().first.front().is(Pass::Locates) ? locate : regulate)(only->offer, repairer_,
+                                                                           settings_.runner, only->finding);
     else
       search(next, repairer_, settings_.runner, [&] {
         settings_.observer.tested(

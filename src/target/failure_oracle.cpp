@@ -28,8 +28,10 @@ Limits testLimits(const Observation &original, const Limits &users, std::size_t 
   const auto roomFor = [](std::uint64_t peak) { return leastBytes + margin * peak; };
   Limits limits{leastSeconds + margin * original.seconds, roomFor(original.peakBytes)};
   if (kind == Kind::Hang) {
-    limits.culprit = {original.blame.program, patience * (culpritSeconds + size / readPerSecond),
-                      users.bytes};
+    // An assembler reads no headers, and takes a hundredth of a second on a small kernel.
+    constexpr double assemblersSeconds = 0.25;
+    const double least = original.failure->stage == Stage::Ptxas ? assemblersSeconds : culpritSeconds;
+    limits.culprit = {original.blame.program, patience * (least + size / readPerSecond), users.bytes};
     limits.seconds = std::max(limits.seconds, limits.culprit->seconds);
   }
   if (kind == Kind::OutOfMemory) {

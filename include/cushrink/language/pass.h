@@ -43,8 +43,8 @@ struct Pass {
     ForPrograms = 128,
     /// Its candidates are probes, of which the first that fails is wanted.
     Locates = 256,
-    /// Only while the failure is that the compile takes long.
-    ForSlowTests = 512,
+    /// Only for a compile that takes long. Its candidates are pairs, as `regulate` takes them.
+    Regulates = 512,
   };
 
   StringRef name;

@@ -19,7 +19,7 @@ struct DependencyGraph {
     Inert,
     /// One that is compiled even if nothing uses it.
     Active,
-    /// A kernel: kept until it is released, whether or not anything launches it.
+    /// A kernel, or the declaration that fails: kept until it is released, whether or not anything uses it.
     Kernel,
     Namespace,
     /// Dead bodies leave a declaration behind.

@@ -16,11 +16,12 @@ llvm::ArrayRef<Pass> cudaPasses() {
       {"comments", removeComments, Bulk | Always},
       {"digraphs", replaceDigraphs, Always | MayGrow},
       {"access", openAccess, Always | MayGrow, 30'000},
-      {"counts", lowerCounts, ForSlowTests | Always | MayGrow | Ordered, 10'000},
+
       {"probes", probeSuspects, Slices | Ordered},
       {"suspect-slice", sliceFromSuspect, Slices},
       {"source-slice", sliceFromSource, Slices | Ordered},
       {"unused-slice", sliceUnused, Slices},
+      {"constants", foldConstants, Bulk | MayGrow, 200'000},
       // A large text is sliced before it is worth a test that removes nothing.
       {"access", openAccess, Always | MayGrow, 200'000},
       {"all-probes", probeAllFunctions, Slices | Locates, 200'000},
@@ -28,6 +29,7 @@ llvm::ArrayRef<Pass> cudaPasses() {
       // Again, for the functions that take what was a lambda.
       {"all-probes", probeAllFunctions, Slices | Locates, 60'000},
       {"roots", releaseRoots, Slices | Bulk | Ordered},
+      {"counts", raiseCounts, Regulates | Always | MayGrow, 20'000},
       {"print-earlier", printEarlier, ForPrograms | MayGrow | Always, 2'000},
       {"statements", removeStatements, Ordered, 400'000},
       {"bodies", removeBodies, 0, 400'000},
@@ -54,11 +56,13 @@ llvm::ArrayRef<Pass> cudaPasses() {
       {"variables", removeVariables, 0, 20'000},
       {"classes", replaceClasses, 0, 20'000},
       {"asm", simplifyAsm, 0, 20'000},
+      {"casts", simplifyCasts, Bulk, 20'000},
       {"chunks", removeChunks, LastResort | Ordered},
       {"list-items", removeListItems, LastResort | Ordered, 20'000},
       {"brackets", simplifyBrackets, LastResort, 20'000},
       {"literals", simplifyLiterals, LastResort | Bulk, 20'000},
       {"token-windows", removeTokens, LastResort | Ordered, 1'000},
+      {"merging", mergeDeclarations, Final | Bulk, 20'000},
       {"define", defineFunctions, Final | MayGrow | Ordered, 20'000},
       {"rename", passes::rename, Final | MayGrow | Ordered, 200'000},
   });

@@ -13,6 +13,7 @@ Candidates removeDeclarations(Ast &ast);
 Candidates removeStatements(Ast &ast);
 Candidates unwrapStatements(Ast &ast);
 Candidates hoistOperands(Ast &ast);
+Candidates foldConstants(Ast &ast);
 Candidates replaceByValues(Ast &ast);
 Candidates replaceByInputs(Ast &ast);
 Candidates resolveTypes(Ast &ast);

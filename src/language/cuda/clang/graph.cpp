@@ -16,6 +16,10 @@ PartKind kindOf(const Unit &unit, const Ast &ast) {
   const Decl *declaration = unwrapped(unit.declarations.back());
   if (declaration->isTemplated())
     return PartKind::Inert;
+  // All else is there for its sake, so it must be the first root.
+  if (isa<StaticAssertDecl, VarDecl>(declaration) && declaration->getDeclContext()->isFileContext() &&
+      unit.span.contains(ast.clues.suspectOffset))
+    return PartKind::Kernel;
   if (const auto *function = dyn_cast<FunctionDecl>(declaration); function != nullptr && ast.bodyOf(function))
     return ast.isMarked(function, "__global__") ? PartKind::Kernel : PartKind::Active;
   const auto *variable = dyn_cast<VarDecl>(declaration);

@@ -45,8 +45,12 @@ void GraphBuilder::addMemberNeeds(const Decl *member) {
   const auto *record = dyn_cast<CXXRecordDecl>(member->getDeclContext());
   if (record == nullptr || record->isDependentContext() || !record->hasDefinition())
     return;
-  // A member's declaration is instantiated with its class, even if only another instantiation uses it.
-  if (record->getTemplateInstantiationPattern() != nullptr && !member->isImplicit())
+  // A member's declaration is instantiated with its class, even if only another instantiation uses it. The
+  // instances of a member template are not.
+  const auto *function = dyn_cast<FunctionDecl>(member);
+  const bool isInstance =
+      isGenerated(member) && (function == nullptr || function->getPrimaryTemplate() != nullptr);
+  if (record->getTemplateInstantiationPattern() != nullptr && !member->isImplicit() && !isInstance)
     if (const Node part = partAt(ast_.offsetOf(member->getCanonicalDecl()->getLocation())); part != noNode)
       addRule({nodeOf(record), part}, nodeOf(member));
   const auto *method = dyn_cast<CXXMethodDecl>(unwrapped(member));
@@ -77,8 +81,7 @@ void GraphBuilder::addFunctionUses(const FunctionDecl *function, llvm::SmallVect
   if (const auto *method = dyn_cast<CXXMethodDecl>(function))
     for (const CXXMethodDecl *overridden : method->overridden_methods())
       addRule({nodeOf(method->getParent()), nodeOf(overridden)}, bodyNodeOf(function));
-  if (const auto *guide = dyn_cast<CXXDeductionGuideDecl>(function); guide != nullptr && !guide->isImplicit())
-    addEdge(nodeOf(guide->getDeducedTemplate()), node);
+
   if (function->getTemplateSpecializationKind() == TSK_ExplicitInstantiationDefinition) {
     const Offset at = ast_.offsetOf(function->getPointOfInstantiation());
     addEdge(partAt(at), bodyNodeOf(function), at);
@@ -93,6 +96,12 @@ void GraphBuilder::addFunctionUses(const FunctionDecl *function, llvm::SmallVect
   if (const TemplateArgumentList *arguments = function->getTemplateSpecializationArgs())
     collectTags(arguments->asArray(), tags);
   addNodesOf(tags, premises);
+  if (const auto *guide = dyn_cast<CXXDeductionGuideDecl>(function);
+      guide != nullptr && !guide->isImplicit()) {
+    llvm::SmallVector<Node> needed(premises.begin(), premises.end());
+    needed.push_back(nodeOf(guide->getDeducedTemplate()));
+    addRule(needed, node);
+  }
 }
 
 // Clang keeps no trace of what was looked up while it tested a constraint or a SFINAE condition, or chose a

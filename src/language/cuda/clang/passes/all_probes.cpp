@@ -4,23 +4,44 @@
 // first probe that fails is of a function that has the failure in itself.
 
 #include "../probe.h"
-#include "cushrink/language/cuda/extent.h"
 
 #include <llvm/ADT/StringSet.h>
 
 namespace cushrink::passes {
 
+namespace {
+
+/// Such an error is in no function, and the slice from its line is the way to it.
+bool failsAtNamespaceScope(Ast &ast) {
+  const Offset suspect = ast.clues.suspectOffset;
+  const Unit *unit = suspect == noOffset ? nullptr : ast.outermostUnitAt(suspect);
+  return unit != nullptr && !unit->declarations.empty() &&
+         isa<clang::VarDecl, clang::StaticAssertDecl, clang::TypedefNameDecl>(
+             unwrapped(unit->declarations.back()));
+}
+
+/// By how much code each leads to, so that the first groups are the cheapest to test.
+std::vector<const clang::FunctionDecl *> lightestFirst(const Ast &ast, const Calls &calls) {
+  llvm::DenseMap<const clang::FunctionDecl *, double> weights;
+  for (const clang::FunctionDecl *function : calls.all) {
+    const double weight = weights[function] +=
+        ast.sizeOf(ast.spanOf(function->getSourceRange()).value_or(Span()));
+    for (const clang::FunctionDecl *caller : calls.callers.lookup(function->getCanonicalDecl()))
+      weights[caller] += caller != function ? weight : 0;
+  }
+  std::vector<const clang::FunctionDecl *> functions(calls.all.begin(), calls.all.end());
+  llvm::stable_sort(functions, [&](const auto *a, const auto *b) { return weights[a] < weights[b]; });
+  return functions;
+}
+
+} // namespace
+
 Candidates probeAllFunctions(Ast &ast) {
+  if (failsAtNamespaceScope(ast))
+    return {};
   const Calls calls = callsIn(ast);
   Candidates candidates;
-  // An error at namespace scope is in no function, and the slice from its line is the way to it.
-  const Offset suspect = ast.clues.suspectOffset;
-  if (const TokenRange around =
-          suspect == noOffset ? TokenRange() : declarationAround(ast.tokens, ast.tokens.indexAt(suspect));
-      around.size() > 0 && !isOneOf(ast.tokens[around.first], {"template"}) &&
-      ast.tokens[around.last] == ";" && ast.tokens.enclosing(around.first) < 0)
-    return candidates;
-  for (const clang::FunctionDecl *function : calls.all) {
+  for (const clang::FunctionDecl *function : lightestFirst(ast, calls)) {
     const bool deviceOnly = ast.isMarked(function, "__device__") && !ast.isMarked(function, "__host__");
     addProbe(ast, function, deviceOnly || calls.onDevice.contains(function) ? Side::Device : Side::Host,
              candidates);
