@@ -20,6 +20,7 @@ from typing import Any
 
 import benchmark_clients
 import benchmark_cvise
+import benchmark_jobs
 import benchmark_plot
 from generated_inputs import longer_polynomial
 
@@ -63,7 +64,7 @@ def reduce(folder: Path, options: list[str]) -> Report:
         if "conda" in case:
             folder, environment = benchmark_clients.prepared(folder, case, Path(output) / "client")
             options += ["--timeout", "10"] if case["kind"] == "hang" else []
-        else:
+        elif "--toolkit" not in options:
             options += ["--toolkit", case["toolkit"]]
         words = [
             str(CUSHRINK),
@@ -160,6 +161,23 @@ def longer_case(scratch: Path) -> Path:
     return folder
 
 
+def scaling_with_jobs(scratch: Path) -> None:
+    """The time of the passes with a cicc that sleeps. Each run is repeated until it meets no new text."""
+    folder = ROOT / "cases/programs/cub-packet-verifier"
+    real = Path(benchmark_cvise.nvcc_of(CUSHRINK, case_at(folder)["toolkit"]))
+    toolkit = benchmark_jobs.sleeping_toolkit(real, scratch).parents[1]
+    misses = scratch / "cache/misses"
+    heading("Jobs", "Tokens", "Tests", "Seconds in passes", "Tests that ran the real cicc")
+    for jobs in (1, 2, 16):
+        for _ in range(4):
+            misses.write_text("")
+            report = reduce(folder, ["--no-sweep", "-j", str(jobs), "--toolkit", str(toolkit)])
+            if len(misses.read_text()) < report["stats"]["tests"] / 20:
+                break
+        seconds = sum(tally["seconds"] for tally in report["stats"]["passes"].values())
+        row(jobs, report["repro"]["tokens"], report["stats"]["tests"], f"{seconds:.1f}", len(misses.read_text()))
+
+
 def timed(*words: object, folder: Path | None = None) -> float:
     start = time.monotonic()
     subprocess.run([str(word) for word in words], cwd=folder, capture_output=True, check=False)
@@ -195,7 +213,7 @@ def main() -> None:
         "names",
         nargs="*",
         default=["programs", "small"],
-        help="programs, small, kinds, hard, other, capture, scaling, nightly, or cases",
+        help="programs, small, kinds, hard, other, capture, scaling, jobs, nightly, or cases",
     )
     parser.add_argument("--sweep", action="store_true", help="sweep too, and time that")
     parser.add_argument("--passes", action="store_true", help="show the tests and gains of each pass")
@@ -250,6 +268,8 @@ def main() -> None:
                 arguments.svg.write_text(benchmark_plot.draw(panels))
         if "capture" in arguments.names:
             benchmark_clients.print_overheads(CUSHRINK, Path(scratch))
+        if "jobs" in arguments.names:
+            scaling_with_jobs(Path(scratch))
         if "nightly" in arguments.names:
             nightly(Path(scratch))
 

@@ -154,6 +154,7 @@ private:
     const Task &task = subject_.task;
     if (!report_.script.empty())
       return true;
+    const double reproSeconds = options_.sinceStart.seconds();
     try {
       startBudget(0);
       subject_.addWindowsFindings(report_);
@@ -162,11 +163,15 @@ private:
                            task.command.compiler->findingsOn(
                                task, *original_, Replay(reduction.repro.command), reduction.repro.text));
       report_.stepReduction = reduceFailingStep(reduction.repro, task, bug.failure());
+      // The whole job should take at most twice as long as the repro did, or this much longer.
+      constexpr double leastSeconds = 15;
+      const double secondsLeft =
+          std::max(reproSeconds, leastSeconds) - (options_.sinceStart.seconds() - reproSeconds);
       if (wrongCode_)
         wrongCode_->explain(bug, reduction);
       else if (!options_.noSweep && original_)
         explainRepro(task, *original_, bug, reduction, !options_.anonymize && subject_.hasUsersFiles(),
-                     report_.explanation);
+                     secondsLeft, report_.explanation);
     } catch (const Stopped &) {
       log::info("Stopped; the report has what was found so far");
       return false;

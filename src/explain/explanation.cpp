@@ -29,27 +29,37 @@ Observation compileOnce(const Command &command, const Conditions &conditions, co
 
 /// What the sweep of the repro has shown, tried on the original. `cheap` says that it compiles in a moment.
 void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, bool cheap, bool mayQuoteSource,
-                     const Trial &compileOriginal, Explanation &explanation) {
+                     const Trial &compileOriginal, const HasTime &hasTime, Explanation &explanation) {
   log::info("Trying toolkits and workarounds on the original");
   const Stopwatch stopwatch;
+  std::optional<Workaround> patch;
+  if (mayQuoteSource && repro.language->traits.name == languages().front()->traits.name)
+    patch = trySourceChanges(task, bug, proposeSourceChanges(explanation.lines, repro.text, bug.failure()),
+                             compileOriginal, hasTime);
+  if (patch)
+    explanation.workarounds = {*patch};
 
   // A toolkit that has been confirmed is a workaround too.
   std::mutex mutex;
   std::map<Words, Observation> known;
+  std::atomic<bool> helped = patch.has_value();
   const Trial remembered = [&](const Command &command, const Runner &runner) {
     if (const std::scoped_lock lock(mutex); known.contains(command.words()))
       return known[command.words()];
+    if (helped && !hasTime())
+      return Observation{.result = Result::NoAnswer};
     const Observation seen = compileOriginal(command, runner);
+    if (seen.result == Result::Compiles)
+      helped = true;
     if (const std::scoped_lock lock(mutex); seen.result != Result::NoAnswer)
       known[command.words()] = seen;
     return seen;
   };
+  // The workarounds have first claim on the time, but what the confirmation finds can change them.
+  workaroundsFrom(explanation.sweep, task, remembered, repro.text);
   confirmOnOriginal(explanation.sweep, task, bug, cheap, remembered);
-  explanation.workarounds = workaroundsFrom(explanation.sweep, task, remembered, repro.text);
-  if (mayQuoteSource && repro.language->traits.name == languages().front()->traits.name)
-    if (auto patch = trySourceChanges(
-            task, bug, proposeSourceChanges(explanation.lines, repro.text, bug.failure()), compileOriginal))
-      explanation.workarounds.insert(explanation.workarounds.begin(), *patch);
+  llvm::append_range(explanation.workarounds,
+                     workaroundsFrom(explanation.sweep, task, remembered, repro.text));
   explanation.secondsOnOriginal = stopwatch.seconds();
 }
 
@@ -96,15 +106,16 @@ void explainWrongCode(const Task &task, const Bug &bug, const Reduction &reducti
         return judgeRun(Replay(command).runWhole(repro.text, task.conditions, runner), command, task, how,
                         bug.failure(), reduction.verification.output, reduction.verification.expectedOutput);
       });
-  const std::vector<Workaround> references = explanation.workarounds;
-  checkOnOriginal(task, repro, bug, /*cheap=*/false, mayQuoteSource, tryOriginal, explanation);
+  const std::vector<Workaround> references = std::exchange(explanation.workarounds, {});
+  checkOnOriginal(
+      task, repro, bug, /*cheap=*/false, mayQuoteSource, tryOriginal, [] { return true; }, explanation);
   if (llvm::none_of(explanation.workarounds, std::mem_fn(&Workaround::verified)))
     llvm::append_range(explanation.workarounds, references);
   explanation.seconds = stopwatch.seconds();
 }
 
 void explainRepro(const Task &task, const Compile &original, const Bug &bug, const Reduction &reduction,
-                  bool mayQuoteSource, Explanation &explanation) {
+                  bool mayQuoteSource, double seconds, Explanation &explanation) {
   const Stopwatch stopwatch;
   const Repro &repro = reduction.repro;
   const bool crashes = bug.failure().kind == Kind::Crash;
@@ -112,15 +123,19 @@ void explainRepro(const Task &task, const Compile &original, const Bug &bug, con
       testLimits(original.observation, task.conditions.limits, repro.text.size() + preludeBytes, 1),
       task.conditions.match, /*steady=*/crashes};
   log::info("Sweeping toolkits and flags");
-  explanation.pass = findGuiltyPass(repro, bug, quick, task.runner);
-  explanation.passingVariant = findPassingVariant(repro, bug, quick, task.runner);
   const Rate ofRepro{reduction.verification.failedRuns, reduction.verification.runs};
-  explanation.sweep =
-      sweep(task.withCommand(repro.command), bug,
-            repeating(ofRepro, quick,
-                      [&](const Command &command, const Conditions &conditions, const Runner &runner) {
-                        return Replay(command).run(repro.text, conditions, runner);
-                      }));
+  const Trial tryRepro = repeating(
+      ofRepro, quick, [&](const Command &command, const Conditions &conditions, const Runner &runner) {
+        return Replay(command).run(repro.text, conditions, runner);
+      });
+  task.runner.forEach(2, [&](std::size_t part) {
+    if (part == 0) {
+      explanation.pass = findGuiltyPass(repro, bug, quick, task.runner);
+      explanation.passingVariant = findPassingVariant(repro, bug, quick, task.runner);
+    } else {
+      explanation.sweep = sweep(task.withCommand(repro.command), bug, tryRepro);
+    }
+  });
   constexpr double cheapSeconds = 2;
   const bool cheap = original.observation.seconds < cheapSeconds;
   Rate ofOriginal;
@@ -128,13 +143,18 @@ void explainRepro(const Task &task, const Compile &original, const Bug &bug, con
     ofOriginal = measureRate(task, original);
   // A flaky crash tends to show without address randomisation.
   const Conditions whole{task.conditions.limits, task.conditions.match, /*steady=*/ofOriginal.isFlaky()};
+  // A compile that succeeds goes on to the steps that the failing one did not reach.
+  constexpr double wholeToFailing = 1.5;
+  const HasTime hasTime = [&] {
+    return cheap || stopwatch.seconds() + wholeToFailing * original.observation.seconds < seconds;
+  };
   checkOnOriginal(task, repro, bug, cheap, mayQuoteSource,
                   repeating(ofOriginal, whole,
                             [](const Command &command, const Conditions &conditions, const Runner &runner) {
                               return compileOnce(command.compiler->measuringCode(command), conditions,
                                                  runner);
                             }),
-                  explanation);
+                  hasTime, explanation);
   explanation.seconds = stopwatch.seconds();
 }
 

@@ -75,7 +75,8 @@ StringRef nameOf(Workaround::Type type) {
 }
 
 std::optional<Workaround> trySourceChanges(const Task &task, const Bug &bug,
-                                           std::vector<SourceChange> changes, const Trial &compile) {
+                                           std::vector<SourceChange> changes, const Trial &compile,
+                                           const HasTime &hasTime) {
   if (changes.empty())
     return std::nullopt;
   changes.resize(std::min(changes.size(), mostSourceChanges));
@@ -89,6 +90,8 @@ std::optional<Workaround> trySourceChanges(const Task &task, const Bug &bug,
   const auto found = task.runner.first(changes.size() + 1, [&](std::size_t at, const Runner &runner) {
     if (at == 0)
       return !bug.isResembledBy(compileCopy(original, runner));
+    if (at > 1 && !hasTime())
+      return false;
     Snapshot changed = original;
     for (auto &[name, bytes] : changed)
       if (resolved(name) == resolved(changes[at - 1].file))
@@ -127,7 +130,8 @@ std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, co
                              .description = proposal.description,
                              .verified = verified,
                              .flags = proposal.flags,
-                             .code = seen.code};
+                             .code = seen.code,
+                             .tried = seen.result != Result::NoAnswer};
       if (verified)
         break;
     }

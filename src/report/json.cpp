@@ -48,6 +48,8 @@ void addExplanation(const Explanation &explanation, Json &json) {
     workarounds.push_back({{"type", nameOf(workaround.type)},
                            {"description", workaround.description},
                            {"verified_on_original", workaround.verified}});
+    if (!workaround.tried)
+      workarounds.back()["tried_on_original"] = false;
     if (!workaround.cost().empty())
       workarounds.back()["cost"] = workaround.cost();
     if (!workaround.flags.empty())

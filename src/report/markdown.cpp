@@ -168,7 +168,8 @@ std::string workaroundSection(const Report &report) {
     text +=
         formatted("- {}. {}\n", markdownSentence(workaround.description),
                   workaround.verified ? "Verified on the original source."
-                                      : "Helps the repro, but the original source does not compile with it.");
+                  : workaround.tried  ? "Helps the repro, but the original source does not compile with it."
+                                      : "Helps the repro; not tried on the original source.");
     if (!workaround.cost().empty())
       text += "  " + workaround.cost() + "\n";
     if (!workaround.applyIn.empty())

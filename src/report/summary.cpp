@@ -103,10 +103,11 @@ std::string workaroundPart(const Report &report) {
   const std::vector<Workaround> &workarounds = report.explanation.workarounds;
   std::string text = workarounds.empty() ? "" : "\nWorkarounds, cheapest first:\n";
   for (const Workaround &workaround : workarounds)
-    text +=
-        formatted("  - {} ({})\n{}", workaround.description,
-                  workaround.verified ? "verified on your source" : "helps the repro, but not your source",
-                  workaround.cost().empty() ? "" : "    " + workaround.cost() + "\n");
+    text += formatted("  - {} ({})\n{}", workaround.description,
+                      workaround.verified ? "verified on your source"
+                      : workaround.tried  ? "helps the repro, but not your source"
+                                          : "helps the repro; `cushrink sweep` tries it on your source",
+                      workaround.cost().empty() ? "" : "    " + workaround.cost() + "\n");
   if (report.foundNoWorkaround())
     text += "\nNo workaround was found that lets your source compile.\n";
   return text + (report.reduction && !workaroundCMake(report).empty()

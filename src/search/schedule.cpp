@@ -18,6 +18,8 @@ constexpr std::size_t smallText = 150;
 constexpr std::size_t quicklyRedone = 400;
 /// Above this size a slice mostly succeeds, and what the other passes have listed is thrown away.
 constexpr std::size_t largeText = 10'000;
+/// From here on making the tests cheaper gains more than making the text smaller.
+constexpr double dearLeadInSeconds = 1.5;
 
 /// Identifies a candidate by what it changes and the text right around that, wherever it lies.
 std::string fingerprintOf(const Pass &pass, const Candidate &candidate, const Tokens &tokens) {
@@ -114,6 +116,7 @@ std::vector<const Pass *> Schedule::comingPasses(llvm::ArrayRef<Pass> rest, cons
 
     const bool suitsTarget = settings_.wholeProgram ? !probes : !pass.is(Pass::ForPrograms);
     if (coming.size() < most && suitsTarget && (!pass.is(Pass::Regulates) || settings_.slow) &&
+        (!pass.is(Pass::Cheapens) || answer_.leadInSeconds > dearLeadInSeconds) &&
         parsed.size() <= pass.mostTokens && pass.is(Pass::Final) == round.polishes &&
         (!pass.is(Pass::Locates) || parsed.size() > smallText) &&
         (!pass.is(Pass::LastResort) || round.lastResorts || parsed.defeatedParser()))

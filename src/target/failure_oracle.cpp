@@ -75,7 +75,13 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
     if (quick.result == Result::OrdinaryError || (quick.result == Result::Compiles && filterSeesFailure_))
       return answerOf(quick, text, false);
   }
-  const Observation seen = replay_.run(text, conditionsFor(text), runner);
+  Conditions conditions = conditionsFor(text);
+  // The slowness must stay in the slow step, and not move to one before it as counts are raised.
+  constexpr double leadInGrowth = 1.3;
+  if (leadInSeconds_ > 0)
+    conditions.limits.seconds = std::min(conditions.limits.seconds,
+                                         leadInGrowth * leadInSeconds_ + conditions.limits.culprit->seconds);
+  const Observation seen = replay_.run(text, conditions, runner);
   if (seen.result == Result::NoAnswer)
     return {Verdict::NoAnswer, seen.cause};
 
@@ -99,6 +105,8 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
     same = same && failsIn(needed_, layouts_, text, runner);
   Answer answer = answerOf(seen, text, same);
   answer.learnt = same && !bug_.isShownBy(seen);
+  if (bug_.failure().kind == Kind::Hang && bug_.failure().stage == Stage::Ptxas && replay_.isShortcut())
+    answer.leadInSeconds = std::max(seen.seconds - conditions.limits.culprit->seconds, 0.0);
   if (seen.failure && seen.failure->file == replay_.command().inputs.front())
     answer.line = seen.failure->line;
   return answer;
@@ -118,7 +126,6 @@ std::optional<Answer> FailureOracle::presumption(const std::string &text) {
 }
 
 std::vector<Check> FailureOracle::furtherChecks() {
-
   std::vector<Check> checks;
   if (control_)
     checks.emplace_back([=, this](const std::string &text, const Runner &runner) {
@@ -172,11 +179,12 @@ void FailureOracle::findControl(const std::string &text, const Runner &runner) {
     log::detail("Control: {}", llvm::join(control_->command().words(), " "));
 }
 
-void FailureOracle::adopt(const std::string &text, const Answer & /*answer*/, const Runner &runner) {
+void FailureOracle::adopt(const std::string &text, const Answer &answer, const Runner &runner) {
   if (crashedElsewhere_.exchange(false))
     learnFrom(text, 0, 1, runner);
   started_ = true;
   adoptedBytes_ = text.size();
+  leadInSeconds_ = answer.leadInSeconds;
   filterSeesFailure_ = aids_.filter && bug_.isShownBy(aids_.filter->run(text, conditionsFor(text), runner));
   // An error can turn into a deserved one with any edit, so its control is needed from the start.
   const bool guardsError = bug_.failure().kind == Kind::Diagnostic && text.size() <= mostGuardedBytes;

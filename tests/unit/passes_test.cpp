@@ -1,6 +1,7 @@
 #include "cushrink/language/cuda/cuda.h"
 #include "cushrink/language/cuda/lexer.h"
 #include "cushrink/language/cuda/link_units.h"
+#include "cushrink/language/cuda/msvc.h"
 #include "cushrink/language/cuda/worker.h"
 #include "cushrink/language/ptx/ptx.h"
 #include "cushrink/language/ptx/statements.h"
@@ -22,8 +23,9 @@ std::string spaced(const std::string &text) {
 
 /// Every text that one candidate of the pass leads to.
 Words resultsOf(StringRef name, const std::string &before, const std::string &prelude = "") {
-  const SharedLanguage language =
-      name.starts_with("ptx") ? languageWithSuffix(".ptx") : cudaLanguage({"c++20", "", {prelude, {}}});
+  const SharedLanguage language = name.starts_with("ptx")   ? languageWithSuffix(".ptx")
+                                  : name.starts_with("ir-") ? languageWithSuffix(".ll")
+                                                            : cudaLanguage({"c++20", "", {prelude, {}}});
   const Pass *pass =
       llvm::find_if(language->traits.passes, [&](const Pass &each) { return each.name == name; });
   ParsedText parsed({before}, language, {});
@@ -121,6 +123,13 @@ const std::vector<Example> examples = {
     {"classes", "struct Id { long v; }; long f(Id id) { return id.v; }", "long f(long id) { return id; }"},
     {"asm", R"(void f(int a, int b) { asm("mov %0, %1;" : "=r"(a) : "r"(b)); })",
      "void f(int a, int b) { a = b; }"},
+    {"casts", "int *f(void *p) { return static_cast<int *>(p); }", "int *f(void *p) { return (int *)p; }"},
+    {"merging", "int a; int b; long c;", "int a, b; long c;"},
+    {"constants", "struct V { int n; }; constexpr V f() { return {1 + 2}; } int x = f().n;",
+     "struct V { int n; }; constexpr V f() { return {1 + 2}; } int x = V{3}.n;"},
+    {"counts", "void f() { for (int i = 0; i < 24; ++i); }",
+     "void f() {\n#pragma unroll\nfor (int i = 0; i < 96; ++i); }"},
+    {"lower-counts", "constexpr int n = 24;", "constexpr int n = 6;"},
     {"chunks", "not c++ at all; x { y; z; }", "not c++ at all; x { z; }"},
     {"list-items", "S<A<1, 2>, B> s;", "S<A<1, 2>> s;"},
     {"brackets", "x = CHECK(f(a));", "x = f(a);"},
@@ -141,6 +150,28 @@ const std::vector<Example> examples = {
     {"ptx-operands", ".entry a() { add.s32 %r2, %r1, 4; st.u32 [%rd1], %r2; }",
      ".entry a() { st.u32 [%rd1], %r1; }"},
     {"ptx-rename", ".entry secret() { ret; }", ".entry k0() { ret; }"},
+    {"ir-quotes", "define void @f() {\nbr label %\"B\"\nB:\nret void\n}\n",
+     "define void @f() {\nbr label %B\nB:\nret void\n}\n"},
+    {"ir-numbers", "define i32 @f(i32) {\n%2 = add i32 %0, 1\nret i32 %2\n}\n",
+     "define i32 @f(i32 %v.0) {\nv.1:\n%v.2 = add i32 %v.0, 1\nret i32 %v.2\n}\n"},
+    {"ir-functions", "define void @a() {\nret void\n}\ndefine void @b() {\nret void\n}\n",
+     "define void @b() {\nret void\n}\n"},
+    {"ir-unused", "@g = global i32 0\ndefine void @b() {\nret void\n}\n",
+     "define void @b() {\nret void\n}\n"},
+    {"ir-edges",
+     "define i32 @f(i1 %c) {\na:\nbr i1 %c, label %b, label %d\nb:\nbr label %d\nd:\n%x = phi i32 [ 1, %a ], "
+     "[ 2, %b ]\nret i32 %x\n}\n",
+     "define i32 @f(i1 %c) {\na:\nbr label %d\nd:\n%x = phi i32 [ 1, %a ]\nret i32 %x\n}\n"},
+    {"ir-instructions", "define void @f(i32* %p) {\nstore i32 1, i32* %p\nret void\n}\n",
+     "define void @f(i32* %p) {\nret void\n}\n"},
+    {"ir-blocks", "define void @f() {\na:\nbr label %b\nb:\nret void\n}\n",
+     "define void @f() {\na:\nret void\n}\n"},
+    {"ir-details", "define i32 @f(i32 %a) {\n%b = add nsw i32 %a, 1\nret i32 %b\n}\n",
+     "define i32 @f(i32 %a) {\n%b = add i32 %a, 1\nret i32 %b\n}\n"},
+    {"ir-values", "define i32 @f(i32 %a) {\n%b = add i32 %a, 1\nret i32 %b\n}\n",
+     "define i32 @f(i32 %a) {\nret i32 %a\n}\n"},
+    {"ir-parameters", "define void @f(i32 %a) {\nret void\n}\n", "define void @f() {\nret void\n}\n"},
+    {"ir-rename", "define void @grade() {\nret void\n}\n", "define void @g0() {\nret void\n}\n"},
 };
 
 TEST(Passes, EachMakesItsEdit) {
@@ -200,7 +231,7 @@ TEST(Passes, AChainOfStatementsGoesAtOnce) {
 TEST(Passes, CommentsGoAndStringsStay) {
   const std::string text = "auto a = R\"(// not a comment)\"; // one\nint b = 1'000; /* two */";
   const Candidates candidates =
-      ParsedText({text}, cudaLanguage(), {}).list(&cudaPasses().front(), false, Runner());
+      ParsedText({text}, cudaLanguage(), {}).list(&cudaPasses()[1], false, Runner());
   ASSERT_EQ(candidates.size(), 2U);
   EXPECT_EQ(applyCandidate(text, {candidates[0].edits[0], candidates[1].edits[0]}),
             "auto a = R\"(// not a comment)\";\nint b = 1'000; ");
@@ -239,6 +270,15 @@ TEST(Review, CountsEachKindOfFlaw) {
   EXPECT_EQ(
       ptx::countUninitialised(Tokens(".entry a() { mov.u32 %r1, %tid.x; st.u32 [%rd1], %r1; }", ptxLexer)),
       1U);
+}
+
+TEST(Msvc, IsRespeltByTokensAndNotInStrings) {
+  const auto translated = [](const std::string &text) {
+    return spaced(applyEdits(text, translateMsvc(Tokens(text, cudaLexer))));
+  };
+  EXPECT_EQ(translated("unsigned __int64 __cdecl f(); auto s = \"__int64\";"),
+            spaced("unsigned long long f(); auto s = \"__int64\";"));
+  EXPECT_EQ(translated("__pragma(warning(disable : 4996)) int a;"), spaced("int a;"));
 }
 
 TEST(LinkUnits, ShareWhatTheyHaveInCommon) {

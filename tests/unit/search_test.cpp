@@ -173,6 +173,32 @@ TEST(Schedule, KeepsNothingThatFailsAFurtherCheck) {
   EXPECT_LE(schedule.bestTokens(), 6U);
 }
 
+TEST(Schedule, PassesSideBySideGiveTheResultOfOneJob) {
+  const auto reduced = [](unsigned jobs) {
+    FakeOracle oracle([](StringRef text) {
+      std::this_thread::sleep_for(std::chrono::microseconds(digestOf(text).back() % 4 * 500));
+      return sameIf(text.contains("needle") && (text.contains("hay") || text.contains("straw")));
+    });
+    Schedule schedule(oracle, {cudaLanguage(), Runner(jobs)});
+    schedule.start({"struct A { int hay, chaff; }; int f(A a, int straw) { a.chaff++; int needle = a.hay + "
+                    "straw; return needle; }"});
+    schedule.shrink();
+    return schedule.best().text;
+  };
+  EXPECT_EQ(reduced(6), reduced(1));
+}
+
+TEST(Schedule, GivesUpAPresumptionThatDoesNotHold) {
+  class Presuming : public FakeOracle {
+  public:
+    Presuming() : FakeOracle([](StringRef) { return sameIf(false); }) {}
+    std::optional<Answer> presumption(const std::string & /*text*/) override { return sameIf(true); }
+  } oracle;
+  Schedule schedule(oracle, {cudaLanguage(), Runner(2)});
+  EXPECT_EQ(schedule.start({"struct Idle {}; int x;"}).verdict, Verdict::Same);
+  EXPECT_FALSE(schedule.shrink());
+}
+
 TEST(Schedule, ReducesWhatIsNotCppAtAll) {
   FakeOracle oracle([](StringRef text) { return sameIf(text.contains("needle")); });
   Schedule schedule(oracle, {cudaLanguage(), Runner()});

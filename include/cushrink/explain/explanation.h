@@ -18,9 +18,10 @@ struct Explanation {
 };
 
 /// Fills in the explanation step by step, so that what was found survives a stop.
-/// `mayQuoteSource` allows workarounds that are patches to the user's files.
+/// `mayQuoteSource` allows workarounds that are patches to the user's files. Once one is verified, no long
+/// compile is begun that would end after `seconds`.
 void explainRepro(const Task &task, const Compile &original, const Bug &bug, const Reduction &reduction,
-                  bool mayQuoteSource, Explanation &explanation);
+                  bool mayQuoteSource, double seconds, Explanation &explanation);
 
 /// Judges a command by running what it builds: "compiles" means that this behaves as the `reference` build
 /// does.

@@ -23,6 +23,8 @@ struct Workaround {
   Words flags;
   /// Of the user's code, when built with it.
   std::optional<CodeSize> code;
+  /// False if there was no time to try it on the user's source.
+  bool tried = true;
 
   /// What it costs, in a sentence or two; empty if nothing is known.
   std::string cost() const;
@@ -30,13 +32,18 @@ struct Workaround {
 
 StringRef nameOf(Workaround::Type type);
 
+/// Says whether there is time for one more compile of the user's source.
+using HasTime = std::function<bool()>;
+
 /// The first of the changes with which the task's command compiles, tried on a copy of the user's files
-/// that shows the bug without them.
+/// that shows the bug without them. The very first is tried whatever the time.
 std::optional<Workaround> trySourceChanges(const Task &task, const Bug &bug,
-                                           std::vector<SourceChange> changes, const Trial &compile);
+                                           std::vector<SourceChange> changes, const Trial &compile,
+                                           const HasTime &hasTime);
 
 /// For each type, the cheapest way around the failure that the sweep shows. Each is tried on the task's own
-/// command with `compile`; without that, the sweep was of that command itself.
+/// command with `compile`; without that, the sweep was of that command itself. One for which `compile` has no
+/// answer is listed as not tried.
 std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const Trial &compile,
                                         StringRef repro = "");
 

@@ -45,6 +45,8 @@ struct Pass {
     Locates = 256,
     /// Only for a compile that takes long. Its candidates are pairs, as `regulate` takes them.
     Regulates = 512,
+    /// Only while the way to the slow step of such a compile takes long too.
+    Cheapens = 1024,
   };
 
   StringRef name;

@@ -41,6 +41,8 @@ struct Answer {
   std::set<unsigned> warnings;
   /// From this text the oracle learns to accept others, which it may have rejected before.
   bool learnt = false;
+  /// For a compile that takes long: the time of the steps before the slow one, which no limit cuts short.
+  double leadInSeconds = 0;
 };
 
 /// One question about a text. It may be asked from several threads at once.

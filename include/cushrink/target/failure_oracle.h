@@ -67,6 +67,8 @@ private:
   /// Some text was accepted although its signature is not known yet.
   std::atomic<bool> crashedElsewhere_ = false;
   std::size_t adoptedBytes_ = SIZE_MAX;
+  /// As in `Answer`, for the current text; 0 if it is not known.
+  double leadInSeconds_ = 0;
   /// Whether the filter shows the failure on the current text, so that a text without it can be rejected too.
   bool filterSeesFailure_ = false;
   /// A crash must happen in `needed_` of `layouts_` further layouts, or the text would drift to one that

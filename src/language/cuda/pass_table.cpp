@@ -13,6 +13,7 @@ llvm::ArrayRef<Pass> cudaPasses() {
   // What removes the most for each test comes first. After a large gain the schedule starts again at the top.
   // The numbers are sizes in tokens, above which a pass was measured to cost more than it finds.
   static const auto table = std::to_array<Pass>({
+      {"lower-counts", lowerCounts, Cheapens | Ordered | Always | MayGrow},
       {"comments", removeComments, Bulk | Always},
       {"digraphs", replaceDigraphs, Always | MayGrow},
       {"access", openAccess, Always | MayGrow, 30'000},

@@ -19,6 +19,7 @@ Candidates removeListItems(const Tokens &tokens);
 Candidates simplifyBrackets(const Tokens &tokens);
 Candidates simplifyLiterals(const Tokens &tokens);
 Candidates raiseCounts(const Tokens &tokens);
+Candidates lowerCounts(const Tokens &tokens);
 Candidates simplifyCasts(const Tokens &tokens);
 Candidates mergeDeclarations(const Tokens &tokens);
 Candidates removeTokens(const Tokens &tokens);

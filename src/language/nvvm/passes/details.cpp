@@ -1,6 +1,6 @@
-// Before:  %b = tail call fast float @f(float %a) #1, !dbg !7      @g = global [2 x i8*] [i8* @a, i8* @b],
-// align 8 After:   %b = call float @f(float %a)      @g = global [2 x i8*] zeroinitializer Attributes, flags
-// and attachments, everywhere at once and then one by one; initialisers; lists of metadata.
+// Before:  %b = tail call fast float @f(float %a) #1, !dbg !7
+// After:   %b = call float @f(float %a)
+// Attributes, flags and attachments, everywhere at once and then one by one; initialisers; lists of metadata.
 
 #include "cushrink/language/nvvm/module.h"
 #include "cushrink/language/nvvm/passes.h"

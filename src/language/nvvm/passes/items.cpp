@@ -1,5 +1,5 @@
-// Before:  define void @a() { ... }  define void @b() { call void @c() }  !0 = !{void ()* @a, !"kernel", i32
-// 1} After:   declare void @b()      or without @a and its annotation      or without what nothing mentions
+// Before:  define void @a() { ... }  define void @b() { ... }  !0 = !{void ()* @a, !"kernel", i32 1}
+// After:   declare void @b()      or without @a and its annotation      or without what nothing mentions
 // Functions, globals, types, attributes and metadata.
 
 #include "cushrink/language/nvvm/module.h"
