@@ -97,6 +97,16 @@ def reduce(folder: Path, options: list[str]) -> Report:
     return report
 
 
+def failing_compile(folder: Path, report: Report) -> float:
+    """Seconds of the user's command with the machine to itself, since cushrink's own run of it has company."""
+    case = case_at(folder)
+    if case["command"][0] != "nvcc" or case["kind"] in ("hang", "out-of-memory"):
+        return float(report["stats"]["failing_compile_seconds"])
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(shutil.copytree(folder, Path(scratch) / "case"))
+        return timed(report["toolkit"]["path"], *case["command"][1:], folder=copy)
+
+
 def row(*cells: object) -> None:
     print("| " + " | ".join(str(cell) for cell in cells) + " |", flush=True)
 
@@ -117,7 +127,7 @@ def print_case(name: str, report: Report) -> None:
         report["repro"]["tokens"],
         stats["tests"],
         f"{stats['seconds']:.1f}",
-        f"{stats['seconds'] / stats['failing_compile_seconds']:.1f}",
+        f"{report['compiles']:.1f}",
         f"{total / stats['seconds']:.1f}",
         " / ".join(f"{100 * cpu[part] / total:.0f}" for part in ("compiler", "clang", "cushrink")),
         f"{sum(stats['peak_bytes'].values()) / 2**20:,.0f}",
@@ -240,12 +250,14 @@ def main() -> None:
                 "Peak MB",
             )
         for folder in folders:
-            reports[folder] = reduce(folder, [] if arguments.sweep else ["--no-sweep"])
-            print_case(folder.name, reports[folder])
+            report = reports[folder] = reduce(folder, [] if arguments.sweep else ["--no-sweep"])
+            report["compiles"] = report["stats"]["seconds"] / failing_compile(folder, report)
+            print_case(folder.name, report)
         if reports:
             tokens = statistics.geometric_mean(report["repro"]["tokens"] for report in reports.values())
             seconds = statistics.median(report["stats"]["seconds"] for report in reports.values())
-            print(f"\nGeometric mean {tokens:.0f} tokens; median {seconds:.1f} s.")
+            compiles = statistics.geometric_mean(report["compiles"] for report in reports.values())
+            print(f"\nGeometric means {tokens:.0f} tokens and {compiles:.1f} failing compiles; median {seconds:.1f} s.")
         if arguments.sweep:
             print_sweeps(reports)
         if arguments.passes:

@@ -284,8 +284,15 @@ llvm::ArrayRef<Pass> Schedule::runPasses(llvm::ArrayRef<Pass> rest, const Round 
 void Schedule::runRound(Round round, llvm::ArrayRef<Pass> passes) {
   do {
     round.sizeAtStart = current_->size();
-    for (auto rest = passes; !(rest = skipIdle(rest, round)).empty() && !startsAgain(round, *current_);)
+    for (auto rest = passes; !(rest = skipIdle(rest, round)).empty() && !startsAgain(round, *current_);) {
+      const std::size_t before = current_->size();
       rest = runPasses(rest, round);
+      // What a slow compile has just lost is made up for at once, or every next edit would lose the failure.
+      if (const auto regulating =
+              llvm::find_if(passes, [](const Pass &pass) { return pass.is(Pass::Regulates); });
+          current_->size() < before && regulating != passes.end() && !skipIdle(*regulating, round).empty())
+        std::ignore = runPasses(*regulating, round);
+    }
   } while (!checkGains(round));
 }
 

@@ -13,6 +13,11 @@ constexpr std::size_t mostGuardedBytes = 1'000'000;
 /// From here on the first test would cost more than a dozen slices.
 constexpr std::size_t leastPresumedBytes = 200'000;
 
+/// A lead-in of this length is not gone through for a first test or a control.
+constexpr double dearSeconds = 3;
+
+bool hasLeadIn(const Failure &failure) { return failure.kind == Kind::Hang && failure.stage == Stage::Ptxas; }
+
 } // namespace
 
 Limits testLimits(const Observation &original, const Limits &users, std::size_t bytes, double patience) {
@@ -77,10 +82,11 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
   }
   Conditions conditions = conditionsFor(text);
   // The slowness must stay in the slow step, and not move to one before it as counts are raised.
-  constexpr double leadInGrowth = 1.3;
+  constexpr double leadInGrowth = 1.1, leastLeadIn = 0.8;
   if (leadInSeconds_ > 0)
-    conditions.limits.seconds = std::min(conditions.limits.seconds,
-                                         leadInGrowth * leadInSeconds_ + conditions.limits.culprit->seconds);
+    conditions.limits.seconds =
+        std::min(conditions.limits.seconds,
+                 std::max({leadInGrowth * leadInSeconds_, leastLeadIn, conditions.limits.culprit->seconds}));
   const Observation seen = replay_.run(text, conditions, runner);
   if (seen.result == Result::NoAnswer)
     return {Verdict::NoAnswer, seen.cause};
@@ -105,7 +111,7 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
     same = same && failsIn(needed_, layouts_, text, runner);
   Answer answer = answerOf(seen, text, same);
   answer.learnt = same && !bug_.isShownBy(seen);
-  if (bug_.failure().kind == Kind::Hang && bug_.failure().stage == Stage::Ptxas && replay_.isShortcut())
+  if (hasLeadIn(bug_.failure()) && replay_.isShortcut())
     answer.leadInSeconds = std::max(seen.seconds - conditions.limits.culprit->seconds, 0.0);
   if (seen.failure && seen.failure->file == replay_.command().inputs.front())
     answer.line = seen.failure->line;
@@ -113,12 +119,17 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
 }
 
 std::optional<Answer> FailureOracle::presumption(const std::string &text) {
-  // An error needs the whole text to find its control, and a hang to find the time that a test must be given.
-  if (!aids_.likelyFaithful || text.size() < leastPresumedBytes || bug_.failure().kind == Kind::Diagnostic ||
-      bug_.failure().isEndless() || digestOf(text) != aids_.originalDigest)
+  const double leadIn = hasLeadIn(bug_.failure()) ? original_.seconds - conditions_.limits.seconds : 0;
+  // An error needs the whole text to find its control, and a runaway to find the room that a test must be
+  // given.
+  const bool isDear =
+      leadIn > dearSeconds || (text.size() >= leastPresumedBytes && !bug_.failure().isEndless());
+  if (!aids_.likelyFaithful || !isDear || bug_.failure().kind == Kind::Diagnostic ||
+      digestOf(text) != aids_.originalDigest)
     return std::nullopt;
   // System headers keep their warnings to themselves, so the original's output tells only of errors.
   Answer answer{Verdict::Same};
+  answer.leadInSeconds = leadIn;
   answer.flaws.fill(UINT_MAX);
   countOf(answer.flaws, Flaw::Error) =
       llvm::count_if(original_.messages, std::mem_fn(&Message::rejectsSource));
@@ -188,7 +199,8 @@ void FailureOracle::adopt(const std::string &text, const Answer &answer, const R
   filterSeesFailure_ = aids_.filter && bug_.isShownBy(aids_.filter->run(text, conditionsFor(text), runner));
   // An error can turn into a deserved one with any edit, so its control is needed from the start.
   const bool guardsError = bug_.failure().kind == Kind::Diagnostic && text.size() <= mostGuardedBytes;
-  if (text.size() > std::min(guardsError ? mostGuardedBytes : smallBytes, searchedAt_ / 2))
+  if (leadInSeconds_ > dearSeconds ||
+      text.size() > std::min(guardsError ? mostGuardedBytes : smallBytes, searchedAt_ / 2))
     return;
   searchedAt_ = text.size();
   if (layouts_ == 0 && isCrash())

@@ -116,7 +116,8 @@ public:
     // Tests have a short limit, so the repro of a slow compile may end within the user's.
     if (!verification.reproduces && bug->failure().kind == Kind::Hang &&
         runs.back().result == Result::Compiles)
-      if (const auto scaled = scaleUp(repro, runs.back().seconds, *bug, plainConditions(), task_.runner)) {
+      if (const auto scaled =
+              scaleUp(repro, runs.back().seconds, *bug, plainConditions(), approach.stopped, task_.runner)) {
         verification = tally({scaled->seen}, false);
         verification.changedText = scaled->text;
         verification.remark = scaled->growth;
@@ -131,7 +132,7 @@ public:
     // A repro that fails now and then does not do for an original that always fails; one more try is worth
     // making.
     verification.couldBeSteadier = verification.reproduces && verification.failedRuns < verification.runs &&
-                                   !approach.steadier && originalIsSteady();
+                                   !approach.steadier && !approach.stopped && originalIsSteady();
     return verification;
   }
 

@@ -159,7 +159,7 @@ struct Reducer {
         throw;
       options.stopping();
       options.runner.stop().acknowledge();
-      return flaky ? *flaky : salvaged(history, *working, {.steadier = true});
+      return flaky ? *flaky : salvaged(history, *working, {.stopped = true});
     }
     if (flaky)
       return *flaky;

@@ -3,18 +3,20 @@
 #include "cushrink/compiler/replay.h"
 #include "cushrink/syntax/knobs.h"
 #include "cushrink/system/log.h"
+#include "cushrink/system/stopwatch.h"
 
 #include <cmath>
 
 namespace cushrink {
 
 std::optional<Scaled> scaleUp(const Repro &repro, double seconds, const Bug &bug,
-                              const Conditions &conditions, const Runner &runner) {
+                              const Conditions &conditions, bool hurried, const Runner &runner) {
   constexpr std::size_t mostKnobs = 4;
   constexpr int mostSteps = 8;
   constexpr std::uint64_t firstFactor = 4, mostFactor = 8;
   // Doubling a number that matters adds at least this much, start-up included.
   constexpr double leastGrowth = 1.3;
+  const Stopwatch stopwatch;
   const Tokens tokens(repro.text, repro.language->traits.lexer);
   for (const std::uint64_t knob : knobsIn(tokens, mostKnobs)) {
     log::info("The repro compiles in {:F1} s; raising its {} to pass the limit", seconds, knob);
@@ -24,6 +26,8 @@ std::optional<Scaled> scaleUp(const Repro &repro, double seconds, const Bug &bug
     std::uint64_t reached = knob;
     std::uint64_t factor = firstFactor;
     for (int step = 0; step < mostSteps && factor > 1; ++step) {
+      if (hurried && stopwatch.seconds() > conditions.limits.seconds)
+        return std::nullopt;
       const std::uint64_t value = reached * factor;
       const std::string text = applyEdits(repro.text, turnKnob(tokens, knob, value));
       const Observation seen = Replay(repro.command).run(text, conditions, runner);

@@ -66,6 +66,11 @@ def wait_until(condition, seconds=300):
         time.sleep(0.02)
 
 
+def long_run(test):
+    """Marks a further example of a path that has another test. It runs only with CUSHRINK_ALL_TESTS=1."""
+    return test if os.environ.get("CUSHRINK_ALL_TESTS") else None
+
+
 class Test(unittest.TestCase):
     maxDiff = None
     program = CUSHRINK
@@ -74,6 +79,8 @@ class Test(unittest.TestCase):
         self.folder = Path(tempfile.mkdtemp(prefix="cushrink-test-"))
         self.addCleanup(shutil.rmtree, self.folder, ignore_errors=True)
         self.out = self.folder / "out"
+        start = time.monotonic()
+        self.addCleanup(lambda: print(f"{time.monotonic() - start:.0f} s ", end="", file=sys.stderr))
 
     def need(self, present, what):
         if not present:

@@ -156,7 +156,7 @@ const std::vector<Example> examples = {
      "define i32 @f(i32 %v.0) {\nv.1:\n%v.2 = add i32 %v.0, 1\nret i32 %v.2\n}\n"},
     {"ir-functions", "define void @a() {\nret void\n}\ndefine void @b() {\nret void\n}\n",
      "define void @b() {\nret void\n}\n"},
-    {"ir-unused", "@g = global i32 0\ndefine void @b() {\nret void\n}\n",
+    {"ir-unused", "declare void @g()\ndefine void @b() {\nret void\n}\n",
      "define void @b() {\nret void\n}\n"},
     {"ir-edges",
      "define i32 @f(i1 %c) {\na:\nbr i1 %c, label %b, label %d\nb:\nbr label %d\nd:\n%x = phi i32 [ 1, %a ], "

@@ -14,6 +14,6 @@ struct Scaled {
 /// Raises one number of a repro that compiles in `seconds`, such as a loop's count, until it passes the
 /// limit.
 std::optional<Scaled> scaleUp(const Repro &repro, double seconds, const Bug &bug,
-                              const Conditions &conditions, const Runner &runner);
+                              const Conditions &conditions, bool hurried, const Runner &runner);
 
 } // namespace cushrink

@@ -26,6 +26,8 @@ struct Approach {
   int setbacks = 0;
   /// A result was flaky although the original is not.
   bool steadier = false;
+  /// The reduction has been stopped, so there is no time for a second try.
+  bool stopped = false;
 };
 
 /// One way of reducing: a form of the input, the command for it, and an oracle.

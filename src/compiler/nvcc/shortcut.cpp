@@ -89,10 +89,12 @@ struct StepReplay {
                   formatted("# 1 \"prelude.h\" 3\n{}# 1 \"{}\"\n{}", language->preludeFor(code + addedCode),
                             name, expandKeywords(code)));
       }
+      const double before = seen.seconds;
       seen = followedBy(
           std::move(seen),
           conditions.observe(invocationOf(step, folder.path(), conditions.limits),
                              circumstancesOf(step, steps, folder.path(), conditions.limits, runner), runner));
+      seen.seconds += before;
       if (seen.result != Result::Compiles)
         break;
     }

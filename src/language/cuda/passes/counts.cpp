@@ -18,8 +18,9 @@ constexpr std::uint64_t turn = 4;
 Candidates raiseCounts(const Tokens &tokens) {
   Candidates candidates;
   for (const std::uint64_t knob : knobsIn(tokens, mostKnobs))
-    llvm::append_range(candidates,
-                       Candidates{{turnKnob(tokens, knob, knob / 2)}, {turnKnob(tokens, knob, knob * turn)}});
+    for (const std::uint64_t rise : {turn, turn / 2})
+      llvm::append_range(
+          candidates, Candidates{{turnKnob(tokens, knob, knob / 2)}, {turnKnob(tokens, knob, knob * rise)}});
   return candidates;
 }
 
