@@ -1,6 +1,8 @@
 """Each small case is classified as its case.json says, and reduces to a repro that fails by itself."""
 
-from harness import ROOT, Test, case, main
+import functools
+
+from harness import ROOT, Test, case, long_run, main
 
 LIMITS = {"hang": ["--timeout", "4"], "out-of-memory": ["--memory-limit", "500M"]}
 # A tenth above what each is known to come down to.
@@ -31,6 +33,18 @@ MOST_TOKENS = {
     "switch-unreachable-default": 36,
     "unnamed-typedef-destructor": 25,
     "valid-bit-cast-fields": 46,
+}
+
+
+# One of each stage and kind that no other test reduces. The rest are long runs.
+EVERY_TIME = {
+    "badptx-non-ascii-comment",
+    "cicc-hang-add-chain",
+    "nvlink-weak-temporary-size",
+    "ptxas-mulhi-of-negated-wide",
+    "reference-to-self-pointing-temporary",
+    "state-table-warning",
+    "stmt-expr-member-access",
 }
 
 
@@ -95,7 +109,8 @@ for each in {*MOST_TOKENS, *(folder.name for folder in (ROOT / "cases/small").it
 }:
     method = "test_" + each.replace("-", "_")
     if case(each)["kind"] != "wrong-code" and not hasattr(Corpus, method):
-        setattr(Corpus, method, lambda self, name=each: self.check(name))
+        test = functools.partialmethod(Corpus.check, each)
+        setattr(Corpus, method, test if each in EVERY_TIME else long_run(test))
 
 if __name__ == "__main__":
     main()
