@@ -99,6 +99,10 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
   if ((!started_ || (text.size() == adoptedBytes_ && digestOf(text) == aids_.originalDigest)) &&
       mayHaveMissed && !aids_.steady)
     same = failsIn(1, seen.seconds < quickSeconds ? firstChances : 1, text, runner);
+  if (!same && crashesAlike(seen)) {
+    learnFromPresumed(runner);
+    same = bug_.isShownBy(seen);
+  }
   // A slice that crashes elsewhere gets a second look, from the whole command.
   if (!same && crashesAlike(seen)) {
     same = digestOf(text) == aids_.originalDigest ||
@@ -127,6 +131,8 @@ std::optional<Answer> FailureOracle::presumption(const std::string &text) {
   if (!aids_.likelyFaithful || !isDear || bug_.failure().kind == Kind::Diagnostic ||
       digestOf(text) != aids_.originalDigest)
     return std::nullopt;
+  if (isCrash())
+    presumed_ = text;
   // System headers keep their warnings to themselves, so the original's output tells only of errors.
   Answer answer{Verdict::Same};
   answer.leadInSeconds = leadIn;
@@ -164,6 +170,17 @@ unsigned FailureOracle::learnFrom(const std::string &text, unsigned first, unsig
   for (const Observation &seen : runs)
     bug_.learn(*seen.failure);
   return runs.size();
+}
+
+void FailureOracle::learnFromPresumed(const Runner &runner) {
+  const std::scoped_lock lock(presumedMutex_);
+  if (presumed_.empty())
+    return;
+  const Observation seen = replay_.run(presumed_, conditionsFor(presumed_), runner);
+  if (crashesAlike(seen))
+    bug_.learn(*seen.failure);
+  if (seen.result != Result::NoAnswer)
+    presumed_ = {};
 }
 
 void FailureOracle::measureRate(const std::string &text, const Runner &runner) {

@@ -51,6 +51,9 @@ private:
   bool failsIn(unsigned needed, unsigned layouts, const std::string &text, const Runner &runner) const;
   /// Runs an accepted text in the layouts from `first` on, notes where it crashes, and says how often.
   unsigned learnFrom(const std::string &text, unsigned first, unsigned count, const Runner &runner);
+  /// Runs the text that was presumed to fail, once: in a test it may crash elsewhere than it did for the
+  /// user.
+  void learnFromPresumed(const Runner &runner);
   void measureRate(const std::string &text, const Runner &runner);
   void findControl(const std::string &text, const Runner &runner);
 
@@ -64,6 +67,9 @@ private:
   /// The size at which a control was last looked for.
   std::size_t searchedAt_ = SIZE_MAX;
   bool started_ = false;
+  /// The first text of a crash, for as long as it has not been run.
+  std::string presumed_;
+  std::mutex presumedMutex_;
   /// Some text was accepted although its signature is not known yet.
   std::atomic<bool> crashedElsewhere_ = false;
   std::size_t adoptedBytes_ = SIZE_MAX;
