@@ -185,7 +185,13 @@ def scaling_with_jobs(scratch: Path) -> None:
             if len(misses.read_text()) < report["stats"]["tests"] / 20:
                 break
         seconds = sum(tally["seconds"] for tally in report["stats"]["passes"].values())
-        row(jobs, report["repro"]["tokens"], report["stats"]["tests"], f"{seconds:.1f}", len(misses.read_text()))
+        row(
+            jobs,
+            report["repro"]["tokens"],
+            report["stats"]["tests"],
+            f"{seconds:.1f}",
+            len(misses.read_text()),
+        )
 
 
 def timed(*words: object, folder: Path | None = None) -> float:
@@ -257,7 +263,9 @@ def main() -> None:
             tokens = statistics.geometric_mean(report["repro"]["tokens"] for report in reports.values())
             seconds = statistics.median(report["stats"]["seconds"] for report in reports.values())
             compiles = statistics.geometric_mean(report["compiles"] for report in reports.values())
-            print(f"\nGeometric means {tokens:.0f} tokens and {compiles:.1f} failing compiles; median {seconds:.1f} s.")
+            print(
+                f"\nGeometric means {tokens:.0f} tokens and {compiles:.1f} failing compiles; median {seconds:.1f} s."
+            )
         if arguments.sweep:
             print_sweeps(reports)
         if arguments.passes:

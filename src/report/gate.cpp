@@ -13,8 +13,8 @@ std::vector<StringRef> ownConstants() {
         for (const auto &segment : llvm::ArrayRef(program->dlpi_phdr, program->dlpi_phnum))
           if (segment.p_type == PT_LOAD && segment.p_flags == PF_R)
             static_cast<std::vector<StringRef> *>(found)->emplace_back(
-                reinterpret_cast<const char *>(program->dlpi_addr + segment.p_vaddr),
-                segment.p_filesz); // NOLINT(performance-no-int-to-ptr)
+                // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
+                reinterpret_cast<const char *>(program->dlpi_addr + segment.p_vaddr), segment.p_filesz);
         return 1;
       },
       &segments);

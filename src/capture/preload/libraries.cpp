@@ -210,18 +210,18 @@ void *next(const char *name) { return realLookup()(RTLD_NEXT, name); }
 using namespace preload;
 
 // nvJitLink.h gives each function another name in each minor release.
-#define MINORS(X, name, major)                                                                               \
-  X(name##major##_0)                                                                                         \
-  X(name##major##_1) X(name##major##_2) X(name##major##_3) X(name##major##_4) X(name##major##_5)             \
-      X(name##major##_6) X(name##major##_7) X(name##major##_8) X(name##major##_9)
+// clang-format off
+#define MINORS(X, name, major) \
+  X(name##major##_0) X(name##major##_1) X(name##major##_2) X(name##major##_3) X(name##major##_4) \
+  X(name##major##_5) X(name##major##_6) X(name##major##_7) X(name##major##_8) X(name##major##_9)
 #define RELEASES(X, name) X(name) MINORS(X, __##name, _12) MINORS(X, __##name, _13)
-#define FUNCTIONS(X)                                                                                         \
-  X(nvrtcCreateProgram)                                                                                      \
-  X(nvrtcAddNameExpression) X(nvrtcCompileProgram) X(nvrtcGetLTOIR) X(nvrtcDestroyProgram)                   \
-      X(nvvmCreateProgram) X(nvvmAddModuleToProgram) X(nvvmLazyAddModuleToProgram) X(nvvmVerifyProgram)      \
-          X(nvvmCompileProgram) X(nvvmDestroyProgram) RELEASES(X, nvJitLinkCreate)                           \
-              RELEASES(X, nvJitLinkAddData) RELEASES(X, nvJitLinkAddFile) RELEASES(X, nvJitLinkComplete)     \
-                  RELEASES(X, nvJitLinkDestroy)
+#define FUNCTIONS(X) \
+  X(nvrtcCreateProgram) X(nvrtcAddNameExpression) X(nvrtcCompileProgram) X(nvrtcGetLTOIR) X(nvrtcDestroyProgram) \
+  X(nvvmCreateProgram) X(nvvmAddModuleToProgram) X(nvvmLazyAddModuleToProgram) X(nvvmVerifyProgram) \
+  X(nvvmCompileProgram) X(nvvmDestroyProgram) \
+  RELEASES(X, nvJitLinkCreate) RELEASES(X, nvJitLinkAddData) RELEASES(X, nvJitLinkAddFile) \
+  RELEASES(X, nvJitLinkComplete) RELEASES(X, nvJitLinkDestroy)
+// clang-format on
 
 #define DEFINE(name)                                                                                         \
   static std::atomic<Function> real_##name;                                                                  \

@@ -107,11 +107,9 @@ Edits translateMsvc(const Tokens &tokens, bool hasCxx20) {
       const int last = declarationAround(tokens, at).last;
       edits.push_back(erase(tokens.span(at, std::max(at, last))));
       at = std::max(at, last);
-    } else if (word == "explicit" && close > at && !hasCxx20) {
-      // MSVC takes the condition in every standard.
-      edits.push_back(erase(tokens.span(at, close)));
-      at = close;
-    } else if (word == "throw" && tokens[at + 2] == "..." && close == at + 3) {
+    } else if ((word == "explicit" && close > at && !hasCxx20) ||
+               (word == "throw" && tokens[at + 2] == "..." && close == at + 3)) {
+      // MSVC takes both in every standard.
       edits.push_back(erase(tokens.span(at, close)));
       at = close;
     } else if (word == "__make_integer_seq" && tokens.angleEnd(at + 1) > at) {

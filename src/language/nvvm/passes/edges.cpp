@@ -48,8 +48,13 @@ Candidate withEdges(const ir::Module &module, const ir::Item &function, const ir
           entries,
           [&](std::size_t index) {
             const ir::Block *from = blocks.lookup(tokens[entries[index].last - 1]);
-            return from != nullptr &&
-                   (!reached.contains(from) || (from == &changed && lost > 0 && lost-- > 0));
+            if (from == nullptr)
+              return false;
+            if (!reached.contains(from))
+              return true;
+            const bool goes = from == &changed && lost > 0;
+            lost -= goes ? 1 : 0;
+            return goes;
           },
           edits);
     }
