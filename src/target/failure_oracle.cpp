@@ -3,6 +3,8 @@
 #include "cushrink/system/log.h"
 #include "cushrink/target/answer.h"
 
+#include <bit>
+
 namespace cushrink {
 namespace {
 
@@ -74,6 +76,25 @@ bool FailureOracle::failsIn(unsigned needed, unsigned layouts, const std::string
   return needed == 0;
 }
 
+void FailureOracle::learnOfStranger(const std::string &text, const Failure &stranger, const Runner &runner) {
+  if (!replay_.isShortcut() || smallAdopted_.empty())
+    return;
+  // Ever more seldom, since the crashes of a different bug would waste these runs.
+  if (const std::scoped_lock lock(mutex_); !std::has_single_bit(++sightings_[stranger.signature]))
+    return;
+  Conditions randomised = conditionsFor(text);
+  randomised.steady = false;
+  for (const std::string *tried : {&std::as_const(smallAdopted_), &text}) {
+    const Observation seen = replay_.runWhole(*tried, randomised, runner).observation;
+    if (tried != &text && crashesAlike(seen))
+      bug_.learn(*seen.failure);
+    if (tried == &text && bug_.isShownBy(seen))
+      bug_.learn(stranger);
+    if (bug_.likenessOf(stranger) >= Likeness::Perhaps)
+      return;
+  }
+}
+
 Answer FailureOracle::test(const std::string &text, const Runner &runner) {
   if (aids_.filter && started_) {
     const Observation quick = aids_.filter->run(text, conditionsFor(text), runner);
@@ -100,7 +121,7 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
       mayHaveMissed && !aids_.steady)
     same = failsIn(1, seen.seconds < quickSeconds ? firstChances : 1, text, runner);
   if (!same && crashesAlike(seen)) {
-    learnFromPresumed(runner);
+    learnOfStranger(text, *seen.failure, runner);
     same = bug_.isShownBy(seen);
   }
   // A slice that crashes elsewhere gets a second look, from the whole command.
@@ -131,8 +152,6 @@ std::optional<Answer> FailureOracle::presumption(const std::string &text) {
   if (!aids_.likelyFaithful || !isDear || bug_.failure().kind == Kind::Diagnostic ||
       digestOf(text) != aids_.originalDigest)
     return std::nullopt;
-  if (isCrash())
-    presumed_ = text;
   // System headers keep their warnings to themselves, so the original's output tells only of errors.
   Answer answer{Verdict::Same};
   answer.leadInSeconds = leadIn;
@@ -172,17 +191,6 @@ unsigned FailureOracle::learnFrom(const std::string &text, unsigned first, unsig
   return runs.size();
 }
 
-void FailureOracle::learnFromPresumed(const Runner &runner) {
-  const std::scoped_lock lock(presumedMutex_);
-  if (presumed_.empty())
-    return;
-  const Observation seen = replay_.run(presumed_, conditionsFor(presumed_), runner);
-  if (crashesAlike(seen))
-    bug_.learn(*seen.failure);
-  if (seen.result != Result::NoAnswer)
-    presumed_ = {};
-}
-
 void FailureOracle::measureRate(const std::string &text, const Runner &runner) {
   constexpr unsigned cheapRuns = 8, dearRuns = 4;
   const unsigned runs = replay_.isShortcut() ? cheapRuns : dearRuns;
@@ -212,6 +220,7 @@ void FailureOracle::adopt(const std::string &text, const Answer &answer, const R
     learnFrom(text, 0, 1, runner);
   started_ = true;
   adoptedBytes_ = text.size();
+  smallAdopted_ = text.size() <= smallBytes ? text : "";
   leadInSeconds_ = answer.leadInSeconds;
   filterSeesFailure_ = aids_.filter && bug_.isShownBy(aids_.filter->run(text, conditionsFor(text), runner));
   // An error can turn into a deserved one with any edit, so its control is needed from the start.

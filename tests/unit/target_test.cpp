@@ -64,6 +64,24 @@ TEST(FailureOracle, TellsTheBugFromAnotherCrashAnErrorAndAKill) {
   EXPECT_EQ(oracle.test("kill", runner).verdict, Verdict::NoAnswer);
 }
 
+TEST(FailureOracle, LearnsASecondPlaceOnlyIfOneTextCrashesInBoth) {
+  std::atomic<bool> wanders = false;
+  const FakeCompiler compiler([&](StringRef text, const Command &command, const Conditions &conditions) {
+    return wanders && !conditions.steady && text == "needle" ? crashAt(8)
+                                                             : crashesOnNeedle(text, command, conditions);
+  });
+  const Case given(compiler, "needle");
+  Bug bug(*given.original.observation.failure);
+  const Replay whole(reproCommandOf(given.task.command));
+  FailureOracle oracle(Replay(whole.command(), std::bind_front(&Replay::run, whole)),
+                       given.original.observation, bug, {}, 1, {});
+  const Runner runner;
+  oracle.adopt("needle", {}, runner);
+  EXPECT_EQ(oracle.test("a thorn", runner).verdict, Verdict::Different);
+  wanders = true;
+  EXPECT_EQ(oracle.test("a thorn", runner).verdict, Verdict::Same);
+}
+
 TEST(Reducer, KeepsWhatTheControlNeedsAndDropsNeedlessFlags) {
   const FakeCompiler compiler(crashesOnNeedle);
   const Reduction reduction =

@@ -4,6 +4,8 @@
 #include "cushrink/failure/identity.h"
 #include "cushrink/search/oracle.h"
 
+#include <llvm/ADT/StringMap.h>
+
 namespace cushrink {
 
 /// The limits for a test of `bytes` of source: far tighter than the user's, so that a hang or a runaway is
@@ -49,11 +51,11 @@ private:
   bool isCrash() const { return bug_.failure().kind == Kind::Crash; }
   /// Whether the text fails in at least `needed` of the memory layouts from 1 to `layouts`.
   bool failsIn(unsigned needed, unsigned layouts, const std::string &text, const Runner &runner) const;
+  /// For a text that crashed with an unknown signature: looks whether it, or the adopted text, shows both
+  /// signatures under the plain command, where addresses are random.
+  void learnOfStranger(const std::string &text, const Failure &stranger, const Runner &runner);
   /// Runs an accepted text in the layouts from `first` on, notes where it crashes, and says how often.
   unsigned learnFrom(const std::string &text, unsigned first, unsigned count, const Runner &runner);
-  /// Runs the text that was presumed to fail, once: in a test it may crash elsewhere than it did for the
-  /// user.
-  void learnFromPresumed(const Runner &runner);
   void measureRate(const std::string &text, const Runner &runner);
   void findControl(const std::string &text, const Runner &runner);
 
@@ -67,9 +69,11 @@ private:
   /// The size at which a control was last looked for.
   std::size_t searchedAt_ = SIZE_MAX;
   bool started_ = false;
-  /// The first text of a crash, for as long as it has not been run.
-  std::string presumed_;
-  std::mutex presumedMutex_;
+  /// The adopted text, if it is small.
+  std::string smallAdopted_;
+  /// How often each unknown signature has been met.
+  llvm::StringMap<unsigned> sightings_;
+  std::mutex mutex_;
   /// Some text was accepted although its signature is not known yet.
   std::atomic<bool> crashedElsewhere_ = false;
   std::size_t adoptedBytes_ = SIZE_MAX;
