@@ -182,6 +182,7 @@ def scaling_with_jobs(scratch: Path) -> None:
         for _ in range(4):
             misses.write_text("")
             report = reduce(folder, ["--no-sweep", "-j", str(jobs), "--toolkit", str(toolkit)])
+            (scratch / "cache/warm").touch()
             if len(misses.read_text()) < report["stats"]["tests"] / 20:
                 break
         seconds = sum(tally["seconds"] for tally in report["stats"]["passes"].values())

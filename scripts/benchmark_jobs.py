@@ -6,21 +6,26 @@ import os
 import shutil
 from pathlib import Path
 
-# The first time that it sees an input, it runs cicc and keeps the result and the CPU time.
+# The first time that it sees an input, it runs cicc and keeps the result and the CPU time. After that it starts one process, so that
+# sixteen of it fit on two cores.
 STAND_IN = """#!/bin/bash
+pause() {{ read -r -t "$1" <>{cache}/silent; }}
 flags= last=
 for word; do
   case $last in -o) output=$word ;; esac
   case $word in *.ii) input=$word ;; */* | *.*) ;; *) flags+=" $word" ;; esac
   last=$word
 done
-read -r key _ < <(md5sum - <<<"$flags" | cat - "$input" | md5sum)
-kept={cache}/$key
+key=$(md5sum - "$input" <<<"$flags")
+key=${{key:0:16}}${{key#*$'\\n'}}
+kept={cache}/${{key:0:48}}
 if [ -e "$kept.status" ]; then
   read -r status seconds <"$kept.status"
-  sleep "$seconds"
-  [ "$status" = 0 ] && cp "$kept.ptx" "$output"
+  pause "$seconds"
+  [ "$status" = 0 ] && {{ read -r -d '' text <"$kept.ptx"; echo "$text" >"$output"; }}
 else
+  # A test that is always cancelled is never kept, and should not take a core while it waits for that.
+  [ -e {cache}/warm ] && pause 0.1
   [[ $input != /* ]] && echo >>{cache}/misses
   TIMEFORMAT='%U %S'
   {{ time {cicc} "$@" >"$kept.log" 2>&1; }} 2>"$kept.time"
@@ -30,7 +35,8 @@ else
   [[ $input != /* ]] &&
     echo "$status $(tail -n 1 "$kept.time" | awk '{{ print $1 + $2 }}')" >"$kept.status"
 fi
-cat "$kept.log" >&2
+read -r -d '' text <"$kept.log"
+echo "$text" >&2
 exit "$status"
 """
 
@@ -41,6 +47,7 @@ def sleeping_toolkit(nvcc: Path, scratch: Path) -> Path:
     mirror = scratch / "toolkit"
     shutil.copytree(root, mirror, symlinks=True, copy_function=os.symlink)
     (scratch / "cache").mkdir()
+    os.mkfifo(scratch / "cache/silent")
     for name in ("bin/nvcc", "nvvm/bin/cicc"):
         (mirror / name).unlink()
     shutil.copy(root / "bin/nvcc", mirror / "bin/nvcc")

@@ -29,7 +29,7 @@ Limits testLimits(const Observation &original, const Limits &users, std::size_t 
   constexpr unsigned margin = 3;
   // What the culprit is given. The front end reads about 2 MB a second and needs about 100 bytes for each;
   // these allow four times that.
-  constexpr double culpritSeconds = 0.75, readPerSecond = 500'000, culpritBytes = 250e6, bytesPerByte = 400;
+  constexpr double culpritSeconds = 0.5, readPerSecond = 500'000, culpritBytes = 250e6, bytesPerByte = 400;
   const auto size = static_cast<double>(bytes);
   const Kind kind = original.failure ? original.failure->kind : Kind::Crash;
   const auto roomFor = [](std::uint64_t peak) { return leastBytes + margin * peak; };
