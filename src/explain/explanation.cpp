@@ -35,7 +35,7 @@ void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, bool 
   std::optional<Workaround> patch;
   if (mayQuoteSource && repro.language->traits.name == languages().front()->traits.name)
     patch = trySourceChanges(task, bug, proposeSourceChanges(explanation.lines, repro.text, bug.failure()),
-                             compileOriginal, hasTime);
+                             compileOriginal, [&] { return cheap || hasTime(); });
   if (patch)
     explanation.workarounds = {*patch};
 
@@ -43,21 +43,26 @@ void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, bool 
   std::mutex mutex;
   std::map<Words, Observation> known;
   std::atomic<bool> helped = patch.has_value();
-  const Trial remembered = [&](const Command &command, const Runner &runner) {
-    if (const std::scoped_lock lock(mutex); known.contains(command.words()))
-      return known[command.words()];
-    if (helped && !hasTime())
-      return Observation{.result = Result::NoAnswer};
-    const Observation seen = compileOriginal(command, runner);
-    if (seen.result == Result::Compiles)
-      helped = true;
-    if (const std::scoped_lock lock(mutex); seen.result != Result::NoAnswer)
-      known[command.words()] = seen;
-    return seen;
+  const auto remembering = [&](bool timed) -> Trial {
+    return [&, timed](const Command &command, const Runner &runner) {
+      if (const std::scoped_lock lock(mutex); known.contains(command.words()))
+        return known[command.words()];
+      if (timed && helped && !hasTime())
+        return Observation{.result = Result::NoAnswer};
+      const Observation seen = compileOriginal(command, runner);
+      if (seen.result == Result::Compiles)
+        helped = true;
+      if (const std::scoped_lock lock(mutex); seen.result != Result::NoAnswer)
+        known[command.words()] = seen;
+      return seen;
+    };
   };
+  const Trial remembered = remembering(/*timed=*/!cheap);
   // The workarounds have first claim on the time, but what the confirmation finds can change them.
   workaroundsFrom(explanation.sweep, task, remembered, repro.text);
-  confirmOnOriginal(explanation.sweep, task, bug, cheap, remembered);
+  confirmOnOriginal(explanation.sweep, task, bug, /*everywhere=*/false, remembered);
+  if (cheap)
+    confirmOnOriginal(explanation.sweep, task, bug, /*everywhere=*/true, remembering(/*timed=*/true));
   llvm::append_range(explanation.workarounds,
                      workaroundsFrom(explanation.sweep, task, remembered, repro.text));
   explanation.secondsOnOriginal = stopwatch.seconds();
@@ -139,22 +144,24 @@ void explainRepro(const Task &task, const Compile &original, const Bug &bug, con
   constexpr double cheapSeconds = 2;
   const bool cheap = original.observation.seconds < cheapSeconds;
   Rate ofOriginal;
-  if (crashes && (cheap || ofRepro.isFlaky() || original.missedRuns > 0))
+  constexpr int runsToSuspect = 4;
+  if (crashes && (ofRepro.isFlaky() || original.missedRuns > 0 ||
+                  (cheap && measureRate(task, original, runsToSuspect).isFlaky())))
     ofOriginal = measureRate(task, original);
   // A flaky crash tends to show without address randomisation.
   const Conditions whole{task.conditions.limits, task.conditions.match, /*steady=*/ofOriginal.isFlaky()};
   // A compile that succeeds goes on to the steps that the failing one did not reach.
   constexpr double wholeToFailing = 1.5;
-  const HasTime hasTime = [&] {
-    return cheap || stopwatch.seconds() + wholeToFailing * original.observation.seconds < seconds;
+  std::atomic<double> compileSeconds = wholeToFailing * original.observation.seconds;
+  const auto timedCompile = [&](const Command &command, const Conditions &conditions, const Runner &runner) {
+    const Observation seen = compileOnce(command.compiler->measuringCode(command), conditions, runner);
+    if (seen.result == Result::Compiles)
+      compileSeconds = seen.seconds;
+    return seen;
   };
-  checkOnOriginal(task, repro, bug, cheap, mayQuoteSource,
-                  repeating(ofOriginal, whole,
-                            [](const Command &command, const Conditions &conditions, const Runner &runner) {
-                              return compileOnce(command.compiler->measuringCode(command), conditions,
-                                                 runner);
-                            }),
-                  hasTime, explanation);
+  checkOnOriginal(
+      task, repro, bug, cheap, mayQuoteSource, repeating(ofOriginal, whole, timedCompile),
+      [&] { return stopwatch.seconds() + compileSeconds < seconds; }, explanation);
   explanation.seconds = stopwatch.seconds();
 }
 

@@ -14,10 +14,8 @@ int Rate::runsToTrust() const {
                    : 1;
 }
 
-Rate measureRate(const Task &task, const Compile &known) {
-  // Twelve runs, or as many as fit in this time on each core.
+Rate measureRate(const Task &task, const Compile &known, double mostRuns) {
   constexpr double affordableSeconds = 8;
-  constexpr double mostRuns = 12;
   const auto runs = static_cast<int>(std::min(
       task.runner.jobs() * std::floor(affordableSeconds / (known.observation.seconds + 1e-3)), mostRuns));
   std::atomic<int> failed = 1;
