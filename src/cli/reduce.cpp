@@ -162,7 +162,9 @@ private:
         llvm::append_range(report_.findings,
                            task.command.compiler->findingsOn(
                                task, *original_, Replay(reduction.repro.command), reduction.repro.text));
-      report_.stepReduction = reduceFailingStep(reduction.repro, task, bug.failure());
+      // A compile that is slow by its size gives the next step an input that must stay large.
+      if (reduction.verification.changedText.empty())
+        report_.stepReduction = reduceFailingStep(reduction.repro, task, bug.failure());
       // The whole job should take at most twice as long as the repro did, or this much longer.
       constexpr double leastSeconds = 15;
       const double secondsLeft =

@@ -115,7 +115,8 @@ std::vector<const Pass *> Schedule::comingPasses(llvm::ArrayRef<Pass> rest, cons
     const bool probes = pass.is(Pass::Slices) && std::holds_alternative<Pass::OnAst>(pass.list);
 
     const bool suitsTarget = settings_.wholeProgram ? !probes : !pass.is(Pass::ForPrograms);
-    if (coming.size() < most && suitsTarget && (!pass.is(Pass::Regulates) || settings_.slow) &&
+    if (coming.size() < most && suitsTarget &&
+        (!pass.is(Pass::Regulates) || (settings_.slow && parsed.size() < regulatedAt_)) &&
         (!pass.is(Pass::Cheapens) || answer_.leadInSeconds > dearLeadInSeconds) &&
         parsed.size() <= pass.mostTokens && pass.is(Pass::Final) == round.polishes &&
         (!pass.is(Pass::Locates) || parsed.size() > smallText) &&
@@ -211,6 +212,8 @@ bool Schedule::conclude(const Prospect &prospect, llvm::ArrayRef<Pass> rest, con
     refused_.insert(fingerprints.begin(), fingerprints.end());
   else
     distrusted_.insert(&pass);
+  if (pass.is(Pass::Regulates))
+    regulatedAt_ = current_->size();
   if (pass.is(Pass::Regulates) && !finding.edits.empty())
     refused_.clear();
 
@@ -285,12 +288,12 @@ void Schedule::runRound(Round round, llvm::ArrayRef<Pass> passes) {
   do {
     round.sizeAtStart = current_->size();
     for (auto rest = passes; !(rest = skipIdle(rest, round)).empty() && !startsAgain(round, *current_);) {
-      const std::size_t before = current_->size();
       rest = runPasses(rest, round);
-      // What a slow compile has just lost is made up for at once, or every next edit would lose the failure.
+      // Once a slow compile has lost a third, that is made up for, or every next edit would lose the failure.
       if (const auto regulating =
               llvm::find_if(passes, [](const Pass &pass) { return pass.is(Pass::Regulates); });
-          current_->size() < before && regulating != passes.end() && !skipIdle(*regulating, round).empty())
+          current_->size() < regulatedAt_ / 3 * 2 && regulating != passes.end() &&
+          !skipIdle(*regulating, round).empty())
         std::ignore = runPasses(*regulating, round);
     }
   } while (!checkGains(round));

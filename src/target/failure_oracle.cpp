@@ -103,7 +103,8 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
   }
   Conditions conditions = conditionsFor(text);
   // The slowness must stay in the slow step, and not move to one before it as counts are raised.
-  constexpr double leadInGrowth = 1.1, leastLeadIn = 0.8;
+  // The growth allowed is above the noise in CPU time, and below that of a doubled count.
+  constexpr double leadInGrowth = 1.5, leastLeadIn = 0.3;
   if (leadInSeconds_ > 0)
     conditions.limits.seconds =
         std::min(conditions.limits.seconds,

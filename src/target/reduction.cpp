@@ -90,8 +90,10 @@ struct Reducer {
                          options.secrets ? disguise(source, setup, *options.secrets, options.runner) : source,
                      .complete = complete};
     Repro &repro = result.repro = setup.reproOf(result.source.text);
+    // Blanks do not make a compile slow, and a test that is judged by time could refuse them by chance.
     if (repro.text.size() <= mostFormattedBytes)
       if (const std::string tidy = setup.language->format(repro.text);
+          target.bug->failure().kind == Kind::Hang ||
           judge(*setup.oracle, tidy, options.runner).verdict == Verdict::Same)
         repro.text = tidy;
     if (complete || options.secrets)
@@ -103,6 +105,19 @@ struct Reducer {
     if (!result.verification.changedText.empty())
       repro.text = result.verification.changedText;
     return result;
+  }
+
+  /// The last edits to a slow compile may have taken the number that it grows with. Tries the text that was
+  /// half as large again, which costs far less than a second reduction with longer tests.
+  std::optional<Reduction> scaledEarlier(const History &history, const Reduction &last, const Setup &setup,
+                                         const Approach &approach) const {
+    const auto earlier = llvm::find_if(llvm::reverse(history), [&](const Source &source) {
+      return setup.reproOf(source.text).tokens() >= last.repro.tokens() * 3 / 2;
+    });
+    if (earlier == history.rend())
+      return std::nullopt;
+    Reduction result = verified(*earlier, setup, approach, /*complete=*/true);
+    return result.verification.changedText.empty() ? std::nullopt : std::optional(std::move(result));
   }
 
   /// After a stop: the best text that holds.
@@ -142,6 +157,9 @@ struct Reducer {
                   reducedFurther(std::move(*plainer), *working, history, approach, effort))
             return std::move(*plain);
         Reduction result = verified(history.back(), *working, approach, /*complete=*/true);
+        if (!result.verification.reproduces && target.bug->failure().kind == Kind::Hang)
+          if (std::optional<Reduction> scaled = scaledEarlier(history, result, *working, approach))
+            result = std::move(*scaled);
         const Verification &verification = result.verification;
         if (verification.reproduces && !verification.couldBeSteadier) {
           result.history = std::move(history);

@@ -119,6 +119,8 @@ private:
 
   Source best_;
   Answer bestAnswer_;
+  /// The size at which the counts of a slow compile were last looked at.
+  std::size_t regulatedAt_ = SIZE_MAX;
   std::size_t bestTokens_ = SIZE_MAX;
   /// Edits that failed, each with the text around it.
   std::set<std::string> refused_;

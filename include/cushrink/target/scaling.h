@@ -7,11 +7,11 @@ namespace cushrink {
 struct Scaled {
   std::string text;
   Observation seen;
-  /// How the time grew with the number, in a sentence.
+  /// How the time grew with the numbers, in a sentence.
   std::string growth;
 };
 
-/// Raises one number of a repro that compiles in `seconds`, such as a loop's count, until it passes the
+/// Raises the numbers of a repro that compiles in `seconds`, such as a loop's count, until it passes the
 /// limit.
 std::optional<Scaled> scaleUp(const Repro &repro, double seconds, const Bug &bug,
                               const Conditions &conditions, bool hurried, const Runner &runner);
