@@ -1,7 +1,5 @@
 """Each small case is classified as its case.json says, and reduces to a repro that fails by itself."""
 
-import functools
-
 from harness import ROOT, Test, case, long_run, main
 
 LIMITS = {"hang": ["--timeout", "4"], "out-of-memory": ["--memory-limit", "500M"]}
@@ -43,8 +41,6 @@ EVERY_TIME = {
     "nvlink-weak-temporary-size",
     "ptxas-mulhi-of-negated-wide",
     "reference-to-self-pointing-temporary",
-    "state-table-warning",
-    "stmt-expr-member-access",
 }
 
 
@@ -104,12 +100,19 @@ class Corpus(Test):
         self.assertEqual(self.repro(), repro)
 
 
+def check_of(name):
+    def test(self):
+        self.check(name)
+
+    return test
+
+
 for each in {*MOST_TOKENS, *(folder.name for folder in (ROOT / "cases/small").iterdir())} - {
     "valid-bit-cast-fields"
 }:
     method = "test_" + each.replace("-", "_")
     if case(each)["kind"] != "wrong-code" and not hasattr(Corpus, method):
-        test = functools.partialmethod(Corpus.check, each)
+        test = check_of(each)
         setattr(Corpus, method, test if each in EVERY_TIME else long_run(test))
 
 if __name__ == "__main__":
