@@ -32,10 +32,11 @@ void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, bool 
                      const Trial &compileOriginal, const HasTime &hasTime, Explanation &explanation) {
   log::info("Trying toolkits and workarounds on the original");
   const Stopwatch stopwatch;
+  const HasTime cheapOrInTime = [&] { return cheap || hasTime(); };
   std::optional<Workaround> patch;
   if (mayQuoteSource && repro.language->traits.name == languages().front()->traits.name)
     patch = trySourceChanges(task, bug, proposeSourceChanges(explanation.lines, repro.text, bug.failure()),
-                             compileOriginal, [&] { return cheap || hasTime(); });
+                             compileOriginal, cheapOrInTime);
   if (patch)
     explanation.workarounds = {*patch};
 
@@ -43,11 +44,11 @@ void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, bool 
   std::mutex mutex;
   std::map<Words, Observation> known;
   std::atomic<bool> helped = patch.has_value();
-  const auto remembering = [&](bool timed) -> Trial {
-    return [&, timed](const Command &command, const Runner &runner) {
+  const auto remembering = [&](const HasTime &mayGoOn) -> Trial {
+    return [&, mayGoOn](const Command &command, const Runner &runner) {
       if (const std::scoped_lock lock(mutex); known.contains(command.words()))
         return known[command.words()];
-      if (timed && helped && !hasTime())
+      if (helped && !mayGoOn())
         return Observation{.result = Result::NoAnswer};
       const Observation seen = compileOriginal(command, runner);
       if (seen.result == Result::Compiles)
@@ -57,12 +58,12 @@ void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, bool 
       return seen;
     };
   };
-  const Trial remembered = remembering(/*timed=*/!cheap);
+  const Trial remembered = remembering(cheapOrInTime);
   // The workarounds have first claim on the time, but what the confirmation finds can change them.
   workaroundsFrom(explanation.sweep, task, remembered, repro.text);
   confirmOnOriginal(explanation.sweep, task, bug, /*everywhere=*/false, remembered);
   if (cheap)
-    confirmOnOriginal(explanation.sweep, task, bug, /*everywhere=*/true, remembering(/*timed=*/true));
+    confirmOnOriginal(explanation.sweep, task, bug, /*everywhere=*/true, remembering(hasTime));
   llvm::append_range(explanation.workarounds,
                      workaroundsFrom(explanation.sweep, task, remembered, repro.text));
   explanation.secondsOnOriginal = stopwatch.seconds();
@@ -143,11 +144,8 @@ void explainRepro(const Task &task, const Compile &original, const Bug &bug, con
   });
   constexpr double cheapSeconds = 2;
   const bool cheap = original.observation.seconds < cheapSeconds;
-  Rate ofOriginal;
-  constexpr int runsToSuspect = 4;
-  if (crashes && (ofRepro.isFlaky() || original.missedRuns > 0 ||
-                  (cheap && measureRate(task, original, runsToSuspect).isFlaky())))
-    ofOriginal = measureRate(task, original);
+  const bool suspected = ofRepro.isFlaky() || original.missedRuns > 0;
+  const Rate ofOriginal = crashes && (suspected || cheap) ? measureRate(task, original, suspected) : Rate();
   // A flaky crash tends to show without address randomisation.
   const Conditions whole{task.conditions.limits, task.conditions.match, /*steady=*/ofOriginal.isFlaky()};
   // A compile that succeeds goes on to the steps that the failing one did not reach.

@@ -14,16 +14,25 @@ int Rate::runsToTrust() const {
                    : 1;
 }
 
-Rate measureRate(const Task &task, const Compile &known, double mostRuns) {
+Rate measureRate(const Task &task, const Compile &known, bool suspected) {
   constexpr double affordableSeconds = 8;
-  const auto runs = static_cast<int>(std::min(
+  constexpr int mostRuns = 12, runsToSuspect = 4;
+  const auto affordable = static_cast<int>(std::min<double>(
       task.runner.jobs() * std::floor(affordableSeconds / (known.observation.seconds + 1e-3)), mostRuns));
-  std::atomic<int> failed = 1;
-  task.runner.forEach(runs, [&](std::size_t) {
-    const Conditions plain{task.conditions.limits, task.conditions.match, /*steady=*/false};
-    failed += compile(task.command, plain, task.runner).observation.failure ? 1 : 0;
-  });
-  return {failed, runs + known.missedRuns + 1};
+  Rate rate{1, known.missedRuns + 1};
+  const auto runTimes = [&](int count) {
+    std::atomic<int> failed = 0;
+    task.runner.forEach(count, [&](std::size_t) {
+      const Conditions plain{task.conditions.limits, task.conditions.match, /*steady=*/false};
+      failed += compile(task.command, plain, task.runner).observation.failure ? 1 : 0;
+    });
+    rate = {rate.failedRuns + failed, rate.runs + count};
+  };
+  const int first = suspected ? affordable : std::min(affordable, runsToSuspect);
+  runTimes(first);
+  if (rate.isFlaky())
+    runTimes(affordable - first);
+  return rate;
 }
 
 Trial repeating(const Rate &rate, const Conditions &conditions,

@@ -212,10 +212,11 @@ bool Schedule::conclude(const Prospect &prospect, llvm::ArrayRef<Pass> rest, con
     refused_.insert(fingerprints.begin(), fingerprints.end());
   else
     distrusted_.insert(&pass);
-  if (pass.is(Pass::Regulates))
+  if (pass.is(Pass::Regulates)) {
     regulatedAt_ = current_->size();
-  if (pass.is(Pass::Regulates) && !finding.edits.empty())
-    refused_.clear();
+    if (!finding.edits.empty())
+      refused_.clear();
+  }
 
   seconds += stopwatch.seconds();
   PassTally &tally = tallies_[pass.name.str()];

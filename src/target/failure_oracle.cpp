@@ -84,15 +84,26 @@ void FailureOracle::learnOfStranger(const std::string &text, const Failure &stra
     return;
   Conditions randomised = conditionsFor(text);
   randomised.steady = false;
-  for (const std::string *tried : {&std::as_const(smallAdopted_), &text}) {
-    const Observation seen = replay_.runWhole(*tried, randomised, runner).observation;
-    if (tried != &text && crashesAlike(seen))
-      bug_.learn(*seen.failure);
-    if (tried == &text && bug_.isShownBy(seen))
-      bug_.learn(stranger);
-    if (bug_.likenessOf(stranger) >= Likeness::Perhaps)
-      return;
-  }
+  if (const Observation seen = replay_.runWhole(smallAdopted_, randomised, runner).observation;
+      crashesAlike(seen))
+    bug_.learn(*seen.failure);
+  if (bug_.likenessOf(stranger) < Likeness::Perhaps &&
+      bug_.isShownBy(replay_.runWhole(text, randomised, runner).observation))
+    bug_.learn(stranger);
+}
+
+bool FailureOracle::isSameCrashElsewhere(const std::string &text, const Observation &seen,
+                                         const Runner &runner) {
+  learnOfStranger(text, *seen.failure, runner);
+  if (bug_.isShownBy(seen))
+    return true;
+  // A slice gets a second look, from the whole command.
+  const bool same = digestOf(text) == aids_.originalDigest ||
+                    (text.size() <= std::min(smallBytes, adoptedBytes_ / 2) &&
+                     bug_.isShownBy(replay_.runWhole(text, conditionsFor(text), runner).observation));
+  if (same)
+    crashedElsewhere_ = true;
+  return same;
 }
 
 Answer FailureOracle::test(const std::string &text, const Runner &runner) {
@@ -117,26 +128,16 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
   constexpr unsigned firstChances = 4;
   constexpr double quickSeconds = 2;
   const bool mayHaveMissed = isCrash() && seen.result == Result::Compiles;
-  bool same = bug_.isShownBy(seen) || (mayHaveMissed && needed_ < layouts_);
+  const bool known = bug_.isShownBy(seen);
+  bool same = known || (mayHaveMissed && needed_ < layouts_);
   if ((!started_ || (text.size() == adoptedBytes_ && digestOf(text) == aids_.originalDigest)) &&
       mayHaveMissed && !aids_.steady)
     same = failsIn(1, seen.seconds < quickSeconds ? firstChances : 1, text, runner);
-  if (!same && crashesAlike(seen)) {
-    learnOfStranger(text, *seen.failure, runner);
-    same = bug_.isShownBy(seen);
-  }
-  // A slice that crashes elsewhere gets a second look, from the whole command.
-  if (!same && crashesAlike(seen)) {
-    same = digestOf(text) == aids_.originalDigest ||
-           (text.size() <= std::min(smallBytes, adoptedBytes_ / 2) &&
-            bug_.isShownBy(replay_.runWhole(text, conditionsFor(text), runner).observation));
-    if (same)
-      crashedElsewhere_ = true;
-  }
+  same = same || (crashesAlike(seen) && isSameCrashElsewhere(text, seen, runner));
   if (needed_ < layouts_)
     same = same && failsIn(needed_, layouts_, text, runner);
   Answer answer = answerOf(seen, text, same);
-  answer.learnt = same && !bug_.isShownBy(seen);
+  answer.learnt = same && !known;
   if (hasLeadIn(bug_.failure()) && replay_.isShortcut())
     answer.leadInSeconds = std::max(seen.seconds - conditions.limits.culprit->seconds, 0.0);
   if (seen.failure && seen.failure->file == replay_.command().inputs.front())

@@ -8,7 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import CUSHRINK, PHINODE, Test, long_run, main, wait_until
+from harness import CUSHRINK, PHINODE, Test, main, wait_until
 
 # Runs a program with personality(2) and ptrace(2) refused, as a container's seccomp profile does.
 CONFINED = """#include <errno.h>
@@ -91,7 +91,6 @@ class Faults(Test):
         running.kill()
         wait_until(lambda: not processes_using(self.scratch), seconds=30)
 
-    @long_run
     def test_a_slow_step_before_the_one_that_hangs(self):
         slow = (
             'if grep -q unused "$source"; then (ulimit -t 4; exec sha1sum /dev/zero) 2>/dev/null & wait; fi'

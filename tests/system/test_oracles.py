@@ -4,7 +4,7 @@ import json
 import os
 import sys
 
-from harness import ROOT, Test, case_folder, long_run, main
+from harness import ROOT, Test, case_folder, main
 
 sys.path.insert(0, str(ROOT / "scripts"))
 from generated_inputs import large_ptx  # noqa: E402
@@ -55,7 +55,6 @@ class Oracles(Test):
         self.assertEqual(self.replay(nvcc).returncode, 1)
         self.assertFalse((self.folder / "app").exists())
 
-    @long_run
     def test_wrong_code_is_swept(self):
         self.write("a.cu", "int main() { return (char)200 < 0; }\n")
         command = [self.nvcc("13.0"), "-Xcompiler=-funsigned-char", "a.cu"]

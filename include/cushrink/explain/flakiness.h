@@ -15,8 +15,9 @@ struct Rate {
 };
 
 /// The rate of the failure that `known` has shown, from further runs of the task's command.
-/// Makes `mostRuns` runs, or as many as fit in a few seconds.
-Rate measureRate(const Task &task, const Compile &known, double mostRuns = 12);
+/// Makes a dozen runs, or as many as fit in a few seconds. Unless flakiness is `suspected`, it ends once the
+/// first few have all failed.
+Rate measureRate(const Task &task, const Compile &known, bool suspected = true);
 
 /// A trial that calls a command compiled only after as many runs as the rate needs. The first is under the
 /// conditions as they are, and the rest with address randomisation.

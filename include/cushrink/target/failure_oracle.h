@@ -54,6 +54,8 @@ private:
   /// For a text that crashed with an unknown signature: looks whether it, or the adopted text, shows both
   /// signatures under the plain command, where addresses are random.
   void learnOfStranger(const std::string &text, const Failure &stranger, const Runner &runner);
+  /// For a text that crashed alike, but in a place that is not known to be the bug's.
+  bool isSameCrashElsewhere(const std::string &text, const Observation &seen, const Runner &runner);
   /// Runs an accepted text in the layouts from `first` on, notes where it crashes, and says how often.
   unsigned learnFrom(const std::string &text, unsigned first, unsigned count, const Runner &runner);
   void measureRate(const std::string &text, const Runner &runner);
