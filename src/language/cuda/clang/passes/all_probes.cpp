@@ -20,20 +20,6 @@ bool failsAtNamespaceScope(Ast &ast) {
              unwrapped(unit->declarations.back()));
 }
 
-/// By how much code each leads to, so that the first groups are the cheapest to test.
-std::vector<const clang::FunctionDecl *> lightestFirst(const Ast &ast, const Calls &calls) {
-  llvm::DenseMap<const clang::FunctionDecl *, double> weights;
-  for (const clang::FunctionDecl *function : calls.all) {
-    const double weight = weights[function] +=
-        ast.sizeOf(ast.spanOf(function->getSourceRange()).value_or(Span()));
-    for (const clang::FunctionDecl *caller : calls.callers.lookup(function->getCanonicalDecl()))
-      weights[caller] += caller != function ? weight : 0;
-  }
-  std::vector<const clang::FunctionDecl *> functions(calls.all.begin(), calls.all.end());
-  llvm::stable_sort(functions, [&](const auto *a, const auto *b) { return weights[a] < weights[b]; });
-  return functions;
-}
-
 } // namespace
 
 Candidates probeAllFunctions(Ast &ast) {
@@ -41,7 +27,7 @@ Candidates probeAllFunctions(Ast &ast) {
     return {};
   const Calls calls = callsIn(ast);
   Candidates candidates;
-  for (const clang::FunctionDecl *function : lightestFirst(ast, calls)) {
+  for (const clang::FunctionDecl *function : calls.all) {
     const bool deviceOnly = ast.isMarked(function, "__device__") && !ast.isMarked(function, "__host__");
     addProbe(ast, function, deviceOnly || calls.onDevice.contains(function) ? Side::Device : Side::Host,
              candidates);
