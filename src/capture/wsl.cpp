@@ -83,13 +83,18 @@ std::string WslCall::testScript(const std::string &name) const {
   // A message may start with the file's name and line, which change.
   const StringRef message = seen_.failure ? StringRef(seen_.failure->message) : "";
   const StringRef gist = message.contains("): ") ? message.rsplit("): ").second : message;
-  return formatted("#!/bin/sh\n# Exits with 0 if nvcc.exe fails on the file in this folder as it did on the "
-                   "original.\nwork=$(mktemp -d {0}) || exit\ntrap 'rm -rf \"$work\"' EXIT\ncp {1} "
-                   "\"$work/input.cu\" && cd {2} || exit\n{3} \"$(wslpath -w \"$work\")\\\\input.cu\" -o "
-                   "\"$(wslpath -w \"$work\")\\\\output\" 2>&1 | grep -qF -e {4}\n",
-                   quoteShell((folder_.parent_path() / ".cushrink-test-XXXXXX").string()),
-                   quoteShell("./" + name), quoteShell(folder_.parent_path().string()), joinShell(flags),
-                   quoteShell(gist.trim()));
+  // A cancelled test is killed and cannot tidy up, so tests work in our folder for as long as it is there.
+  return formatted(R"sh(#!/bin/sh
+# Exits with 0 if nvcc.exe fails on the file in this folder as it did on the original.
+parent={0}
+[ -d "$parent" ] || parent={2}
+work=$(mktemp -d "$parent/.cushrink-test-XXXXXX") || exit
+trap 'rm -rf "$work"' EXIT
+cp {1} "$work/input.cu" && cd {2} || exit
+{3} "$(wslpath -w "$work")\\input.cu" -o "$(wslpath -w "$work")\\output" 2>&1 | grep -qF -e {4}
+)sh",
+                   quoteShell(folder_.string()), quoteShell("./" + name),
+                   quoteShell(folder_.parent_path().string()), joinShell(flags), quoteShell(gist.trim()));
 }
 
 } // namespace cushrink

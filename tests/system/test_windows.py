@@ -24,7 +24,7 @@ __pragma(pack(pop))
 WSLPATH = r"""#!/bin/sh
 printf 'C:%s\n' "$2" | tr / '\\'
 """
-# Its status is 0xC0000005 cut to eight bits.
+# Its status is 0xC0000005 cut to eight bits. A test that it passes is killed, as a cancelled one is.
 NVCC_EXE = r"""#!/bin/sh
 here() { printf %s "${1#C:}" | tr '\\' /; }
 for word; do
@@ -32,7 +32,7 @@ for word; do
   case $word in *.cu) source=$(here "$word") ;; esac
   last=$word
 done
-grep -q "$TRIGGER" "$source" || exit 0
+grep -q "$TRIGGER" "$source" || { case $source in */input.cu) kill -KILL $PPID ;; esac; exit 0; }
 printf "nvcc error   : 'cicc' died with status 0xC0000005 (ACCESS_VIOLATION)\r\n"
 exit 5
 """
@@ -90,8 +90,8 @@ class Windows(Test):
         self.write("bin/nvcc.exe", NVCC_EXE, executable=True)
         self.write("kernel.cu", source)
         self.write("kept.ii", as_msvc_leaves(source))
-        env = {"PATH": f"{self.folder}/bin:{os.environ['PATH']}", "TRIGGER": trigger}
-        report = self.reduce(["nvcc.exe", "-arch=sm_80", "-c", "kernel.cu"], env=env)
+        self.env = {"PATH": f"{self.folder}/bin:{os.environ['PATH']}", "TRIGGER": trigger}
+        report = self.reduce(["nvcc.exe", "-arch=sm_80", "-c", "kernel.cu"], env=self.env)
         self.assertEqual(list(self.folder.glob(".cushrink*")), [])
         return " ".join(report["findings"])
 
@@ -101,6 +101,8 @@ class Windows(Test):
     def test_wsl_falls_back_on_nvcc_exe(self):
         self.assertIn("nvcc.exe as the test", self.under_wsl("int spare;\nint trigger;\n", "trigger"))
         self.assertNotIn("spare", self.repro())
+        self.assertEqual(self.call(self.out / "windows-test.sh", env=self.env).returncode, 0)
+        self.assertEqual(list(self.folder.glob(".cushrink*")), [])
 
     def test_a_cicc_line_from_linux(self):
         self.write("kernel.cu", self.source)
