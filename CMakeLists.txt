@@ -38,6 +38,8 @@ file(GLOB capture_sources CONFIGURE_DEPENDS src/capture/preload/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/(cli|language/cuda/clang|[a-z]+/preload)/")
 
 add_preloaded(crash_handler CUSHRINK_CRASH_HANDLER src/process/crash_stack.cpp src/process/preload/crash_handler.cpp)
+add_preloaded(checkpoint CUSHRINK_CHECKPOINT_LIBRARY src/process/checkpoints.cpp src/process/preload/checkpoint.cpp)
+target_include_directories(checkpoint PRIVATE include)
 add_preloaded(capture CUSHRINK_CAPTURE_LIBRARY src/capture/preloaded.cpp ${capture_sources})
 add_preloaded(recorder CUSHRINK_RECORDER src/gpu/recording.cpp src/gpu/preload/recorder.cpp)
 target_include_directories(recorder PRIVATE include)

@@ -1,5 +1,8 @@
 #include "cushrink/process/run.h"
 
+#include "cushrink/process/checkpoint_protocol.h"
+#include "cushrink/process/checkpoints.h"
+#include "cushrink/process/embedded.h"
 #include "cushrink/process/meter.h"
 #include "cushrink/process/reaper.h"
 #include "cushrink/process/shell.h"
@@ -33,16 +36,19 @@ double cpuSecondsOf(const rusage &usage) {
          static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
-Words environmentFor(const Invocation &invocation) {
+Words environmentFor(const Invocation &invocation, bool pauses) {
   std::map<StringRef, StringRef> variables;
   for (char **entry = environ; *entry != nullptr; ++entry)
     variables[StringRef(*entry).split('=').first] = *entry;
-  for (const StringRef change : invocation.environment)
+  const Words pausing = pauses ? Checkpoints::settingsFor(invocation) : Words();
+  for (const StringRef change : llvm::concat<const std::string>(invocation.environment, pausing))
     variables[change.split('=').first] = change;
-  const std::string preload =
-      invocation.tracesCrash ? withCrashHandler(variables["LD_PRELOAD"].split('=').second) : "";
-  if (!preload.empty())
-    variables["LD_PRELOAD"] = preload;
+  std::string preload = variables["LD_PRELOAD"].str();
+  if (invocation.tracesCrash)
+    preload = withCrashHandler(StringRef(preload).split('=').second);
+  if (pauses)
+    preload = preloading(StringRef(preload).split('=').second, Checkpoints::library());
+  variables["LD_PRELOAD"] = preload;
   Words result;
   for (const StringRef setting : llvm::make_second_range(variables))
     if (setting.contains('='))
@@ -50,12 +56,15 @@ Words environmentFor(const Invocation &invocation) {
   return result;
 }
 
-pid_t spawn(const Invocation &invocation, int output) {
+/// With a `channel`, the run leaves a checkpoint.
+pid_t spawn(const Invocation &invocation, int output, const Descriptor &channel) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+  if (channel)
+    posix_spawn_file_actions_adddup2(&actions, channel.get(), checkpoint::channel);
   if (!invocation.folder.empty())
     posix_spawn_file_actions_addchdir_np(&actions, invocation.folder.c_str());
   posix_spawnattr_t attributes;
@@ -63,7 +72,7 @@ pid_t spawn(const Invocation &invocation, int output) {
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
 
   Words words = invocation.words;
-  Words environment = environmentFor(invocation);
+  Words environment = environmentFor(invocation, static_cast<bool>(channel));
   // The personality belongs to this thread and passes to the child. A container may refuse it.
   const int usual = personality(0xffffffff);
   const bool steadied = invocation.steady && usual >= 0 && personality(usual | ADDR_NO_RANDOMIZE) >= 0;
@@ -144,7 +153,8 @@ int finish(pid_t child, Outcome &outcome) {
 
 } // namespace
 
-Outcome run(const Invocation &invocation, const StopRequest *stop, llvm::ArrayRef<std::stop_token> cancels) {
+Outcome run(const Invocation &invocation, const StopRequest *stop, llvm::ArrayRef<std::stop_token> cancels,
+            Checkpoints *checkpoints) {
   const auto cancelled = [&] { return llvm::any_of(cancels, std::mem_fn(&std::stop_token::stop_requested)); };
   if (stop != nullptr)
     stop->throwIfMade();
@@ -152,12 +162,17 @@ Outcome run(const Invocation &invocation, const StopRequest *stop, llvm::ArrayRe
     return {.ending = Ending::Cancelled};
   scratchRoot();
   forbidCoreDumps();
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0)
-    throw Error("cannot make a pipe: {}", std::generic_category().message(errno));
-  const Descriptor output(ends[0]);
   const Stopwatch stopwatch;
-  const pid_t child = spawn(invocation, Descriptor(ends[1]).get());
+  const bool mayPause = checkpoints != nullptr && invocation.opening;
+  Descriptor output;
+  Checkpoints::Channel channel;
+  pid_t child = mayPause ? checkpoints->resume(invocation, output) : 0;
+  if (child == 0) {
+    Pipe pipe = openPipe();
+    channel = mayPause ? Checkpoints::openChannel() : Checkpoints::Channel();
+    child = spawn(invocation, pipe.writing.get(), std::exchange(channel.theirs, Descriptor()));
+    output = std::move(pipe.reading);
+  }
   watchGroup(child);
   Outcome outcome;
   int status = 0;
@@ -175,6 +190,8 @@ Outcome run(const Invocation &invocation, const StopRequest *stop, llvm::ArrayRe
   for (int reads = 0; reads < readsOfAFullPipe && collect(output.get(), invocation, outcome.output);)
     ++reads;
   outcome.seconds = stopwatch.seconds();
+  if (channel.ours)
+    checkpoints->keep(invocation, std::move(channel.ours), outcome.output);
   outcome.crash = takeCrashStack(outcome.output);
   outcome.status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
   if (cancelled())

@@ -1,5 +1,6 @@
 #include "cushrink/process/runner.h"
 
+#include "cushrink/process/checkpoints.h"
 #include "cushrink/process/slots.h"
 #include "cushrink/system/machine.h"
 #include "cushrink/system/parallel.h"
@@ -11,6 +12,7 @@ struct Runner::Job {
   Job(unsigned jobs, const fs::path &shared) : slots(jobs, allowanceOfThisProcess().bytes / 4 * 3, shared) {}
 
   Slots slots;
+  Checkpoints checkpoints;
   StopRequest stop;
   std::mutex mutex;
   Spending spending;
@@ -42,7 +44,7 @@ Outcome Runner::run(const Invocation &invocation) const {
 }
 
 Outcome Runner::runAside(const Invocation &invocation) const {
-  Outcome outcome = cushrink::run(invocation, &stop(), cancels_);
+  Outcome outcome = cushrink::run(invocation, &stop(), cancels_, &job_->checkpoints);
   if (abandon_.stop_requested())
     throw Abandoned();
   return outcome;

@@ -31,6 +31,13 @@ Descriptor::~Descriptor() {
     close(number_);
 }
 
+Pipe openPipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw Error("cannot make a pipe: {}", std::generic_category().message(errno));
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
 std::string readFile(const fs::path &path) {
   auto buffer = llvm::MemoryBuffer::getFileAsStream(path.string());
   if (!buffer)

@@ -12,6 +12,8 @@ namespace {
 constexpr std::size_t smallBytes = 40'000;
 /// A larger text is only sliced, which makes no error a deserved one.
 constexpr std::size_t mostGuardedBytes = 1'000'000;
+/// The tests of a larger text are slices, which have little in common with it.
+constexpr std::size_t mostSharedBytes = 500'000;
 /// From here on the first test would cost more than a dozen slices.
 constexpr std::size_t leastPresumedBytes = 200'000;
 
@@ -62,7 +64,11 @@ FailureOracle::FailureOracle(Replay replay, Observation original, Bug &bug, Cond
 Conditions FailureOracle::conditionsFor(const std::string &text, unsigned layout) const {
   return {testLimits(original_, conditions_.limits, text.size() + (replay_.isShortcut() ? 0 : preludeBytes),
                      patience_),
-          conditions_.match, /*steady=*/isCrash(), layout};
+          conditions_.match,
+          /*steady=*/isCrash(),
+          layout,
+          {},
+          basis_};
 }
 
 bool FailureOracle::crashesAlike(const Observation &observation) const {
@@ -167,7 +173,8 @@ std::vector<Check> FailureOracle::furtherChecks() {
   std::vector<Check> checks;
   if (control_)
     checks.emplace_back([=, this](const std::string &text, const Runner &runner) {
-      const Observation seen = control_->run(text, {conditionsFor(text).limits}, runner);
+      const Observation seen =
+          control_->run(text, {.limits = conditionsFor(text).limits, .basis = basis_}, runner);
       return answerOf(seen, text, seen.result == Result::Compiles);
     });
   for (unsigned layout = 1; layout <= layouts_ && needed_ == layouts_; ++layout)
@@ -221,6 +228,7 @@ void FailureOracle::adopt(const std::string &text, const Answer &answer, const R
   if (crashedElsewhere_.exchange(false))
     learnFrom(text, 0, 1, runner);
   started_ = true;
+  basis_ = std::make_shared<std::string>(text.size() <= mostSharedBytes ? text : "");
   adoptedBytes_ = text.size();
   smallAdopted_ = text.size() <= smallBytes ? text : "";
   leadInSeconds_ = answer.leadInSeconds;

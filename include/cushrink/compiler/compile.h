@@ -23,6 +23,9 @@ struct Conditions {
     double seconds = HUGE_VAL;
     double bytesPerSecond = 1;
   } suspicion;
+  /// Set for one of many tests: the text that they are all made from. A shortcut may then share work between
+  /// them.
+  std::shared_ptr<const std::string> basis;
 
   /// Runs one step under these conditions, and reads what it did.
   Observation observe(const Invocation &invocation, Circumstances circumstances, const Runner &runner) const;

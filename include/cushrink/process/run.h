@@ -38,6 +38,14 @@ struct Blame {
 /// What a process's CPU time is booked under.
 enum class Account : std::uint8_t { Compiler, Parser };
 
+/// The start of a compiler's input, which the inputs of other runs are likely to share.
+struct Opening {
+  /// In the run's folder.
+  std::string file;
+  std::size_t bytes = 0;
+  std::string digest;
+};
+
 struct Invocation {
   Words words;
   fs::path folder;
@@ -50,6 +58,8 @@ struct Invocation {
   Account account = Account::Compiler;
   /// Told of each piece of output as it comes, and called with none now and then while the program runs.
   std::function<void(StringRef output)> watch;
+  /// Lets the run start from one of the `Checkpoints`.
+  std::optional<Opening> opening;
 };
 
 /// A shell turns a signal into a status this much higher.
@@ -72,10 +82,12 @@ struct Outcome {
   bool succeeded() const { return ending == Ending::Exited && status == 0; }
 };
 
+class Checkpoints;
+
 /// Runs a program in a process group of its own, none of which outlives the call. This is for a question that
 /// takes a moment, such as `--version`; real work goes through a `Runner`.
 Outcome run(const Invocation &invocation, const StopRequest *stop = nullptr,
-            llvm::ArrayRef<std::stop_token> cancels = {});
+            llvm::ArrayRef<std::stop_token> cancels = {}, Checkpoints *checkpoints = nullptr);
 
 struct Usage {
   double cpuSeconds = 0;

@@ -27,6 +27,14 @@ private:
   int number_;
 };
 
+struct Pipe {
+  Descriptor reading;
+  Descriptor writing;
+};
+
+/// Neither end passes to a program that is started.
+Pipe openPipe();
+
 std::string readFile(const fs::path &path);
 std::optional<std::string> tryReadFile(const fs::path &path);
 

@@ -73,6 +73,7 @@ private:
   bool started_ = false;
   /// The adopted text, if it is small.
   std::string smallAdopted_;
+  std::shared_ptr<const std::string> basis_ = std::make_shared<std::string>();
   /// How often each unknown signature has been met.
   llvm::StringMap<unsigned> sightings_;
   std::mutex mutex_;

@@ -1,6 +1,6 @@
 #include "cushrink/language/cuda/prelude.h"
 
-#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/DenseMap.h>
 
 namespace cushrink {
 namespace {
@@ -16,45 +16,67 @@ StringRef ownTextOf(const Declared &declared, StringRef text) {
 
 Prelude::Prelude(std::string text, std::vector<Declared> outline)
     : text_(std::move(text)), outline_(std::move(outline)) {
+  const auto declare = [&](StringRef name, int index) {
+    const int number = numberOf_.try_emplace(name, numberOf_.size()).first->second;
+    declarations_.resize(numberOf_.size());
+    declarations_[number].push_back(index);
+  };
   for (int index = 0; index < std::ssize(outline_); ++index) {
     const Declared &declared = outline_[index];
     if (declared.names.empty() && !isNamespace(declared))
-      byName_[""].push_back(index);
+      declare("", index);
     // To name a namespace, its first opening is enough.
     for (const std::string &name : declared.names)
-      if (!isNamespace(declared) || !byName_.contains(name))
-        byName_[name].push_back(index);
+      if (!isNamespace(declared) || !declares(name))
+        declare(name, index);
   }
+  for (const Declared &declared : outline_)
+    mentions_.push_back(numbersOf(wordsIn(ownTextOf(declared, text_))));
 }
 
-StringRef Prelude::outermostNamespaceOf(int index) const {
-  StringRef name;
+std::vector<int> Prelude::numbersOf(const std::vector<StringRef> &words) const {
+  std::vector<int> numbers;
+  for (const StringRef word : words)
+    if (const auto found = numberOf_.find(word); found != numberOf_.end())
+      numbers.push_back(found->second);
+  llvm::sort(numbers);
+  numbers.erase(llvm::unique(numbers), numbers.end());
+  return numbers;
+}
+
+int Prelude::outermostNamespaceOf(int index) const {
+  int number = -1;
   while ((index = outline_[index].parent) >= 0)
     if (!outline_[index].names.empty() && ownTextOf(outline_[index], text_).starts_with("namespace"))
-      name = outline_[index].names.front();
-  return name;
+      number = numberOf_.lookup(outline_[index].names.front());
+  return number;
 }
 
-std::set<int> Prelude::neededFor(const std::vector<StringRef> &names) const {
-  llvm::DenseSet<StringRef> seen;
-  std::vector<StringRef> pending;
-  const auto want = [&](const std::vector<StringRef> &more) {
-    llvm::copy_if(more, std::back_inserter(pending),
-                  [&](StringRef name) { return seen.insert(name).second; });
+llvm::BitVector Prelude::neededFor(const std::vector<StringRef> &names) const {
+  llvm::BitVector seen(declarations_.size());
+  std::vector<int> pending;
+  const auto want = [&](const std::vector<int> &numbers) {
+    for (const int number : numbers)
+      if (!seen[number]) {
+        seen.set(number);
+        pending.push_back(number);
+      }
   };
-  std::set<int> needed;
+  llvm::BitVector needed(outline_.size());
   const auto need = [&](int first) {
-    for (int index = first; index >= 0 && needed.insert(index).second; index = outline_[index].parent)
-      want(wordsIn(ownTextOf(outline_[index], text_)));
+    for (int index = first; index >= 0 && !needed[index]; index = outline_[index].parent) {
+      needed.set(index);
+      want(mentions_[index]);
+    }
   };
   // What lies in a namespace waits until something names that.
-  llvm::StringMap<std::vector<int>> waiting;
-  for (want(names); !pending.empty();) {
-    const StringRef name = pending.back();
+  llvm::DenseMap<int, std::vector<int>> waiting;
+  for (want(numbersOf(names)); !pending.empty();) {
+    const int name = pending.back();
     pending.pop_back();
     llvm::for_each(waiting.lookup(name), need);
-    for (const int index : byName_.lookup(name)) {
-      if (const StringRef space = outermostNamespaceOf(index); space.empty() || seen.contains(space))
+    for (const int index : declarations_[name]) {
+      if (const int space = outermostNamespaceOf(index); space < 0 || seen[space])
         need(index);
       else
         waiting[space].push_back(index);
@@ -77,8 +99,8 @@ std::string Prelude::sliceFor(StringRef code) const {
     implied.emplace_back("initializer_list");
   if (llvm::is_contained(words, "typeid"))
     implied.emplace_back("type_info");
-  std::set<int> needed = neededFor(words);
-  needed.merge(neededFor(implied));
+  llvm::BitVector needed = neededFor(words);
+  needed |= neededFor(implied);
 
   std::string slice;
   std::vector<int> open;
@@ -86,10 +108,10 @@ std::string Prelude::sliceFor(StringRef code) const {
     for (; !open.empty() && open.back() != parent; open.pop_back())
       slice += "}\n";
   };
-  for (const int index : needed) {
+  for (const unsigned index : needed.set_bits()) {
     closeUpTo(outline_[index].parent);
     if (isNamespace(outline_[index]))
-      open.push_back(index);
+      open.push_back(static_cast<int>(index));
     slice += ownTextOf(outline_[index], text_);
     slice += '\n';
   }

@@ -2,9 +2,8 @@
 
 #include "cushrink/syntax/edit.h"
 
+#include <llvm/ADT/BitVector.h>
 #include <llvm/ADT/StringMap.h>
-
-#include <set>
 
 namespace cushrink {
 
@@ -27,17 +26,25 @@ public:
   Prelude(std::string text, std::vector<Declared> outline);
 
   const std::string &whole() const { return text_; }
-  bool declares(StringRef name) const { return byName_.contains(name); }
+  bool declares(StringRef name) const { return numberOf_.contains(name); }
   std::string sliceFor(StringRef code) const;
 
 private:
+  /// The numbers of those of the words that it declares, each once.
+  std::vector<int> numbersOf(const std::vector<StringRef> &words) const;
   /// The declarations that the names lead to, and the namespaces around them.
-  std::set<int> neededFor(const std::vector<StringRef> &names) const;
-  /// Empty if the declaration can be found without naming a namespace.
-  StringRef outermostNamespaceOf(int index) const;
+  llvm::BitVector neededFor(const std::vector<StringRef> &names) const;
+  /// The number of its name; -1 if the declaration can be found without naming a namespace.
+  int outermostNamespaceOf(int index) const;
+
   std::string text_;
   std::vector<Declared> outline_;
-  llvm::StringMap<std::vector<int>> byName_;
+  /// Names are numbered, since every test takes a slice.
+  llvm::StringMap<int> numberOf_;
+  /// By a name's number.
+  std::vector<std::vector<int>> declarations_;
+  /// By a declaration's index: the numbers of the names in its text.
+  std::vector<std::vector<int>> mentions_;
 };
 
 } // namespace cushrink
