@@ -17,8 +17,9 @@ CUSHRINK_EMBED(checkpointLibrary, CUSHRINK_CHECKPOINT_LIBRARY)
 namespace cushrink {
 namespace {
 
-/// The test, its control and its further layouts, each for two openings. One holds up to about 100 MB.
-constexpr std::size_t mostCheckpoints = 8;
+/// The test, its control, its further layouts and the parser, each for two openings. One holds up to about
+/// 100 MB.
+constexpr std::size_t mostCheckpoints = 10;
 
 std::string keyOf(const Invocation &invocation) {
   return digestOf(formatted("{}\n{}\n{} {} {}", llvm::join(invocation.words, "\n"),
@@ -89,6 +90,7 @@ Words Checkpoints::settingsFor(const Invocation &invocation) {
   return {formatted("{}={}", checkpoint::programVariable, invocation.words.front()),
           formatted("{}={}", checkpoint::inputVariable, invocation.opening->file),
           formatted("{}={}", checkpoint::bytesVariable, invocation.opening->bytes),
+          formatted("{}={}", checkpoint::threadsVariable, invocation.opening->threads),
           // A temporary file is named before the input is read, and the copies must not share it.
           formatted("TMPDIR={}", checkpoint::ownFolder)};
 }

@@ -7,6 +7,7 @@ namespace cushrink::checkpoint {
 constexpr const char *programVariable = "CUSHRINK_CHECKPOINT_PROGRAM";
 constexpr const char *inputVariable = "CUSHRINK_CHECKPOINT_INPUT";
 constexpr const char *bytesVariable = "CUSHRINK_CHECKPOINT_BYTES";
+constexpr const char *threadsVariable = "CUSHRINK_CHECKPOINT_THREADS";
 /// The descriptor on which requests arrive.
 constexpr int channel = 3;
 /// The first run prints this, and then the id of the copy that it has left.

@@ -44,6 +44,8 @@ struct Opening {
   std::string file;
   std::size_t bytes = 0;
   std::string digest;
+  /// How many threads the program may have by then. A copy has only the one that reads.
+  unsigned threads = 1;
 };
 
 struct Invocation {

@@ -24,13 +24,13 @@ public:
   std::optional<Review> review(const std::string &text, const Runner &runner) const override {
     if (const std::scoped_lock lock(mutex_); reviews_.contains(digestOf(text)))
       return reviews_.at(digestOf(text));
-    return noted(text, listInWorker(inputFor(text, {}), {.review = true}, runner)).review;
+    return noted(text, listInWorker(settingFor(text), {text}, {.review = true}, runner)).review;
   }
 
   Listing parse(const std::string &text, const Clues &clues, const Words &passes, bool withGraph,
                 const Runner &runner) const override {
     const Products wanted{text.size() <= traits.mostReviewedBytes, withGraph, passes};
-    return noted(text, listInWorker(inputFor(text, clues), wanted, runner)).listing;
+    return noted(text, listInWorker(settingFor(text), {text, clues}, wanted, runner)).listing;
   }
 
   bool declares(StringRef name) const override { return dialect_.prelude.declares(name); }
@@ -43,8 +43,8 @@ public:
   }
 
 private:
-  ParseInput inputFor(const std::string &text, const Clues &clues) const {
-    return {preludeFor(text), text, dialect_.standard, dialect_.triple, clues};
+  ParseSetting settingFor(const std::string &text) const {
+    return {preludeFor(text), dialect_.standard, dialect_.triple};
   }
 
   Parsed noted(const std::string &text, Parsed parsed) const {

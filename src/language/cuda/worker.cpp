@@ -7,6 +7,7 @@
 
 #include <llvm/Support/thread.h>
 
+#include <cstdio>
 #include <cstring>
 #include <unistd.h>
 
@@ -17,14 +18,31 @@ namespace {
 constexpr std::uint64_t mostWorkerBytes = 8ULL << 30;
 constexpr StringRef workerFlag = "--clang-worker";
 
+/// Beside a larger text the prelude is too little to be worth a checkpoint.
+constexpr std::size_t usualRoom = 256 << 10;
+
+/// The worker's input is these two, each after its length. The first is the opening.
+struct Preparation {
+  ParseSetting setting;
+  Depth depth;
+  std::size_t room;
+};
+struct Request {
+  ParseInput input;
+  Words products;
+};
+
 /// Both ends are the same program, so values cross as their bytes. `fields` lists a type once for both
 /// directions.
 template <class Stream> void fields(Stream &s, Edit &v) { s(v.span, v.text, v.kind, v.copiedFrom); }
 template <class Stream> void fields(Stream &s, Candidate &v) { s(v.edits, v.roots); }
 template <class Stream> void fields(Stream &s, Declared &v) { s(v.span, v.inside, v.parent, v.names); }
-template <class Stream> void fields(Stream &s, ParseInput &v) {
-  s(v.prelude, v.text, v.standard, v.triple, v.clues.suspectFunction, v.clues.suspectOffset,
-    v.clues.avoidedNames);
+template <class Stream> void fields(Stream &s, Preparation &v) {
+  s(v.setting.prelude, v.setting.standard, v.setting.triple, v.depth, v.room);
+}
+template <class Stream> void fields(Stream &s, Request &v) {
+  s(v.input.text, v.input.clues.suspectFunction, v.input.clues.suspectOffset, v.input.clues.avoidedNames,
+    v.products);
 }
 template <class Stream> void fields(Stream &s, DependencyGraph &v) {
   Words names(v.demands.keys().begin(), v.demands.keys().end());
@@ -82,18 +100,40 @@ template <class Value> std::optional<Value> load(const fs::path &path) {
   return value;
 }
 
+template <class Value> std::string framed(Value value) {
+  Stream<false> inner;
+  inner(value);
+  Stream<false> outer;
+  outer(inner.bytes);
+  return outer.bytes;
+}
+
+template <class Value> Value readFramed(FILE *file) {
+  Stream<true> in;
+  if (std::size_t size = 0; file != nullptr && std::fread(&size, sizeof size, 1, file) == 1)
+    in.bytes.resize(size);
+  if (in.bytes.empty() || std::fread(in.bytes.data(), in.bytes.size(), 1, file) != 1)
+    _exit(1);
+  Value value{};
+  in(value);
+  return value;
+}
+
 /// Each product is a file of its name, so that those before a crash are kept.
-ScratchFolder runWorker(const ParseInput &input, const Words &products, const Runner &runner) {
+ScratchFolder runWorker(const ParseSetting &setting, const ParseInput &input, Depth depth,
+                        const Words &products, const Runner &runner) {
   ScratchFolder folder;
-  save(folder / "input", input);
+  const std::string opening = framed(Preparation{setting, depth, std::max(input.text.size(), usualRoom)});
+  writeFile(folder / "input", opening + framed(Request{input, products}));
   // Clang reads about 3 MB a second; ten times as long is a hang.
-  const double seconds = 5 + static_cast<double>(input.text.size() + input.prelude.size()) / 300'000;
+  const double seconds = 5 + static_cast<double>(input.text.size() + setting.prelude.size()) / 300'000;
   const std::string standIn = environmentValue("CUSHRINK_CLANG_WORKER");
   Invocation invocation{.words = {standIn.empty() ? "/proc/self/exe" : standIn, workerFlag.str()},
                         .folder = folder.path(),
                         .limits = {seconds, mostWorkerBytes},
                         .account = Account::Parser};
-  llvm::append_range(invocation.words, products);
+  if (input.text.size() <= usualRoom)
+    invocation.opening = {"input", opening.size(), digestOf(opening), /*threads=*/2};
   if (const Outcome outcome = runner.run(invocation);
       !outcome.succeeded() && outcome.ending != Ending::Cancelled)
     log::detail("Clang {} on the way to {}", outcome.ending == Ending::OutOfTime ? "hung" : "crashed",
@@ -116,13 +156,15 @@ void makeProduct(const std::string &name, Ast &ast) {
 
 } // namespace
 
-Parsed listInWorker(const ParseInput &input, const Products &wanted, const Runner &runner) {
+Parsed listInWorker(const ParseSetting &setting, const ParseInput &input, const Products &wanted,
+                    const Runner &runner) {
   Words products = wanted.passes;
   if (wanted.graph)
     products.insert(products.begin(), "graph");
   if (wanted.review)
     products.insert(products.begin(), "review");
-  const ScratchFolder folder = runWorker(input, products, runner);
+  const ScratchFolder folder =
+      runWorker(setting, input, wanted.review ? Depth::BodiesAndFlaws : Depth::Bodies, products, runner);
   Parsed parsed{load<Review>(folder / "review"), {load<DependencyGraph>(folder / "graph")}};
   for (const std::string &pass : wanted.passes)
     if (auto candidates = load<Candidates>(folder / pass))
@@ -132,25 +174,30 @@ Parsed listInWorker(const ParseInput &input, const Products &wanted, const Runne
 
 Prelude outlineInWorker(std::string text, const std::string &standard, const Runner &runner) {
   auto outline = load<std::vector<Declared>>(
-      runWorker({.text = text, .standard = standard}, {"outline"}, runner) / "outline");
+      runWorker({.standard = standard}, {text}, Depth::Declarations, {"outline"}, runner) / "outline");
   return {std::move(text), std::move(outline).value_or(std::vector<Declared>())};
 }
 
 std::optional<int> serveAsWorker(int argc, char **argv) {
-  if (argc < 3 || argv[1] != workerFlag)
+  if (argc != 2 || argv[1] != workerFlag)
     return std::nullopt;
-  const Words products(argv + 2, argv + argc);
-  const auto input = load<ParseInput>("input");
-  Depth depth = products.front() == "review" ? Depth::BodiesAndFlaws : Depth::Bodies;
-  depth = products.front() == "outline" ? Depth::Declarations : depth;
+  FILE *file = std::fopen("input", "rb");
+  const auto preparation = readFramed<Preparation>(file);
+  Words products;
+  const auto read = [&] {
+    auto request = readFramed<Request>(file);
+    products = std::move(request.products);
+    return std::move(request.input);
+  };
   // Generated code nests expressions thousands deep, and Clang recurses for each level.
   constexpr unsigned stackBytes = 1U << 28;
   llvm::thread(std::optional(stackBytes), [&] {
-    withAst(input.value_or(ParseInput()), depth, [&](Ast &ast) {
+    withAst(preparation.setting, preparation.depth, preparation.room, read, [&](Ast &ast) {
       for (const std::string &name : products)
         makeProduct(name, ast);
       _exit(0); // Freeing the AST would take a tenth of the time.
     });
+    _exit(1); // In a copy from a checkpoint, no other thread is left to end the process.
   }).join();
   return 1;
 }

@@ -37,11 +37,17 @@ bool hasPaused;
 /// As `fork`, but the copy is cushrink's child, so that cushrink can wait for it as for any other.
 pid_t forkSibling() { return static_cast<pid_t>(syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0)); }
 
-/// A copy would lack the other threads.
-bool hasOneThread() {
-  constexpr nlink_t linksWithOneEntry = 3;
+std::size_t numberIn(const char *variable) {
+  const char *value = std::getenv(variable);
+  return value != nullptr ? std::strtoull(value, nullptr, 10) : 0;
+}
+
+/// A copy would lack them.
+bool hasUnexpectedThreads() {
+  constexpr nlink_t linksWhenEmpty = 2;
   struct stat threads = {};
-  return stat("/proc/self/task", &threads) == 0 && threads.st_nlink == linksWithOneEntry;
+  return stat("/proc/self/task", &threads) != 0 ||
+         threads.st_nlink != linksWhenEmpty + numberIn(threadsVariable);
 }
 
 /// The descriptor for the next copy's output, or -1 once cushrink has gone.
@@ -83,7 +89,7 @@ void serve(off_t position) {
 
 void leaveCopy() {
   const off_t position = lseek(input, 0, SEEK_CUR);
-  const pid_t copy = hasOneThread() ? forkSibling() : -1;
+  const pid_t copy = hasUnexpectedThreads() ? -1 : forkSibling();
   if (copy == 0)
     serve(position);
   char line[64];
@@ -113,10 +119,9 @@ bool isInput(const char *path) {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" FILE *fopen(const char *path, const char *mode) {
-  const char *bytes = std::getenv(bytesVariable);
-  if (input >= 0 || bytes == nullptr || !isInput(path) || (input = open(path, O_RDONLY)) < 0)
+  if (input >= 0 || !isInput(path) || (input = open(path, O_RDONLY)) < 0)
     return reinterpret_cast<decltype(&fopen)>(dlsym(RTLD_NEXT, "fopen"))(path, mode);
-  bytesToPause = std::strtoull(bytes, nullptr, 10);
+  bytesToPause = numberIn(bytesVariable);
   return fopencookie(nullptr, mode, {.read = readInput, .close = [](void *) { return close(input); }});
 }
 

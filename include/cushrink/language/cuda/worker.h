@@ -17,7 +17,8 @@ struct Parsed {
   Listing listing;
 };
 
-Parsed listInWorker(const ParseInput &input, const Products &wanted, const Runner &runner);
+Parsed listInWorker(const ParseSetting &setting, const ParseInput &input, const Products &wanted,
+                    const Runner &runner);
 /// Without an outline, the prelude is never sliced.
 Prelude outlineInWorker(std::string text, const std::string &standard, const Runner &runner);
 

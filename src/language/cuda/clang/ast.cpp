@@ -28,7 +28,8 @@ Offset Ast::offsetOf(SourceLocation location) const {
 
 StringRef Ast::prelude() const {
   const SourceManager &sources = context.getSourceManager();
-  return sources.getBufferData(sources.getMainFileID()).drop_back(tokens.text().size());
+  const FileID file = sources.getMainFileID();
+  return sources.getBufferData(file).take_front(base_ - sources.getLocForStartOfFile(file).getRawEncoding());
 }
 
 int Ast::tokenAt(SourceLocation location) const {

@@ -5,6 +5,7 @@
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/TargetParser/Host.h>
 
@@ -40,11 +41,24 @@ private:
   Offset base_;
 };
 
+/// The pragma that ends the prelude.
+constexpr StringRef textFollows = "cushrink_text_follows";
+
 class Action : public ASTFrontendAction {
 public:
-  explicit Action(std::function<void(ASTContext &)> parsed) : parsed_(std::move(parsed)) {}
+  Action(std::function<void()> reachedText, std::function<void(ASTContext &)> parsed)
+      : reachedText_(std::move(reachedText)), parsed_(std::move(parsed)) {}
 
 private:
+  struct Pragma : PragmaHandler {
+    explicit Pragma(Action &action) : PragmaHandler(textFollows), action(action) {}
+    void HandlePragma(Preprocessor & /*preprocessor*/, PragmaIntroducer /*introducer*/,
+                      clang::Token & /*name*/) override {
+      std::exchange(action.reachedText_, [] {})();
+    }
+    Action &action;
+  };
+
   struct Consumer : ASTConsumer {
     Consumer(Action &action, DiagnosticsEngine &diagnostics) : action(action), diagnostics(diagnostics) {}
     bool HandleTopLevelDecl(DeclGroupRef /*group*/) override {
@@ -58,18 +72,20 @@ private:
   };
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef /*file*/) override {
+    compiler.getPreprocessor().AddPragmaHandler(new Pragma(*this));
     return std::make_unique<Consumer>(*this, compiler.getDiagnostics());
   }
 
+  std::function<void()> reachedText_;
   std::function<void(ASTContext &)> parsed_;
 };
 
-Words frontEndArguments(const ParseInput &input, Depth depth) {
+Words frontEndArguments(const ParseSetting &setting, Depth depth) {
   Words arguments = {"-triple",
-                     input.triple.empty() ? llvm::sys::getProcessTriple() : input.triple,
+                     setting.triple.empty() ? llvm::sys::getProcessTriple() : setting.triple,
                      "-x",
                      "c++",
-                     "-std=gnu" + input.standard.substr(1),
+                     "-std=gnu" + setting.standard.substr(1),
                      "-fsyntax-only",
                      "-fcxx-exceptions",
                      "-fexceptions",
@@ -100,16 +116,16 @@ Words frontEndArguments(const ParseInput &input, Depth depth) {
 
 } // namespace
 
-void withAst(const ParseInput &input, Depth depth, const std::function<void(Ast &)> &use) {
-  const Tokens tokens(input.text, cudaLexer);
-  Masked masked = mask(tokens);
-  const std::string before = maskSupport.str() + mask(Tokens(input.prelude, cudaLexer)).text + "\n";
+void withAst(const ParseSetting &setting, Depth depth, std::size_t room,
+             const std::function<ParseInput()> &read, const std::function<void(Ast &)> &use) {
+  const std::string before = formatted("{}{}\n#pragma {}\n", maskSupport,
+                                       mask(Tokens(setting.prelude, cudaLexer)).text, textFollows);
   FlawCollector flaws(before.size());
 
   CompilerInstance compiler;
   compiler.createVirtualFileSystem();
   compiler.createDiagnostics(&flaws, /*ShouldOwnClient=*/false);
-  const Words arguments = frontEndArguments(input, depth);
+  const Words arguments = frontEndArguments(setting, depth);
   const auto pointers =
       llvm::to_vector(llvm::map_range(arguments, [](const std::string &word) { return word.c_str(); }));
   CompilerInvocation::CreateFromArgs(compiler.getInvocation(), pointers, compiler.getDiagnostics());
@@ -117,11 +133,28 @@ void withAst(const ParseInput &input, Depth depth, const std::function<void(Ast 
   compiler.getDiagnosticOpts().ShowCarets = false;
   compiler.createDiagnostics(&flaws, /*ShouldOwnClient=*/false);
   compiler.getDiagnostics().setFatalsAsError(true);
-  compiler.getPreprocessorOpts().addRemappedFile(
-      "repro.cu", llvm::MemoryBuffer::getMemBufferCopy(before + masked.text, "repro.cu").release());
+  // Clang takes the file in one piece, so the text is written over blanks when the lexer comes to them.
+  auto file = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(before.size() + room, "repro.cu");
+  char *const blanks = llvm::copy(before, file->getBufferStart());
+  std::fill_n(blanks, room, ' ');
+  compiler.getPreprocessorOpts().addRemappedFile("repro.cu", file.release());
 
-  Action action([&](ASTContext &context) {
-    Ast ast(context, tokens, before.size(), input.clues, std::move(masked.hidden), flaws.found);
+  Clues clues;
+  std::optional<Tokens> tokens;
+  std::vector<Span> hidden;
+  const auto readText = [&] {
+    ParseInput input = read();
+    Masked masked = mask(tokens.emplace(std::move(input.text), cudaLexer));
+    masked.text.copy(blanks, room);
+    hidden = std::move(masked.hidden);
+    clues = std::move(input.clues);
+  };
+  Action action(readText, [&](ASTContext &context) {
+    if (!tokens)
+      return;
+    for (Offset &offset : llvm::make_second_range(flaws.found))
+      offset = std::min<Offset>(offset, tokens->text().size());
+    Ast ast(context, *tokens, before.size(), clues, hidden, flaws.found);
     use(ast);
   });
   compiler.ExecuteAction(action);
