@@ -19,6 +19,7 @@ set_source_files_properties(${process_sources} PROPERTIES UNITY_GROUP process)
 add_executable(thread_tests EXCLUDE_FROM_ALL unit/main.cpp unit/search_test.cpp ${threaded_sources} ${process_sources})
 set_target_properties(thread_tests PROPERTIES UNITY_BUILD_MODE GROUP)
 target_link_libraries(thread_tests PRIVATE cushrink_library GTest::gmock)
+target_compile_definitions(thread_tests PRIVATE CUSHRINK_CHECKPOINT_LIBRARY="$<TARGET_FILE:checkpoint>")
 target_compile_options(thread_tests PRIVATE -O0 -fsanitize=thread -U__SANITIZE_THREAD__)
 target_link_options(thread_tests PRIVATE -fsanitize=thread)
 

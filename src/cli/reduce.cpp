@@ -95,7 +95,14 @@ private:
     if (runner_.jobs() == 1 || options_.resume)
       return findFailure(first);
     auto begun = std::make_unique<HeadStart>(subject_.task, reductionOptions());
-    Compile compiled = findFailure(first);
+    Compile compiled = compileWithChances(first);
+    // The limit of an endless compile may have been set too low, which only the weighing tells.
+    if (const std::optional<Failure> &failure = compiled.observation.failure;
+        failure && !failure->isEndless() && !first.command.sources().empty() && !begun->isOn(failure)) {
+      begun.reset();
+      begun = std::make_unique<HeadStart>(subject_.task, reductionOptions(), &compiled);
+    }
+    weighEvidence(first, compiled);
     if (begun->confirm(compiled.observation.failure))
       headStart_ = std::move(begun);
     return compiled;

@@ -7,25 +7,6 @@
 namespace cushrink {
 namespace {
 
-Compile compileWithChances(const Task &task, const Runner &runner) {
-  constexpr int extraChances = 4;
-  constexpr double patienceSeconds = 8;
-  Compile first = compile(task.command, task.conditions, runner);
-  for (int chance = 1; chance <= extraChances && first.observation.result == Result::Compiles; ++chance) {
-    // A flaky crash tends to show without address randomisation, so that one run is made however long it
-    // takes.
-    Conditions other = task.conditions;
-    other.steady = chance == 1 && !task.conditions.steady;
-    if (!other.steady && chance * first.observation.seconds >= patienceSeconds)
-      break;
-    if (Compile again = compile(task.command, other, runner); again.observation.failure) {
-      again.missedRuns = chance;
-      return again;
-    }
-  }
-  return first;
-}
-
 void dismiss(Compile &compiled, Result result, std::string cause) {
   compiled.failingStep.reset();
   compiled.observation.failure.reset();
@@ -55,8 +36,27 @@ void weighEvidence(const Task &task, Compile &compiled) {
     dismiss(compiled, Result::OrdinaryError, failure.message);
 }
 
+Compile compileWithChances(const Task &task) {
+  constexpr int extraChances = 4;
+  constexpr double patienceSeconds = 8;
+  Compile first = compile(task.command, task.conditions, task.runner);
+  for (int chance = 1; chance <= extraChances && first.observation.result == Result::Compiles; ++chance) {
+    // A flaky crash tends to show without address randomisation, so that one run is made however long it
+    // takes.
+    Conditions other = task.conditions;
+    other.steady = chance == 1 && !task.conditions.steady;
+    if (!other.steady && chance * first.observation.seconds >= patienceSeconds)
+      break;
+    if (Compile again = compile(task.command, other, task.runner); again.observation.failure) {
+      again.missedRuns = chance;
+      return again;
+    }
+  }
+  return first;
+}
+
 Compile findFailure(const Task &task) {
-  Compile compiled = compileWithChances(task, task.runner);
+  Compile compiled = compileWithChances(task);
   weighEvidence(task, compiled);
   return compiled;
 }

@@ -36,7 +36,7 @@ Words neighboursOf(const Repro &repro, const Runner &runner) {
   ParsedText parsed({repro.text}, repro.language, {});
   std::vector<const Pass *> passes;
   for (const Pass &pass : repro.language->traits.passes)
-    if (!pass.is(Pass::Slices) && !pass.is(Pass::ForPrograms) && !pass.is(Pass::Regulates) &&
+    if (!pass.is(Pass::Slices) && !pass.is(Pass::ForPrograms) && !pass.is(Pass::MarksKnob) &&
         !pass.is(Pass::Cheapens))
       passes.push_back(&pass);
   std::vector<std::pair<std::size_t, std::string>> found;

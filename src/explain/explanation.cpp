@@ -27,23 +27,52 @@ Observation compileOnce(const Command &command, const Conditions &conditions, co
   return compile(command, conditions, runner).observation;
 }
 
-/// What the sweep of the repro has shown, tried on the original. `cheap` says that it compiles in a moment.
-void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, bool cheap, bool mayQuoteSource,
-                     const Trial &compileOriginal, const HasTime &hasTime, Explanation &explanation) {
-  log::info("Trying toolkits and workarounds on the original");
-  const Stopwatch stopwatch;
-  const HasTime cheapOrInTime = [&] { return cheap || hasTime(); };
-  std::optional<Workaround> patch;
-  if (mayQuoteSource && repro.language->traits.name == languages().front()->traits.name)
-    patch = trySourceChanges(task, bug, proposeSourceChanges(explanation.lines, repro.text, bug.failure()),
-                             compileOriginal, cheapOrInTime);
-  if (patch)
-    explanation.workarounds = {*patch};
+Rate rateOf(const Reduction &reduction) {
+  return {reduction.verification.failedRuns, reduction.verification.runs};
+}
 
+/// All that the repro alone can show.
+void studyRepro(const Task &task, const Compile &original, const Bug &bug, const Reduction &reduction,
+                Explanation &explanation) {
+  const Repro &repro = reduction.repro;
+  const Conditions quick{
+      testLimits(original.observation, task.conditions.limits, repro.text.size() + preludeBytes, 1),
+      task.conditions.match, /*steady=*/bug.failure().kind == Kind::Crash};
+  const Trial tryRepro =
+      repeating(rateOf(reduction), quick,
+                [&](const Command &command, const Conditions &conditions, const Runner &runner) {
+                  return Replay(command).run(repro.text, conditions, runner);
+                });
+  task.runner.forEach(2, [&](std::size_t part) {
+    if (part == 0) {
+      explanation.pass = findGuiltyPass(repro, bug, quick, task.runner);
+      explanation.passingVariant = findPassingVariant(repro, bug, quick, task.runner);
+    } else {
+      explanation.sweep = sweep(task.withCommand(repro.command), bug, tryRepro);
+    }
+  });
+}
+
+/// It needs no sweep, so it can be looked for beside that.
+std::optional<Workaround> findPatch(const Task &task, const Repro &repro, const Bug &bug,
+                                    const std::vector<SourceLine> &lines, const Trial &compileOriginal,
+                                    const HasTime &hasTime) {
+  if (repro.language->traits.name != languages().front()->traits.name)
+    return std::nullopt;
+  return trySourceChanges(task, bug, proposeSourceChanges(lines, repro.text, bug.failure()), compileOriginal,
+                          hasTime);
+}
+
+/// What the sweep of the repro has shown, tried on the original. Once something is known to help, a compile
+/// is made only if it is `affordable`. With `hasSpareTime`, every toolkit that compiles the repro is
+/// confirmed.
+void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, const Trial &compileOriginal,
+                     const HasTime &affordable, const HasTime &hasSpareTime, Explanation &explanation) {
+  log::info("Trying toolkits and workarounds on the original");
   // A toolkit that has been confirmed is a workaround too.
   std::mutex mutex;
   std::map<Words, Observation> known;
-  std::atomic<bool> helped = patch.has_value();
+  std::atomic<bool> helped = !explanation.workarounds.empty();
   const auto remembering = [&](const HasTime &mayGoOn) -> Trial {
     return [&, mayGoOn](const Command &command, const Runner &runner) {
       if (const std::scoped_lock lock(mutex); known.contains(command.words()))
@@ -58,15 +87,14 @@ void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, bool 
       return seen;
     };
   };
-  const Trial remembered = remembering(cheapOrInTime);
+  const Trial remembered = remembering(affordable);
   // The workarounds have first claim on the time, but what the confirmation finds can change them.
   workaroundsFrom(explanation.sweep, task, remembered, repro.text);
   confirmOnOriginal(explanation.sweep, task, bug, /*everywhere=*/false, remembered);
-  if (cheap)
-    confirmOnOriginal(explanation.sweep, task, bug, /*everywhere=*/true, remembering(hasTime));
+  if (hasSpareTime())
+    confirmOnOriginal(explanation.sweep, task, bug, /*everywhere=*/true, remembering(hasSpareTime));
   llvm::append_range(explanation.workarounds,
                      workaroundsFrom(explanation.sweep, task, remembered, repro.text));
-  explanation.secondsOnOriginal = stopwatch.seconds();
 }
 
 /// Runs what was built, and makes a failure of any behaviour but the `expected`.
@@ -113,8 +141,13 @@ void explainWrongCode(const Task &task, const Bug &bug, const Reduction &reducti
                         bug.failure(), reduction.verification.output, reduction.verification.expectedOutput);
       });
   const std::vector<Workaround> references = std::exchange(explanation.workarounds, {});
-  checkOnOriginal(
-      task, repro, bug, /*cheap=*/false, mayQuoteSource, tryOriginal, [] { return true; }, explanation);
+  const Stopwatch onOriginal;
+  const HasTime always = [] { return true; };
+  if (const auto patch =
+          mayQuoteSource ? findPatch(task, repro, bug, explanation.lines, tryOriginal, always) : std::nullopt)
+    explanation.workarounds = {*patch};
+  checkOnOriginal(task, repro, bug, tryOriginal, always, [] { return false; }, explanation);
+  explanation.secondsOnOriginal = onOriginal.seconds();
   if (llvm::none_of(explanation.workarounds, std::mem_fn(&Workaround::verified)))
     llvm::append_range(explanation.workarounds, references);
   explanation.seconds = stopwatch.seconds();
@@ -124,32 +157,8 @@ void explainRepro(const Task &task, const Compile &original, const Bug &bug, con
                   bool mayQuoteSource, double seconds, Explanation &explanation) {
   const Stopwatch stopwatch;
   const Repro &repro = reduction.repro;
-  const bool crashes = bug.failure().kind == Kind::Crash;
-  const Conditions quick{
-      testLimits(original.observation, task.conditions.limits, repro.text.size() + preludeBytes, 1),
-      task.conditions.match, /*steady=*/crashes};
-  log::info("Sweeping toolkits and flags");
-  const Rate ofRepro{reduction.verification.failedRuns, reduction.verification.runs};
-  const Trial tryRepro = repeating(
-      ofRepro, quick, [&](const Command &command, const Conditions &conditions, const Runner &runner) {
-        return Replay(command).run(repro.text, conditions, runner);
-      });
-  task.runner.forEach(2, [&](std::size_t part) {
-    if (part == 0) {
-      explanation.pass = findGuiltyPass(repro, bug, quick, task.runner);
-      explanation.passingVariant = findPassingVariant(repro, bug, quick, task.runner);
-    } else {
-      explanation.sweep = sweep(task.withCommand(repro.command), bug, tryRepro);
-    }
-  });
-  constexpr double cheapSeconds = 2;
-  const bool cheap = original.observation.seconds < cheapSeconds;
-  const bool suspected = ofRepro.isFlaky() || original.missedRuns > 0;
-  const Rate ofOriginal = crashes && (suspected || cheap) ? measureRate(task, original, suspected) : Rate();
-  // A flaky crash tends to show without address randomisation.
-  const Conditions whole{task.conditions.limits, task.conditions.match, /*steady=*/ofOriginal.isFlaky()};
   // A compile that succeeds goes on to the steps that the failing one did not reach.
-  constexpr double wholeToFailing = 1.5;
+  constexpr double wholeToFailing = 1.5, cheapSeconds = 2;
   std::atomic<double> compileSeconds = wholeToFailing * original.observation.seconds;
   const auto timedCompile = [&](const Command &command, const Conditions &conditions, const Runner &runner) {
     const Observation seen = compileOnce(command.compiler->measuringCode(command), conditions, runner);
@@ -157,10 +166,35 @@ void explainRepro(const Task &task, const Compile &original, const Bug &bug, con
       compileSeconds = seen.seconds;
     return seen;
   };
+  const HasTime inTime = [&] { return stopwatch.seconds() + compileSeconds < seconds; };
+  const HasTime affordable = [&] { return compileSeconds < cheapSeconds || inTime(); };
+  const bool failsQuickly = original.observation.seconds < cheapSeconds;
+
+  log::info("Sweeping toolkits and flags");
+  Trial tryOriginal;
+  double sweepSeconds = 0;
+  task.runner.forEach(2, [&](std::size_t part) {
+    if (part == 0) {
+      studyRepro(task, original, bug, reduction, explanation);
+      sweepSeconds = stopwatch.seconds();
+      return;
+    }
+    const bool suspected = rateOf(reduction).isFlaky() || original.missedRuns > 0;
+    const Rate rate = bug.failure().kind == Kind::Crash && (suspected || failsQuickly)
+                          ? measureRate(task, original, suspected)
+                          : Rate();
+    // A flaky crash tends to show without address randomisation.
+    tryOriginal = repeating(rate, {task.conditions.limits, task.conditions.match, /*steady=*/rate.isFlaky()},
+                            timedCompile);
+    if (const auto patch = mayQuoteSource
+                               ? findPatch(task, repro, bug, explanation.lines, tryOriginal, affordable)
+                               : std::nullopt)
+      explanation.workarounds = {*patch};
+  });
   checkOnOriginal(
-      task, repro, bug, cheap, mayQuoteSource, repeating(ofOriginal, whole, timedCompile),
-      [&] { return stopwatch.seconds() + compileSeconds < seconds; }, explanation);
+      task, repro, bug, tryOriginal, affordable, [&] { return failsQuickly && inTime(); }, explanation);
   explanation.seconds = stopwatch.seconds();
+  explanation.secondsOnOriginal = explanation.seconds - sweepSeconds;
 }
 
 Explanation explainCommand(const Task &task, const Compile &original) {

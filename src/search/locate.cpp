@@ -23,29 +23,60 @@ public:
 
   /// Whether some part of the group shows the failure. `repaired` holds what the whole group needed.
   bool narrow(const Group &group, const Selection &repaired) {
-    std::vector<Group> parts(std::min(partsOfAGroup, group.size()));
-    for (const auto [at, candidate] : llvm::enumerate(group))
-      parts[at * parts.size() / group.size()].push_back(candidate);
+    return descend(
+        tryParts(group, repaired, runner_, /*looksAhead=*/runner_.jobs() >= partsOfAGroup * partsOfAGroup));
+  }
 
-    std::vector<Attempt> attempts(parts.size());
-    const auto failing = runner_.first(parts.size(), [&](std::size_t at, const Runner &own) {
-      attempts[at] =
-          repairer_.attempt(offer_, start_, select(parts[at], repaired), own, /*mustShrink=*/false);
-      return attempts[at].result == Attempt::Result::Accepted;
+private:
+  /// The tests of one group's parts.
+  struct Level {
+    Group group;
+    unsigned margin = 0;
+    std::vector<Group> parts;
+    std::vector<Attempt> attempts;
+    std::optional<std::size_t> failing;
+    /// For each part, its own level, tested beside it on the guess that it needs no repair.
+    std::vector<Level> ahead;
+  };
+
+  Level tryParts(const Group &group, const Selection &repaired, const Runner &runner, bool looksAhead) const {
+    const std::size_t count = std::min(partsOfAGroup, group.size());
+    Level level{group, repaired.margin,          std::vector<Group>(count), std::vector<Attempt>(count),
+                {},    std::vector<Level>(count)};
+    for (const auto [at, candidate] : llvm::enumerate(group))
+      level.parts[at * count / group.size()].push_back(candidate);
+    level.failing = runner.first(count, [&](std::size_t at, const Runner &own) {
+      const Group &part = level.parts[at];
+      Attempt &attempt = level.attempts[at];
+      std::stop_source useless;
+      own.forEach(looksAhead && part.size() > 1 ? 2 : 1, [&](std::size_t job) {
+        if (job == 1) {
+          level.ahead[at] =
+              tryParts(part, repaired, own.cancelledBy(useless.get_token()), /*looksAhead=*/false);
+          return;
+        }
+        attempt = repairer_.attempt(offer_, start_, select(part, repaired), own, /*mustShrink=*/false);
+        if (attempt.result == Attempt::Result::Rejected)
+          useless.request_stop();
+      });
+      return attempt.result == Attempt::Result::Accepted;
     });
-    if (failing) {
-      keepIfSmaller(attempts[*failing].reached);
-      lookInto(parts[*failing], attempts[*failing].reached.selection);
+    return level;
+  }
+
+  bool descend(const Level &level) {
+    if (level.failing) {
+      keepIfSmaller(level.attempts[*level.failing].reached);
+      lookInto(level, *level.failing);
       return true;
     }
-    for (const auto &[part, attempt] : llvm::zip(parts, attempts))
-      if (attempt.result == Attempt::Result::Broken && part.size() > 1 &&
-          brokenGroups_++ < mostBrokenGroups && lookInto(part, attempt.reached.selection))
+    for (const auto [at, attempt] : llvm::enumerate(level.attempts))
+      if (attempt.result == Attempt::Result::Broken && level.parts[at].size() > 1 &&
+          brokenGroups_++ < mostBrokenGroups && lookInto(level, at))
         return true;
     return false;
   }
 
-private:
   Selection select(const Group &group, const Selection &repaired) const {
     Selection selection{.margin = repaired.margin};
     Edit probes = insert(offer_.candidates[group.front()].edits.front().span.begin, "\n");
@@ -57,13 +88,17 @@ private:
     return selection;
   }
 
-  bool lookInto(Group group, const Selection &repaired) {
+  bool lookInto(const Level &level, std::size_t part) {
+    Group group = level.parts[part];
+    const Selection &repaired = level.attempts[part].reached.selection;
     const std::vector<StringRef> kept = linesOf(repaired.edits.edits().begin()->second.text);
     const std::size_t before = group.size();
     llvm::erase_if(group, [&](std::size_t index) {
       return !llvm::is_contained(kept, StringRef(offer_.candidates[index].edits.front().text).trim());
     });
-    return before > 1 && narrow(group, repaired);
+    const Level &ahead = level.ahead[part];
+    return before > 1 && (ahead.group == group && ahead.margin == repaired.margin ? descend(ahead)
+                                                                                  : narrow(group, repaired));
   }
 
   void keepIfSmaller(const Reached &reached) {

@@ -9,7 +9,8 @@ ParsedText::ParsedText(Source source, SharedLanguage language, Clues clues)
 void ParsedText::askParser(llvm::ArrayRef<const Pass *> passes, bool withGraph, const Runner &runner) {
   Words wanted;
   for (const Pass *pass : passes)
-    if (std::holds_alternative<Pass::OnAst>(pass->list) && !listed_.contains(pass->name.str()))
+    if (std::holds_alternative<Pass::OnAst>(pass->list) && !listed_.contains(pass->name.str()) &&
+        !llvm::is_contained(wanted, pass->name))
       wanted.push_back(pass->name.str());
   // A probe names nodes of the graph, whose numbers hold only within one parse.
   withGraph = withGraph || llvm::any_of(passes, [&](const Pass *pass) {

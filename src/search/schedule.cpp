@@ -1,7 +1,6 @@
 #include "cushrink/search/schedule.h"
 
 #include "cushrink/search/locate.h"
-#include "cushrink/search/regulate.h"
 #include "cushrink/system/log.h"
 #include "cushrink/system/stopwatch.h"
 
@@ -14,12 +13,10 @@ namespace {
 constexpr std::size_t firstDivisor = 8;
 /// Up to this size a test costs the same whatever it removes, and every edit is worth one.
 constexpr std::size_t smallText = 150;
-/// Up to this size a round is so short that the dear checks can wait for its end.
-constexpr std::size_t quicklyRedone = 400;
 /// Above this size a slice mostly succeeds, and what the other passes have listed is thrown away.
-constexpr std::size_t largeText = 10'000;
+constexpr std::size_t largeText = 30'000;
 /// From here on making the tests cheaper gains more than making the text smaller.
-constexpr double dearLeadInSeconds = 1.5;
+constexpr double dearLeadInSeconds = 0.7;
 
 /// Identifies a candidate by what it changes and the text right around that, wherever it lies.
 std::string fingerprintOf(const Pass &pass, const Candidate &candidate, const Tokens &tokens) {
@@ -38,7 +35,18 @@ std::string fingerprintOf(const Pass &pass, const Candidate &candidate, const To
   return digestOf(description);
 }
 
-bool hasOwnSearch(const Pass &pass) { return pass.is(Pass::Locates) || pass.is(Pass::Regulates); }
+Source withPresumedEdits(Source source, const Language &language) {
+  for (const Pass &pass : language.traits.passes)
+    if (pass.is(Pass::Presumed))
+      for (const Candidate &candidate :
+           std::get<Pass::OnTokens>(pass.list)(Tokens(source.text, language.traits.lexer))) {
+        EditSet edits;
+        edits.add(candidate.edits);
+        source = source.after(edits.finish(source.text));
+        break;
+      }
+  return source;
+}
 
 Offset offsetOfLine(StringRef text, unsigned line) {
   std::size_t at = 0;
@@ -57,15 +65,22 @@ Answer Schedule::start(const Source &source) {
   const auto fails = [&](std::size_t task, const Runner &runner) {
     if (task == 0)
       return !presumed && (answer = judge(oracle_, source.text, runner)).verdict != Verdict::Same;
-    const Offset place = source.origins.find(settings_.failingFile, settings_.failingLine);
-    first = read(source, place == noOffset ? 0 : StringRef(source.text).take_front(place).count('\n') + 1);
-    prepare(*first, settings_.language->traits.passes, {.coupled = true});
+    first = readFirst(presumed ? withPresumedEdits(source, *settings_.language) : source);
     return false;
   };
   if (!settings_.runner.first(2, fails))
     moveTo(std::move(first), answer, {});
   presumed_ = presumed.has_value();
+  if (presumed_ && current_->source().text != source.text)
+    unedited_ = source;
   return answer;
+}
+
+std::unique_ptr<ParsedText> Schedule::readFirst(const Source &source) const {
+  const Offset place = source.origins.find(settings_.failingFile, settings_.failingLine);
+  auto first = read(source, place == noOffset ? 0 : StringRef(source.text).take_front(place).count('\n') + 1);
+  prepare(*first, settings_.language->traits.passes, {.coupled = true});
+  return first;
 }
 
 std::unique_ptr<ParsedText> Schedule::read(Source source, unsigned line) const {
@@ -116,7 +131,7 @@ std::vector<const Pass *> Schedule::comingPasses(llvm::ArrayRef<Pass> rest, cons
 
     const bool suitsTarget = settings_.wholeProgram ? !probes : !pass.is(Pass::ForPrograms);
     if (coming.size() < most && suitsTarget &&
-        (!pass.is(Pass::Regulates) || (settings_.slow && parsed.size() < regulatedAt_)) &&
+        (!pass.is(Pass::MarksKnob) || (oracle_.wantsKnob() && parsed.size() < knobsOfferedAt_)) &&
         (!pass.is(Pass::Cheapens) || answer_.leadInSeconds > dearLeadInSeconds) &&
         parsed.size() <= pass.mostTokens && pass.is(Pass::Final) == round.polishes &&
         (!pass.is(Pass::Locates) || parsed.size() > smallText) &&
@@ -124,7 +139,7 @@ std::vector<const Pass *> Schedule::comingPasses(llvm::ArrayRef<Pass> rest, cons
       coming.push_back(&pass);
   }
   const auto slices = llvm::find_if(coming, [](const Pass *pass) { return pass->is(Pass::Slices); });
-  if (parsed.size() > largeText)
+  if (parsed.size() > largeText && !parsed.wasParsed())
     coming.erase(std::find_if(slices, coming.end(), [](const Pass *pass) { return !pass->is(Pass::Slices); }),
                  coming.end());
   return coming;
@@ -154,7 +169,7 @@ bool Schedule::confirm(const Offer &offer, const Finding &finding, llvm::ArrayRe
                        const Round &round) {
   std::unique_ptr<ParsedText> next = read(current_->source().after(finding.edits), finding.answer.line);
   std::vector<Check> checks = offer.thorough ? std::vector<Check>() : oracle_.furtherChecks();
-  const bool waits = current_->size() <= quicklyRedone && oracle_.promptChecks().size() < checks.size();
+  const bool waits = oracle_.promptChecks().size() < checks.size();
   if (waits)
     checks = oracle_.promptChecks();
   const auto fails = [&](std::size_t check, const Runner &runner) {
@@ -208,12 +223,13 @@ bool Schedule::conclude(const Prospect &prospect, llvm::ArrayRef<Pass> rest, con
     return fingerprintOf(pass, prospect.offer.candidates[index], prospect.offer.tokens);
   }));
   const bool holds = finding.edits.empty() || confirm(offer, finding, rest, round);
-  if (holds)
-    refused_.insert(fingerprints.begin(), fingerprints.end());
-  else
+  if (!holds)
     distrusted_.insert(&pass);
-  if (pass.is(Pass::Regulates)) {
-    regulatedAt_ = current_->size();
+  else if (!pass.is(Pass::MarksKnob))
+    refused_.insert(fingerprints.begin(), fingerprints.end());
+  if (pass.is(Pass::MarksKnob)) {
+    knobsOfferedAt_ = sizeBefore;
+    // What lost the failure without a knob may keep it with one.
     if (!finding.edits.empty())
       refused_.clear();
   }
@@ -246,7 +262,7 @@ llvm::ArrayRef<Pass> Schedule::runPasses(llvm::ArrayRef<Pass> rest, const Round 
     return &opened.back().second;
   };
   const auto next = [&]() -> Prospect * {
-    return opened.empty() || (!rest.empty() && !hasOwnSearch(rest.front()) &&
+    return opened.empty() || (!rest.empty() && !rest.front().is(Pass::Locates) &&
                               current_->hasListed(rest.front(), round.needsGraphFor(rest.front())))
                ? open()
                : nullptr;
@@ -256,9 +272,8 @@ llvm::ArrayRef<Pass> Schedule::runPasses(llvm::ArrayRef<Pass> rest, const Round 
   };
   const std::size_t testsBefore = tests();
   try {
-    if (Prospect *only = hasOwnSearch(rest.front()) ? open() : nullptr)
-      (opened.front().first.front().is(Pass::Locates) ? locate : regulate)(only->offer, repairer_,
-                                                                           settings_.runner, only->finding);
+    if (Prospect *only = rest.front().is(Pass::Locates) ? open() : nullptr)
+      locate(only->offer, repairer_, settings_.runner, only->finding);
     else
       search(next, repairer_, settings_.runner, [&] {
         settings_.observer.tested(
@@ -290,12 +305,11 @@ void Schedule::runRound(Round round, llvm::ArrayRef<Pass> passes) {
     round.sizeAtStart = current_->size();
     for (auto rest = passes; !(rest = skipIdle(rest, round)).empty() && !startsAgain(round, *current_);) {
       rest = runPasses(rest, round);
-      // Once a slow compile has lost a third, that is made up for, or every next edit would lose the failure.
-      if (const auto regulating =
-              llvm::find_if(passes, [](const Pass &pass) { return pass.is(Pass::Regulates); });
-          current_->size() < regulatedAt_ / 3 * 2 && regulating != passes.end() &&
-          !skipIdle(*regulating, round).empty())
-        std::ignore = runPasses(*regulating, round);
+      // A knob cannot wait for its turn: until it is there, the text drifts to just above the limit.
+      if (const auto *marking =
+              llvm::find_if(passes, [](const Pass &pass) { return pass.is(Pass::MarksKnob); });
+          marking != passes.end() && !skipIdle(*marking, round).empty())
+        std::ignore = runPasses(*marking, round);
     }
   } while (!checkGains(round));
 }
@@ -307,6 +321,13 @@ bool Schedule::prove() {
            opening);
   if (!presumed_)
     return true;
+  if (std::optional<Source> unedited = std::exchange(unedited_, std::nullopt)) {
+    bestTokens_ = SIZE_MAX;
+    moveTo(readFirst(*unedited), Answer(answer_), {});
+    presumed_ = true;
+    refused_.clear();
+    return prove();
+  }
   presumed_ = adopted_ = false;
   bestAnswer_ = answer_ = judge(oracle_, current_->source().text, settings_.runner);
   if (answer_.learnt) {

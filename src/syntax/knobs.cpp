@@ -1,8 +1,50 @@
 #include "cushrink/syntax/knobs.h"
 
+#include <llvm/ADT/APInt.h>
 #include <llvm/ADT/SetVector.h>
 
 namespace cushrink {
+namespace {
+
+/// A binary literal with a capital and a leading zero.
+constexpr StringRef markPrefix = "0B0";
+
+Edits respell(const Tokens &tokens, StringRef from, const std::string &to) {
+  Edits edits;
+  for (int at = 0; at < tokens.size(); ++at)
+    if (tokens[at] == from)
+      edits.push_back({tokens.span(at), to});
+  return edits;
+}
+
+/// The `for` tokens of the loops that have the number in their heads.
+llvm::SetVector<int> loopsBoundBy(const Tokens &tokens, StringRef number) {
+  llvm::SetVector<int> loops;
+  for (int at = 0; at < tokens.size(); ++at)
+    if (tokens[at] == number && tokens[tokens.enclosing(at) - 1] == "for")
+      loops.insert(tokens.enclosing(at) - 1);
+  return loops;
+}
+
+int lastTokenOfLoop(const Tokens &tokens, int loop) {
+  int at = tokens.after(loop + 1);
+  if (tokens[at] == "{")
+    return tokens.after(at) - 1;
+  while (at < tokens.size() - 1 && (tokens[at] != ";" || tokens[at + 1] == "else") && tokens[at + 1] != "}")
+    at = tokens.after(at);
+  return at;
+}
+
+/// A macro's argument cannot hold a directive.
+std::string withPragmasAsOperators(const Tokens &tokens) {
+  Edits edits;
+  for (int at = 0; at < tokens.size(); ++at)
+    if (StringRef pragma = tokens[at].trim(); pragma.consume_front("#pragma") && !pragma.contains('"'))
+      edits.push_back({tokens.span(at), formatted("_Pragma(\"{}\")\n", pragma.trim())});
+  return applyEdits(tokens.text(), edits);
+}
+
+} // namespace
 
 std::vector<std::uint64_t> knobsIn(const Tokens &tokens, std::size_t most) {
   constexpr std::uint64_t leastCount = 2, mostCount = 1'000'000;
@@ -21,19 +63,45 @@ std::vector<std::uint64_t> knobsIn(const Tokens &tokens, std::size_t most) {
 }
 
 Edits turnKnob(const Tokens &tokens, std::uint64_t knob, std::uint64_t value) {
-  Edits edits;
-  const std::string spelling = std::to_string(knob);
-  for (int at = 0; at < tokens.size(); ++at) {
-    if (tokens[at] != spelling)
-      continue;
+  return respell(tokens, std::to_string(knob), std::to_string(value));
+}
+
+std::string markedSpelling(std::uint64_t knob) {
+  return markPrefix.str() + llvm::toString(llvm::APInt(64, knob), 2, /*Signed=*/false);
+}
+
+Edits markKnob(const Tokens &tokens, std::uint64_t knob) {
+  return respell(tokens, std::to_string(knob), markedSpelling(knob));
+}
+
+std::vector<std::uint64_t> markedKnobs(const Tokens &tokens) {
+  llvm::SetVector<std::uint64_t> values;
+  for (int at = 0; at < tokens.size(); ++at)
+    if (std::uint64_t value = 0; tokens[at].starts_with(markPrefix) && !tokens[at].getAsInteger(0, value) &&
+                                 tokens[at] == markedSpelling(value))
+      values.insert(value);
+  return values.getArrayRef().vec();
+}
+
+std::string withMarkedKnobAt(const Tokens &tokens, std::uint64_t value, unsigned doublings) {
+  const std::string marked = markedSpelling(markedKnobs(tokens).front());
+  Edits edits = respell(tokens, marked, std::to_string(value));
+  const llvm::SetVector<int> loops = loopsBoundBy(tokens, marked);
+  for (const int loop : loops) {
     // A compiler unrolls a short loop unasked, and a long one not.
-    if (const int loop = tokens.enclosing(at) - 1;
-        value > knob && tokens[loop] == "for" && !tokens.is(loop - 1, TokenKind::Directive) &&
-        (edits.empty() || edits.back().span.end <= tokens.span(loop).begin))
-      edits.push_back(insert(tokens.span(loop).begin, "\n#pragma unroll\n"));
-    edits.push_back({tokens.span(at), std::to_string(value)});
+    const bool hasPragma = tokens[loop - 1].starts_with("#pragma");
+    edits.push_back(
+        insert(tokens.span(hasPragma ? loop - 1 : loop).begin, llvm::join(Words(doublings, "TWICE("), "") +
+                                                                   (hasPragma && doublings == 0 ? "" : "\n") +
+                                                                   (hasPragma ? "" : "#pragma unroll\n")));
+    edits.push_back(insert(tokens.span(lastTokenOfLoop(tokens, loop)).end, std::string(doublings, ')')));
   }
-  return edits;
+  llvm::stable_sort(edits, [](const Edit &a, const Edit &b) { return a.span.begin < b.span.begin; });
+  std::string text = applyEdits(tokens.text(), edits);
+  if (doublings == 0 || loops.empty())
+    return text;
+  return "#define TWICE(...) __VA_ARGS__ __VA_ARGS__\n\n" +
+         withPragmasAsOperators(Tokens(text, tokens.lexer()));
 }
 
 } // namespace cushrink

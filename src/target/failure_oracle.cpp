@@ -8,12 +8,10 @@
 namespace cushrink {
 namespace {
 
-/// Up to here a compile is cheap enough to repeat, and to run a second time as a control.
-constexpr std::size_t smallBytes = 40'000;
+/// Up to here a compile is cheap enough to run a second time, as a control; and to run many times.
+constexpr std::size_t smallBytes = 40'000, tinyBytes = 10'000;
 /// A larger text is only sliced, which makes no error a deserved one.
 constexpr std::size_t mostGuardedBytes = 1'000'000;
-/// The tests of a larger text are slices, which have little in common with it.
-constexpr std::size_t mostSharedBytes = 500'000;
 /// From here on the first test would cost more than a dozen slices.
 constexpr std::size_t leastPresumedBytes = 200'000;
 
@@ -52,9 +50,10 @@ Limits testLimits(const Observation &original, const Limits &users, std::size_t 
 }
 
 FailureOracle::FailureOracle(Replay replay, Observation original, Bug &bug, Conditions conditions,
-                             double patience, Aids aids)
+                             double patience, const Lexer &lexer, Aids aids)
     : replay_(std::move(replay)), original_(std::move(original)), bug_(bug),
-      conditions_(std::move(conditions)), patience_(patience), aids_(std::move(aids)) {
+      conditions_(std::move(conditions)), patience_(patience), aids_(std::move(aids)),
+      slowness_(replay_, lexer) {
   constexpr unsigned strictLayouts = 5;
   needed_ = layouts_ = aids_.steady ? strictLayouts : 0;
 }
@@ -68,7 +67,7 @@ Conditions FailureOracle::conditionsFor(const std::string &text, unsigned layout
           /*steady=*/isCrash(),
           layout,
           {},
-          basis_};
+          /*oneOfMany=*/true};
 }
 
 bool FailureOracle::crashesAlike(const Observation &observation) const {
@@ -90,12 +89,15 @@ void FailureOracle::learnOfStranger(const std::string &text, const Failure &stra
     return;
   Conditions randomised = conditionsFor(text);
   randomised.steady = false;
-  if (const Observation seen = replay_.runWhole(smallAdopted_, randomised, runner).observation;
-      crashesAlike(seen))
-    bug_.learn(*seen.failure);
-  if (bug_.likenessOf(stranger) < Likeness::Perhaps &&
-      bug_.isShownBy(replay_.runWhole(text, randomised, runner).observation))
-    bug_.learn(stranger);
+  randomised.oneOfMany = false;
+  constexpr int runs = 3;
+  for (int run = 0; run < runs && bug_.likenessOf(stranger) < Likeness::Perhaps; ++run) {
+    if (const Observation seen = replay_.run(smallAdopted_, randomised, runner); crashesAlike(seen))
+      bug_.learn(*seen.failure);
+    if (bug_.likenessOf(stranger) < Likeness::Perhaps &&
+        bug_.isShownBy(replay_.run(text, randomised, runner)))
+      bug_.learn(stranger);
+  }
 }
 
 bool FailureOracle::isSameCrashElsewhere(const std::string &text, const Observation &seen,
@@ -118,15 +120,9 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
     if (quick.result == Result::OrdinaryError || (quick.result == Result::Compiles && filterSeesFailure_))
       return answerOf(quick, text, false);
   }
-  Conditions conditions = conditionsFor(text);
-  // The slowness must stay in the slow step, and not move to one before it as counts are raised.
-  // The growth allowed is above the noise in CPU time, and below that of a doubled count.
-  constexpr double leadInGrowth = 1.5, leastLeadIn = 0.3;
-  if (leadInSeconds_ > 0)
-    conditions.limits.seconds =
-        std::min(conditions.limits.seconds,
-                 std::max({leadInGrowth * leadInSeconds_, leastLeadIn, conditions.limits.culprit->seconds}));
-  const Observation seen = replay_.run(text, conditions, runner);
+  const auto [seen, scale] = bug_.failure().kind == Kind::Hang
+                                 ? slowness_.run(text, conditionsFor(text), runner)
+                                 : Slowness::Run{replay_.run(text, conditionsFor(text), runner)};
   if (seen.result == Result::NoAnswer)
     return {Verdict::NoAnswer, seen.cause};
 
@@ -144,8 +140,8 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
     same = same && failsIn(needed_, layouts_, text, runner);
   Answer answer = answerOf(seen, text, same);
   answer.learnt = same && !known;
-  if (hasLeadIn(bug_.failure()) && replay_.isShortcut())
-    answer.leadInSeconds = std::max(seen.seconds - conditions.limits.culprit->seconds, 0.0);
+  answer.leadInSeconds = bug_.failure().kind == Kind::Hang ? seen.leadInSeconds : 0;
+  answer.scale = scale;
   if (seen.failure && seen.failure->file == replay_.command().inputs.front())
     answer.line = seen.failure->line;
   return answer;
@@ -174,7 +170,7 @@ std::vector<Check> FailureOracle::furtherChecks() {
   if (control_)
     checks.emplace_back([=, this](const std::string &text, const Runner &runner) {
       const Observation seen =
-          control_->run(text, {.limits = conditionsFor(text).limits, .basis = basis_}, runner);
+          control_->run(text, {.limits = conditionsFor(text).limits, .oneOfMany = true}, runner);
       return answerOf(seen, text, seen.result == Result::Compiles);
     });
   for (unsigned layout = 1; layout <= layouts_ && needed_ == layouts_; ++layout)
@@ -228,21 +224,22 @@ void FailureOracle::adopt(const std::string &text, const Answer &answer, const R
   if (crashedElsewhere_.exchange(false))
     learnFrom(text, 0, 1, runner);
   started_ = true;
-  basis_ = std::make_shared<std::string>(text.size() <= mostSharedBytes ? text : "");
   adoptedBytes_ = text.size();
   smallAdopted_ = text.size() <= smallBytes ? text : "";
-  leadInSeconds_ = answer.leadInSeconds;
+  const bool hangs = bug_.failure().kind == Kind::Hang;
+  if (hangs)
+    slowness_.adopt(text, answer, conditionsFor(text), runner);
   filterSeesFailure_ = aids_.filter && bug_.isShownBy(aids_.filter->run(text, conditionsFor(text), runner));
   // An error can turn into a deserved one with any edit, so its control is needed from the start.
   const bool guardsError = bug_.failure().kind == Kind::Diagnostic && text.size() <= mostGuardedBytes;
-  if (leadInSeconds_ > dearSeconds ||
-      text.size() > std::min(guardsError ? mostGuardedBytes : smallBytes, searchedAt_ / 2))
+  if (layouts_ == 0 && isCrash() && text.size() <= tinyBytes)
+    measureRate(text, runner);
+  // The control of a slow compile is mostly slow too.
+  const std::size_t mostBytes = guardsError ? mostGuardedBytes : hangs ? tinyBytes / 4 : smallBytes;
+  if (control_ || answer.leadInSeconds > dearSeconds || text.size() > std::min(mostBytes, searchedAt_ / 2))
     return;
   searchedAt_ = text.size();
-  if (layouts_ == 0 && isCrash())
-    measureRate(text, runner);
-  if (!control_)
-    findControl(text, runner);
+  findControl(text, runner);
 }
 
 } // namespace cushrink

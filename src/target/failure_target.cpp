@@ -1,6 +1,7 @@
 #include "cushrink/target/failure_target.h"
 
 #include "cushrink/compiler/compiler.h"
+#include "cushrink/syntax/knobs.h"
 #include "cushrink/system/error.h"
 #include "cushrink/target/failure_oracle.h"
 #include "cushrink/target/scaling.h"
@@ -55,9 +56,9 @@ public:
     const bool slow = form->filter || !form->test || failure.isEndless();
     FailureOracle::Aids aids{form->filter, controlMakers(*form, preprocessed), approach.steadier,
                              digestOf(form->source.text), approach.form == 0 && form->test};
-    auto oracle =
-        std::make_unique<FailureOracle>(replay, original_.observation, *bug, task_.conditions,
-                                        std::pow(patiencePerSetback, approach.setbacks), std::move(aids));
+    auto oracle = std::make_unique<FailureOracle>(replay, original_.observation, *bug, task_.conditions,
+                                                  std::pow(patiencePerSetback, approach.setbacks),
+                                                  form->language->traits.lexer, std::move(aids));
     constexpr int mostSetbacksOfAHang = 3;
     return Setup{
         std::move(form->source),
@@ -81,7 +82,8 @@ public:
   bool survives(const Repro &repro, bool quickly, const Runner &runner) const override {
     constexpr double patience = 2;
     const auto answerBy = [&](const Replay &replay) {
-      return FailureOracle(replay, original_.observation, *bug, task_.conditions, patience, {})
+      return FailureOracle(replay, original_.observation, *bug, task_.conditions, patience,
+                           repro.language->traits.lexer, {})
           .test(repro.text, runner);
     };
     // The shortcut's prelude was made under other flags, so its errors say nothing.
@@ -98,6 +100,9 @@ public:
   }
 
   Verification verify(const Repro &repro, const Approach &approach) const override {
+    if (bug->failure().kind == Kind::Hang &&
+        !markedKnobs(Tokens(repro.text, repro.language->traits.lexer)).empty())
+      return verifyScaled(repro);
     constexpr int runsForRate = 16;
     // Only crashes are known to be flaky.
     const bool repeats = bug->failure().kind == Kind::Crash && repro.text.size() < mostRepeatedBytes;
@@ -113,16 +118,6 @@ public:
     runTimes(repeats ? 2 : 1);
     if (verification.runs == 0)
       runTimes(1);
-    // Tests have a short limit, so the repro of a slow compile may end within the user's.
-    if (!verification.reproduces && bug->failure().kind == Kind::Hang &&
-        runs.back().result == Result::Compiles)
-      if (const auto scaled =
-              scaleUp(repro, runs.back().seconds, *bug, plainConditions(), approach.stopped, task_.runner)) {
-        verification = tally({scaled->seen}, false);
-        verification.changedText = scaled->text;
-        verification.remark = scaled->growth;
-        return verification;
-      }
     if (repeats &&
         (!verification.reproduces || verification.failedRuns < verification.runs || isFlaky(repro)))
       runTimes(runsForRate - verification.runs);
@@ -139,6 +134,23 @@ public:
 private:
   Conditions plainConditions() const {
     return {task_.conditions.limits, task_.conditions.match, /*steady=*/false};
+  }
+
+  /// Tests have a short limit, so the knob must be raised for the user's.
+  Verification verifyScaled(const Repro &repro) const {
+    const auto shortcut =
+        repro.preprocessed ? compiler_.shortcut(repro.command, bug->failure(), repro.language, task_.runner)
+                           : std::nullopt;
+    const Answer answer = FailureOracle(shortcut.value_or(Replay(repro.command)), original_.observation, *bug,
+                                        task_.conditions, 1, repro.language->traits.lexer, {})
+                              .test(repro.text, task_.runner);
+    const auto scaled = scaleUp(repro, answer.scale, *bug, plainConditions(), task_.runner);
+    if (!scaled)
+      return {};
+    Verification verification = tally({scaled->seen}, false);
+    verification.changedText = scaled->text;
+    verification.remark = scaled->growth;
+    return verification;
   }
 
   /// In other memory the bug may crash elsewhere, but of several runs one must show it where it is known.

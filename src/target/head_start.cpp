@@ -22,8 +22,13 @@ Conditions impatient(Conditions conditions) {
 
 } // namespace
 
-HeadStart::HeadStart(const Task &task, ReductionOptions options) : task_(task), options_(std::move(options)) {
+HeadStart::HeadStart(const Task &task, ReductionOptions options, const Compile *first)
+    : task_(task), options_(std::move(options)) {
   task_.runner = options_.runner = task.runner.abandonedBy(abandon_.get_token());
+  if (first != nullptr) {
+    early_.emplace(Compile{first->observation, first->steps, first->failingStep, first->missedRuns});
+    target_ = failureTarget(task_, *early_);
+  }
   log::hold();
   result_ = std::async(std::launch::async, [this] { return run(); });
 }
@@ -40,7 +45,7 @@ void HeadStart::abandon() {
 }
 
 std::optional<Reduction> HeadStart::run() {
-  {
+  if (!early_) {
     const llvm::scope_exit tell([&] {
       const std::scoped_lock lock(mutex_);
       compiled_ = true;
@@ -75,14 +80,17 @@ std::optional<Reduction> HeadStart::run() {
   return reduce(*target_, gated);
 }
 
-bool HeadStart::confirm(const std::optional<Failure> &failure) {
+bool HeadStart::isOn(const std::optional<Failure> &failure) {
   std::unique_lock lock(mutex_);
   // It is then about to fail too, and will have found the suspect.
   if (failure && failure->isInCodeGeneration())
-    changed_.wait(lock, [&] { return compiled_; });
-  const bool holds = failure && target_ && target_->bug->likenessOf(*failure) >= Likeness::Perhaps &&
-                     target_->bug->failure().architecture == failure->architecture;
-  lock.unlock();
+    changed_.wait(lock, [&] { return compiled_ || target_; });
+  return failure && target_ && target_->bug->likenessOf(*failure) >= Likeness::Perhaps &&
+         target_->bug->failure().architecture == failure->architecture;
+}
+
+bool HeadStart::confirm(const std::optional<Failure> &failure) {
+  const bool holds = isOn(failure);
   if (holds)
     heldLog_ = log::release();
   else

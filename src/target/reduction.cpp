@@ -51,7 +51,6 @@ struct Reducer {
                                 target.needsWholeProgram(),
                                 [this] { return suspect.get(); },
                                 options.secrets ? options.secrets->words : Words()};
-    settings.slow = failure.kind == Kind::Hang;
     settings.observer.tested = [&](std::size_t tokens, std::size_t tests) {
       log::progress(formatted("  {}, {}, {:F0} s", counted(tokens, "token"),
                               counted(effort.tests + tests, "test"), stopwatch.seconds()));
@@ -107,19 +106,6 @@ struct Reducer {
     return result;
   }
 
-  /// The last edits to a slow compile may have taken the number that it grows with. Tries the text that was
-  /// half as large again, which costs far less than a second reduction with longer tests.
-  std::optional<Reduction> scaledEarlier(const History &history, const Reduction &last, const Setup &setup,
-                                         const Approach &approach) const {
-    const auto earlier = llvm::find_if(llvm::reverse(history), [&](const Source &source) {
-      return setup.reproOf(source.text).tokens() >= last.repro.tokens() * 3 / 2;
-    });
-    if (earlier == history.rend())
-      return std::nullopt;
-    Reduction result = verified(*earlier, setup, approach, /*complete=*/true);
-    return result.verification.changedText.empty() ? std::nullopt : std::optional(std::move(result));
-  }
-
   /// After a stop: the best text that holds.
   Reduction salvaged(History &history, const Setup &setup, const Approach &approach) const {
     log::info("Stopping; verifying the best repro so far");
@@ -157,9 +143,6 @@ struct Reducer {
                   reducedFurther(std::move(*plainer), *working, history, approach, effort))
             return std::move(*plain);
         Reduction result = verified(history.back(), *working, approach, /*complete=*/true);
-        if (!result.verification.reproduces && target.bug->failure().kind == Kind::Hang)
-          if (std::optional<Reduction> scaled = scaledEarlier(history, result, *working, approach))
-            result = std::move(*scaled);
         const Verification &verification = result.verification;
         if (verification.reproduces && !verification.couldBeSteadier) {
           result.history = std::move(history);

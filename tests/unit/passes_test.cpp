@@ -127,8 +127,18 @@ const std::vector<Example> examples = {
     {"merging", "int a; int b; long c;", "int a, b; long c;"},
     {"constants", "struct V { int n; }; constexpr V f() { return {1 + 2}; } int x = f().n;",
      "struct V { int n; }; constexpr V f() { return {1 + 2}; } int x = V{3}.n;"},
-    {"counts", "void f() { for (int i = 0; i < 24; ++i); }",
-     "void f() {\n#pragma unroll\nfor (int i = 0; i < 96; ++i); }"},
+    {"counts", "void f() { for (int i = 0; i < 5; ++i); }", "void f() { for (int i = 0; i < 0B0101; ++i); }"},
+    {"counts", "__global__ void k(int *p) { ++*p; }",
+     "__global__ void k(int *p) {\n#pragma unroll\nfor (int turn_ = 0; turn_ < 0B01; ++turn_) { ++*p; } }"},
+    {"one-kernel", "template <int N> __global__ void k() {} void f() { k<1>(); k<2>(); }",
+     "template <int N> __global__ void k() {} template __global__ void k<2>();"},
+    {"constructors", "struct A { int x, y; A(int n) : x(n), y() {} };", "struct A { int x, y{}; };"},
+    {"indirection", "struct B { int x; }; int f(B *q) { return q->x; }",
+     "struct B { int x; }; int f(B q) { return q.x; }"},
+    {"indirection", "void g(int *); void f() { int t[1]; t[0] = 2; g(t); }",
+     "void g(int *); void f() { int t; t = 2; g(&t); }"},
+    {"kernels", "struct A {}; __global__ void k() { A a{}; }", "struct A {}; __device__ A a{};"},
+    {"in-place", "struct A { int x; }; struct B { A a; };", "struct B { struct { int x; } a; };"},
     {"lower-counts", "constexpr int n = 24;", "constexpr int n = 6;"},
     {"chunks", "not c++ at all; x { y; z; }", "not c++ at all; x { z; }"},
     {"list-items", "S<A<1, 2>, B> s;", "S<A<1, 2>> s;"},
@@ -231,7 +241,9 @@ TEST(Passes, AChainOfStatementsGoesAtOnce) {
 TEST(Passes, CommentsGoAndStringsStay) {
   const std::string text = "auto a = R\"(// not a comment)\"; // one\nint b = 1'000; /* two */";
   const Candidates candidates =
-      ParsedText({text}, cudaLanguage(), {}).list(&cudaPasses()[1], false, Runner());
+      ParsedText({text}, cudaLanguage(), {})
+          .list(&*llvm::find_if(cudaPasses(), [](const Pass &pass) { return pass.name == "comments"; }),
+                false, Runner());
   ASSERT_EQ(candidates.size(), 2U);
   EXPECT_EQ(applyCandidate(text, {candidates[0].edits[0], candidates[1].edits[0]}),
             "auto a = R\"(// not a comment)\";\nint b = 1'000; ");

@@ -1,5 +1,6 @@
 #include "cushrink/process/reaper.h"
 #include "cushrink/process/run.h"
+#include "cushrink/process/runner.h"
 #include "cushrink/process/slots.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/machine.h"
@@ -43,6 +44,25 @@ TEST(Run, HoldsOnlyTheCulpritToItsMemory) {
 
 TEST(Run, BlamesTheSleeperThatTheOthersWaitFor) {
   EXPECT_EQ(shell("sleep 100; true", {0.2}).blame.program, "sleep");
+}
+
+TEST(Checkpoints, ARunWithTheSameOpeningGoesOnFromThere) {
+  const Runner runner;
+  // The opening is given out as always the same, so the sum shows which run's was read.
+  const auto sumOf = [&](StringRef opening, StringRef rest, const std::string &digest) {
+    const ScratchFolder folder;
+    writeFile(folder / "input", (opening + rest).str());
+    return runner
+        .run({.words = {"sum", "input"},
+              .folder = folder.path(),
+              .opening = Opening{"input", opening.size(), digest}})
+        .output;
+  };
+  const std::string first = sumOf("one", " tail", "a");
+  EXPECT_THAT(first, testing::MatchesRegex("[0-9 ]+(input)?\n"));
+  EXPECT_EQ(sumOf("two", " tail", "a"), first);
+  EXPECT_EQ(sumOf("two", " other", "a"), sumOf("one", " other", "b"));
+  EXPECT_NE(sumOf("two", " tail", "c"), first);
 }
 
 TEST(Run, LeavesNoDescendantAndNoCoreDump) {

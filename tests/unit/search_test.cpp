@@ -144,7 +144,7 @@ TEST(Locate, FindsTheInnermostFailingFunctionPastABrokenProbe) {
     return rejecting(
         candidate, formatted("a.cu({}): error: inaccessible", candidate.take_front(broken).count('\n') + 1));
   });
-  for (const unsigned jobs : {1, 5}) {
+  for (const unsigned jobs : {1, 5, 16}) {
     ParsedText parsed({text}, cudaLanguage(), {});
     const Candidates candidates = parsed.list(passNamed("all-probes"), true, Runner());
     Repairer repairer(oracle);
@@ -154,7 +154,8 @@ TEST(Locate, FindsTheInnermostFailingFunctionPastABrokenProbe) {
     EXPECT_THAT(
         StringRef(applyEdits(text, finding.edits)).trim().str(),
         testing::MatchesRegex("inline void f60\\(\\) \\{  \\}\\s+void call\\w+\\(\\) \\{ f60\\(\\); \\}"));
-    EXPECT_LT(repairer.tests(), 25U);
+    // With sixteen jobs it also tests the next level ahead.
+    EXPECT_LT(repairer.tests(), jobs < 16 ? 25U : 100U);
   }
 }
 
@@ -188,12 +189,23 @@ TEST(Schedule, PassesSideBySideGiveTheResultOfOneJob) {
   EXPECT_EQ(reduced(6), reduced(1));
 }
 
+class PresumingOracle : public FakeOracle {
+public:
+  using FakeOracle::FakeOracle;
+  std::optional<Answer> presumption(const std::string & /*text*/) override { return sameIf(true); }
+};
+
+TEST(Schedule, TakesBackAPresumedEditThatLosesTheFailure) {
+  PresumingOracle oracle([](StringRef text) { return sameIf(text.contains("private")); });
+  Schedule schedule(oracle, {cudaLanguage(), Runner(2)});
+  schedule.start({"struct Idle {}; struct A { private: int x; } a;"});
+  EXPECT_TRUE(schedule.shrink());
+  EXPECT_THAT(schedule.best().text,
+              testing::AllOf(testing::HasSubstr("private"), testing::Not(testing::HasSubstr("Idle"))));
+}
+
 TEST(Schedule, GivesUpAPresumptionThatDoesNotHold) {
-  class Presuming : public FakeOracle {
-  public:
-    Presuming() : FakeOracle([](StringRef) { return sameIf(false); }) {}
-    std::optional<Answer> presumption(const std::string & /*text*/) override { return sameIf(true); }
-  } oracle;
+  PresumingOracle oracle([](StringRef) { return sameIf(false); });
   Schedule schedule(oracle, {cudaLanguage(), Runner(2)});
   EXPECT_EQ(schedule.start({"struct Idle {}; int x;"}).verdict, Verdict::Same);
   EXPECT_FALSE(schedule.shrink());

@@ -1,4 +1,5 @@
 #include "cushrink/compiler/evidence.h"
+#include "cushrink/language/cuda/lexer.h"
 #include "cushrink/report/report.h"
 #include "cushrink/system/error.h"
 #include "cushrink/target/failure_oracle.h"
@@ -55,7 +56,7 @@ TEST(FailureOracle, TellsTheBugFromAnotherCrashAnErrorAndAKill) {
   const Case given(compiler, "needle");
   Bug bug(*given.original.observation.failure);
   FailureOracle oracle(Replay(reproCommandOf(given.task.command)), given.original.observation, bug, {}, 1,
-                       {});
+                       cudaLexer, {});
   const Runner runner;
   EXPECT_EQ(oracle.test("a needle", runner).verdict, Verdict::Same);
   EXPECT_EQ(oracle.test("hay", runner).verdict, Verdict::Different);
@@ -74,7 +75,7 @@ TEST(FailureOracle, LearnsASecondPlaceOnlyIfOneTextCrashesInBoth) {
   Bug bug(*given.original.observation.failure);
   const Replay whole(reproCommandOf(given.task.command));
   FailureOracle oracle(Replay(whole.command(), std::bind_front(&Replay::run, whole)),
-                       given.original.observation, bug, {}, 1, {});
+                       given.original.observation, bug, {}, 1, cudaLexer, {});
   const Runner runner;
   oracle.adopt("needle", {}, runner);
   EXPECT_EQ(oracle.test("a thorn", runner).verdict, Verdict::Different);
@@ -143,7 +144,7 @@ TEST(ValidityOracle, RefusesANewFlawOrKindOfWarning) {
   Bug bug(*given.original.observation.failure);
   ValidityOracle oracle(std::make_unique<FailureOracle>(Replay(reproCommandOf(given.task.command)),
                                                         given.original.observation, bug, Conditions(), 1,
-                                                        FailureOracle::Aids()),
+                                                        cudaLexer, FailureOracle::Aids()),
                         languages().front(), /*slow=*/false, given.original.observation);
   const Runner runner;
   oracle.adopt("/*177*/", oracle.test("/*177*/", runner), runner);

@@ -23,9 +23,10 @@ struct Conditions {
     double seconds = HUGE_VAL;
     double bytesPerSecond = 1;
   } suspicion;
-  /// Set for one of many tests: the text that they are all made from. A shortcut may then share work between
-  /// them.
-  std::shared_ptr<const std::string> basis;
+  /// Similar texts will follow, so a shortcut may keep a checkpoint, and with it one memory layout.
+  bool oneOfMany = false;
+  /// A shortcut gives the culprit at least this many times what the steps before it took.
+  double timesLeadIn = 0;
 
   /// Runs one step under these conditions, and reads what it did.
   Observation observe(const Invocation &invocation, Circumstances circumstances, const Runner &runner) const;

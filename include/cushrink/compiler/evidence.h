@@ -6,7 +6,9 @@
 namespace cushrink {
 
 /// Compiles a command that is expected to fail. One that compiles quickly gets a few more chances, since some
-/// crashes are flaky. A failure is weighed as by `weighEvidence`.
+/// crashes are flaky.
+Compile compileWithChances(const Task &task);
+/// The same, with a failure weighed as by `weighEvidence`.
 Compile findFailure(const Task &task);
 
 /// Takes the failure out of a compile of the task's command unless it is the compiler's own: an empty file

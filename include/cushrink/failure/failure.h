@@ -91,6 +91,8 @@ struct Observation {
   Blame blame;
   /// Only where it was asked for.
   std::optional<CodeSize> code;
+  /// The part of the time that went on the steps before the last, if they ran apart.
+  double leadInSeconds = 0;
 };
 
 void to_json(Json &json, const Failure &failure);

@@ -60,7 +60,7 @@ public:
 
   /// Whether the compiler knows the name before it reads the text.
   virtual bool declares(StringRef /*name*/) const { return false; }
-  /// Those of its declarations that the code needs.
+  /// Those of its declarations that the code needs, and perhaps some more.
   virtual std::string preludeFor(StringRef /*code*/) const { return ""; }
   /// Whether the token is a name that the text's author chose.
   virtual bool isAuthorsName(const Tokens &tokens, int at) const = 0;

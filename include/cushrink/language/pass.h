@@ -43,10 +43,12 @@ struct Pass {
     ForPrograms = 128,
     /// Its candidates are probes, of which the first that fails is wanted.
     Locates = 256,
-    /// Only for a compile that takes long. Its candidates are pairs, as `regulate` takes them.
-    Regulates = 512,
-    /// Only while the way to the slow step of such a compile takes long too.
+    /// Gives the text a marked knob, when the oracle wants one.
+    MarksKnob = 512,
+    /// Only while the way to the slow step of a compile takes long too.
     Cheapens = 1024,
+    /// Its edit so seldom loses a failure that a text which is presumed to fail gets it untested.
+    Presumed = 2048,
   };
 
   StringRef name;

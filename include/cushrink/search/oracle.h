@@ -43,6 +43,8 @@ struct Answer {
   bool learnt = false;
   /// For a compile that takes long: the time of the steps before the slow one, which no limit cuts short.
   double leadInSeconds = 0;
+  /// By how much its marked knob had to be multiplied.
+  unsigned scale = 1;
 };
 
 /// One question about a text. It may be asked from several threads at once.
@@ -61,6 +63,8 @@ public:
   virtual std::vector<Check> furtherChecks() { return {}; }
   /// Those of them that fail too often to wait for the end of a round.
   virtual std::vector<Check> promptChecks() { return furtherChecks(); }
+  /// Whether the failure fades as the text shrinks, which a marked knob would make up for.
+  virtual bool wantsKnob() const { return false; }
   /// Called between passes with the text that the next candidates are made from.
   virtual void adopt(const std::string & /*text*/, const Answer & /*answer*/, const Runner & /*runner*/) {}
 };

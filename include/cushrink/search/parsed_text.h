@@ -13,6 +13,7 @@ public:
   const Source &source() const { return source_; }
   const Tokens &tokens() const { return tokens_; }
   std::size_t size() const { return size_; }
+  bool wasParsed() const { return askedForGraph_ || !listed_.empty(); }
   /// Whether the parser has been asked and gave nothing.
   bool defeatedParser() const { return defeatedParser_; }
 

@@ -35,8 +35,6 @@ public:
     Words avoidedNames;
 
     Observer observer;
-    /// The failure is that the compile takes long.
-    bool slow = false;
   };
 
   Schedule(Oracle &oracle, Settings settings)
@@ -80,6 +78,8 @@ private:
   /// Makes the checks that have waited. If they fail, goes back to before the pass at fault and returns
   /// false.
   bool checkGains(const Round &round);
+  /// Parses a text that is about to be tested, or is presumed to fail.
+  std::unique_ptr<ParsedText> readFirst(const Source &source) const;
   /// Tests the presumed text: by the opening slices or, if none of them fails, as a whole.
   bool prove();
   /// Whether so much has gone that the passes at the top will find more.
@@ -113,14 +113,16 @@ private:
   bool adopted_ = false;
   /// No text has been seen to fail yet.
   bool presumed_ = false;
+  /// The first text, if it has been given edits that no test has confirmed.
+  std::optional<Source> unedited_;
 
   /// The last text that has passed every check and those since, if there are any.
   std::vector<Gain> unchecked_;
 
   Source best_;
   Answer bestAnswer_;
-  /// The size at which the counts of a slow compile were last looked at.
-  std::size_t regulatedAt_ = SIZE_MAX;
+  /// The size at which the text was last offered knobs.
+  std::size_t knobsOfferedAt_ = SIZE_MAX;
   std::size_t bestTokens_ = SIZE_MAX;
   /// Edits that failed, each with the text around it.
   std::set<std::string> refused_;

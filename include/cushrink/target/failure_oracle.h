@@ -2,7 +2,7 @@
 
 #include "cushrink/compiler/replay.h"
 #include "cushrink/failure/identity.h"
-#include "cushrink/search/oracle.h"
+#include "cushrink/target/slowness.h"
 
 #include <llvm/ADT/StringMap.h>
 
@@ -35,12 +35,13 @@ public:
 
   /// `adopt` adds to `bug`, which must outlive the oracle.
   FailureOracle(Replay replay, Observation original, Bug &bug, Conditions conditions, double patience,
-                Aids aids);
+                const Lexer &lexer, Aids aids);
 
   Answer test(const std::string &text, const Runner &runner) override;
   std::optional<Answer> presumption(const std::string &text) override;
   std::vector<Check> furtherChecks() override;
   std::vector<Check> promptChecks() override;
+  bool wantsKnob() const override { return slowness_.wantsKnob(); }
   void adopt(const std::string &text, const Answer &answer, const Runner &runner) override;
 
 private:
@@ -52,7 +53,7 @@ private:
   /// Whether the text fails in at least `needed` of the memory layouts from 1 to `layouts`.
   bool failsIn(unsigned needed, unsigned layouts, const std::string &text, const Runner &runner) const;
   /// For a text that crashed with an unknown signature: looks whether it, or the adopted text, shows both
-  /// signatures under the plain command, where addresses are random.
+  /// signatures where addresses are random.
   void learnOfStranger(const std::string &text, const Failure &stranger, const Runner &runner);
   /// For a text that crashed alike, but in a place that is not known to be the bug's.
   bool isSameCrashElsewhere(const std::string &text, const Observation &seen, const Runner &runner);
@@ -67,21 +68,19 @@ private:
   Conditions conditions_;
   double patience_;
   Aids aids_;
+  Slowness slowness_;
   std::optional<Replay> control_;
   /// The size at which a control was last looked for.
   std::size_t searchedAt_ = SIZE_MAX;
   bool started_ = false;
   /// The adopted text, if it is small.
   std::string smallAdopted_;
-  std::shared_ptr<const std::string> basis_ = std::make_shared<std::string>();
   /// How often each unknown signature has been met.
   llvm::StringMap<unsigned> sightings_;
   std::mutex mutex_;
   /// Some text was accepted although its signature is not known yet.
   std::atomic<bool> crashedElsewhere_ = false;
   std::size_t adoptedBytes_ = SIZE_MAX;
-  /// As in `Answer`, for the current text; 0 if it is not known.
-  double leadInSeconds_ = 0;
   /// Whether the filter shows the failure on the current text, so that a text without it can be rejected too.
   bool filterSeesFailure_ = false;
   /// A crash must happen in `needed_` of `layouts_` further layouts, or the text would drift to one that

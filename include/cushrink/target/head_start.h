@@ -11,11 +11,14 @@ namespace cushrink {
 /// nothing.
 class HeadStart {
 public:
-  /// `resume` of the options is called at once, from another thread.
-  HeadStart(const Task &task, ReductionOptions options);
+  /// `resume` of the options is called at once, from another thread. With `first`, it begins from the
+  /// first compile itself, whose files must stay, while that is still being weighed.
+  HeadStart(const Task &task, ReductionOptions options, const Compile *first = nullptr);
   ~HeadStart();
 
-  /// Takes the first compile's failure, and says whether it is the one being reduced.
+  /// Whether the first compile's failure is the one being reduced.
+  bool isOn(const std::optional<Failure> &failure);
+  /// Likewise, once that failure is known to be a bug; and if not, ends the reduction.
   bool confirm(const std::optional<Failure> &failure);
   /// These two are for after `confirm` has said yes.
   const Target &target() const { return *target_; }

@@ -7,13 +7,13 @@ namespace cushrink {
 struct Scaled {
   std::string text;
   Observation seen;
-  /// How the time grew with the numbers, in a sentence.
+  /// How the time grew with the knob, in a sentence.
   std::string growth;
 };
 
-/// Raises the numbers of a repro that compiles in `seconds`, such as a loop's count, until it passes the
-/// limit.
-std::optional<Scaled> scaleUp(const Repro &repro, double seconds, const Bug &bug,
-                              const Conditions &conditions, bool hurried, const Runner &runner);
+/// Raises the marked knob of a repro until it passes the limit. At `slowAt` times its value, it passes a
+/// test's.
+std::optional<Scaled> scaleUp(const Repro &repro, unsigned slowAt, const Bug &bug,
+                              const Conditions &conditions, const Runner &runner);
 
 } // namespace cushrink

@@ -77,18 +77,6 @@ struct StepReplay {
     return runIn(ScratchFolder(), text, conditions, runner);
   }
 
-  /// With what the basis needs too, so that its tests have the same opening, unless that is much more.
-  std::string preludeFor(const std::string &code, const Conditions &conditions) const {
-    // Up to here a prelude adds nothing that can be measured to what follows the pause.
-    constexpr std::size_t freeBytes = 20'000;
-    std::string own = language->preludeFor(code + addedCode);
-    // The host compiler reads all of it each time.
-    if (!conditions.basis || steps.back().stage == Stage::Host)
-      return own;
-    std::string shared = language->preludeFor(code + "\n" + *conditions.basis);
-    return shared.size() <= 2 * own.size() + freeBytes ? shared : own;
-  }
-
   Observation runIn(const ScratchFolder &folder, const std::string &text, const Conditions &conditions,
                     const Runner &runner) const {
     const NamedTexts files = filesOf(text, inputs);
@@ -100,17 +88,23 @@ struct StepReplay {
         const auto &[name, code] = files.size() > 1 ? *unit++ : *unit;
         const fs::path input = step.inputEndingIn(".ii");
         const std::string opening =
-            formatted("# 1 \"prelude.h\" 3\n{}# 1 \"{}\"\n", preludeFor(code, conditions), name);
+            formatted("# 1 \"prelude.h\" 3\n{}# 1 \"{}\"\n", language->preludeFor(code + addedCode), name);
         writeFile(folder / input, opening + expandKeywords(code));
-        if (conditions.basis)
+        if (conditions.oneOfMany)
           invocation.opening = {input.filename(), opening.size(), digestOf(opening)};
       }
       const double before = seen.seconds;
+      if (std::optional<ProgramLimits> &culprit = invocation.limits.culprit;
+          culprit && &step == &steps.back()) {
+        culprit->seconds = std::max(culprit->seconds, conditions.timesLeadIn * before);
+        invocation.limits.seconds = std::max(invocation.limits.seconds, conditions.timesLeadIn * before);
+      }
       seen = followedBy(
           std::move(seen),
           conditions.observe(invocation,
                              circumstancesOf(step, steps, folder.path(), conditions.limits, runner), runner));
       seen.seconds += before;
+      seen.leadInSeconds = before;
       if (seen.result != Result::Compiles)
         break;
     }

@@ -29,12 +29,19 @@ public:
 
   Listing parse(const std::string &text, const Clues &clues, const Words &passes, bool withGraph,
                 const Runner &runner) const override {
+    noteUsualPrelude(dialect_.prelude.neededBy(text));
     const Products wanted{text.size() <= traits.mostReviewedBytes, withGraph, passes};
     return noted(text, listInWorker(settingFor(text), {text, clues}, wanted, runner)).listing;
   }
 
   bool declares(StringRef name) const override { return dialect_.prelude.declares(name); }
-  std::string preludeFor(StringRef code) const override { return dialect_.prelude.sliceFor(code); }
+
+  /// That of the last text parsed, if it will do, since a checkpoint serves only one prelude.
+  std::string preludeFor(StringRef code) const override {
+    const llvm::BitVector needed = dialect_.prelude.neededBy(code);
+    const std::scoped_lock lock(mutex_);
+    return dialect_.prelude.textOf(usualServes(needed, /*excess=*/1) ? usual_ : needed);
+  }
 
   bool isAuthorsName(const Tokens &tokens, int at) const override {
     // The `x` of `threadIdx.x` is a member of the prelude's.
@@ -43,6 +50,19 @@ public:
   }
 
 private:
+  /// Whether it has all that is needed, and at most `excess` times that besides.
+  bool usualServes(const llvm::BitVector &needed, double excess) const {
+    // So few add nothing that can be measured.
+    constexpr double freeDeclarations = 30;
+    return needed.subsetOf(usual_) && usual_.count() <= (1 + excess) * needed.count() + freeDeclarations;
+  }
+
+  void noteUsualPrelude(const llvm::BitVector &needed) const {
+    constexpr double excess = 0.3;
+    if (const std::scoped_lock lock(mutex_); !usualServes(needed, excess))
+      usual_ = needed;
+  }
+
   ParseSetting settingFor(const std::string &text) const {
     return {preludeFor(text), dialect_.standard, dialect_.triple};
   }
@@ -55,6 +75,7 @@ private:
 
   CudaDialect dialect_;
   mutable std::mutex mutex_;
+  mutable llvm::BitVector usual_;
   /// By the digest of the text.
   mutable std::map<std::string, Review> reviews_;
 };

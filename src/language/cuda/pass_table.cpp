@@ -13,10 +13,12 @@ llvm::ArrayRef<Pass> cudaPasses() {
   // What removes the most for each test comes first. After a large gain the schedule starts again at the top.
   // The numbers are sizes in tokens, above which a pass was measured to cost more than it finds.
   static const auto table = std::to_array<Pass>({
+      {"one-kernel", probeKernels, Cheapens | Slices | Ordered},
       {"lower-counts", lowerCounts, Cheapens | Ordered | Always | MayGrow},
+      {"counts", markCounts, MarksKnob | Ordered | Always | MayGrow, 50'000},
       {"comments", removeComments, Bulk | Always},
       {"digraphs", replaceDigraphs, Always | MayGrow},
-      {"access", openAccess, Always | MayGrow, 30'000},
+      {"access", openAccess, Presumed | Always | MayGrow, 30'000},
 
       {"probes", probeSuspects, Slices | Ordered},
       {"suspect-slice", sliceFromSuspect, Slices},
@@ -30,7 +32,6 @@ llvm::ArrayRef<Pass> cudaPasses() {
       // Again, for the functions that take what was a lambda.
       {"all-probes", probeAllFunctions, Slices | Locates, 60'000},
       {"roots", releaseRoots, Slices | Bulk | Ordered},
-      {"counts", raiseCounts, Regulates | Always | MayGrow, 20'000},
       {"print-earlier", printEarlier, ForPrograms | MayGrow | Always, 2'000},
       {"statements", removeStatements, Ordered, 400'000},
       {"bodies", removeBodies, 0, 400'000},

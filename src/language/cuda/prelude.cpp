@@ -85,9 +85,7 @@ llvm::BitVector Prelude::neededFor(const std::vector<StringRef> &names) const {
   return needed;
 }
 
-std::string Prelude::sliceFor(StringRef code) const {
-  if (outline_.empty())
-    return text_;
+llvm::BitVector Prelude::neededBy(StringRef code) const {
   const std::vector<StringRef> words = wordsIn(code);
   // What the language uses without naming it.
   std::vector<StringRef> implied = {"", "std"};
@@ -100,15 +98,19 @@ std::string Prelude::sliceFor(StringRef code) const {
   if (llvm::is_contained(words, "typeid"))
     implied.emplace_back("type_info");
   llvm::BitVector needed = neededFor(words);
-  needed |= neededFor(implied);
+  return needed |= neededFor(implied);
+}
 
+std::string Prelude::textOf(const llvm::BitVector &declarations) const {
+  if (outline_.empty())
+    return text_;
   std::string slice;
   std::vector<int> open;
   const auto closeUpTo = [&](int parent) {
     for (; !open.empty() && open.back() != parent; open.pop_back())
       slice += "}\n";
   };
-  for (const unsigned index : needed.set_bits()) {
+  for (const unsigned index : declarations.set_bits()) {
     closeUpTo(outline_[index].parent);
     if (isNamespace(outline_[index]))
       open.push_back(static_cast<int>(index));

@@ -7,6 +7,7 @@ namespace cushrink::passes {
 
 Candidates probeSuspects(Ast &ast);
 Candidates probeAllFunctions(Ast &ast);
+Candidates probeKernels(Ast &ast);
 Candidates removeBodies(Ast &ast);
 Candidates defineFunctions(Ast &ast);
 Candidates removeDeclarations(Ast &ast);

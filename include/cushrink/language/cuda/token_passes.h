@@ -18,7 +18,7 @@ Candidates simplifyAsm(const Tokens &tokens);
 Candidates removeListItems(const Tokens &tokens);
 Candidates simplifyBrackets(const Tokens &tokens);
 Candidates simplifyLiterals(const Tokens &tokens);
-Candidates raiseCounts(const Tokens &tokens);
+Candidates markCounts(const Tokens &tokens);
 Candidates lowerCounts(const Tokens &tokens);
 Candidates simplifyCasts(const Tokens &tokens);
 Candidates mergeDeclarations(const Tokens &tokens);

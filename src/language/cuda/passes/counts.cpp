@@ -1,7 +1,7 @@
-// Before:  for (int i = 0; i < 24; ++i)
-// After:   for (int i = 0; i < 96; ++i)      if with 12 the compile is no longer slow
-// For a compile that is slow in proportion to its code: the higher count makes up for what is deleted next.
-// While the tests are dear, the count is lowered instead.
+// Before:  __global__ void k(float *p) { *p /= 3; }                        int n = 24;
+// After:   __global__ void k(float *p) { for (1 time) { *p /= 3; } }       int n = 24, marked;
+// For a compile that is slow in proportion to its code: a marked knob, which the tests raise to make up for
+// what is deleted. While the tests are dear, the text's own counts are lowered instead.
 
 #include "cushrink/language/cuda/token_passes.h"
 #include "cushrink/syntax/knobs.h"
@@ -11,20 +11,36 @@ namespace {
 
 /// Each takes a test in every round, and the tests of a slow compile are dear.
 constexpr std::size_t mostKnobs = 4;
-constexpr std::uint64_t turn = 4;
+
+Edits repeatKernels(const Tokens &tokens) {
+  Edits edits;
+  for (int at = 0; at < tokens.size(); ++at) {
+    if (tokens[at] != "__global__")
+      continue;
+    while (at < tokens.size() && !isOneOf(tokens[at], {"{", ";"}))
+      at = tokens.after(at);
+    if (tokens[at] != "{" || tokens.partner(at) <= at + 1)
+      continue;
+    edits.push_back(
+        insert(tokens.span(at).end, formatted("\n#pragma unroll\nfor (int turn_ = 0; turn_ < {}; ++turn_) {{",
+                                              markedSpelling(1))));
+    edits.push_back(insert(tokens.span(tokens.partner(at)).begin, "}"));
+  }
+  return edits;
+}
 
 } // namespace
 
-Candidates raiseCounts(const Tokens &tokens) {
-  Candidates candidates;
+Candidates markCounts(const Tokens &tokens) {
+  // With a loop of our own, all of the text's loops can go.
+  Candidates candidates = {{repeatKernels(tokens)}};
   for (const std::uint64_t knob : knobsIn(tokens, mostKnobs))
-    for (const std::uint64_t rise : {turn, turn / 2})
-      llvm::append_range(
-          candidates, Candidates{{turnKnob(tokens, knob, knob / 2)}, {turnKnob(tokens, knob, knob * rise)}});
+    candidates.push_back({markKnob(tokens, knob)});
   return candidates;
 }
 
 Candidates lowerCounts(const Tokens &tokens) {
+  constexpr std::uint64_t turn = 4;
   Candidates candidates;
   for (const std::uint64_t knob : knobsIn(tokens, mostKnobs))
     if (knob >= 2 * turn)

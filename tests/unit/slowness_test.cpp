@@ -1,0 +1,85 @@
+#include "cushrink/language/cuda/cuda.h"
+#include "cushrink/language/cuda/lexer.h"
+#include "cushrink/syntax/knobs.h"
+#include "cushrink/target/scaling.h"
+#include "cushrink/target/slowness.h"
+#include "fake_compiler.h"
+
+#include <gmock/gmock.h>
+
+namespace cushrink {
+namespace {
+
+using testing::HasSubstr;
+
+/// The seconds that a made-up ptxas takes: a millisecond for each `slow` in each turn of the loop, which it
+/// unrolls only up to 5,000 times.
+double secondsFor(StringRef text) {
+  unsigned turns = 1;
+  text.split("< ").second.consumeInteger(10, turns);
+  const auto copies = 1U << (text.count("TWICE(") - text.count("#define"));
+  return 0.01 + (turns > 5000 ? 0 : 0.001 * turns * copies * static_cast<double>(text.count("slow")));
+}
+
+Observation observed(double seconds, double limit) {
+  return classify(
+      {.ending = seconds > limit ? Ending::OutOfTime : Ending::Exited, .seconds = std::min(seconds, limit)},
+      {Stage::Cicc});
+}
+
+std::string looped(StringRef body) {
+  return formatted("for (int i = 0; i < {}; ++i) {{ {} }", markedSpelling(1), body);
+}
+
+class SlowCompile : public testing::Test {
+protected:
+  bool isSlow(const std::string &text) { return bug.isShownBy(slowness.run(text, conditions, runner).seen); }
+  void adopt(const std::string &text) { slowness.adopt(text, {}, conditions, runner); }
+
+  const Bug bug{*observed(1, 0).failure};
+  const Conditions conditions{{.culprit = ProgramLimits{"cicc", 0.25}}};
+  const Replay replay{{}, [](const std::string &text, const Conditions &given, const Runner &) {
+                        return observed(secondsFor(text), given.limits.culprit->seconds);
+                      }};
+  const Runner runner;
+  Slowness slowness{replay, cudaLexer};
+  const std::string heavy = llvm::join(Words(300, "slow;"), "");
+};
+
+TEST_F(SlowCompile, WantsAKnobOnlyAfterANearMiss) {
+  adopt(heavy);
+  EXPECT_FALSE(isSlow("slow;"));
+  EXPECT_FALSE(slowness.wantsKnob());
+  EXPECT_FALSE(isSlow(heavy.substr(0, heavy.size() / 2)));
+  EXPECT_TRUE(slowness.wantsKnob());
+}
+
+TEST_F(SlowCompile, TakesOnlyAKnobThatTheTimeGrowsWith) {
+  adopt(heavy);
+  EXPECT_TRUE(isSlow(looped(heavy)));
+  EXPECT_FALSE(isSlow(formatted("int n = {}; {}", markedSpelling(8), heavy)));
+}
+
+TEST_F(SlowCompile, MakesUpForDeletedCodeWithTheKnob) {
+  adopt(looped("slow; slow; slow; fast;"));
+  EXPECT_TRUE(isSlow(looped("slow;")));
+  EXPECT_FALSE(isSlow(looped("fast;")));
+  EXPECT_FALSE(isSlow(heavy));
+}
+
+TEST(ScaleUp, RepeatsALoopThatIsUnrolledNoFurther) {
+  const FakeCompiler compiler([](StringRef text, const Command &, const Conditions &conditions) {
+    const double seconds = secondsFor(text);
+    return Outcome{.ending = seconds > conditions.limits.seconds ? Ending::OutOfTime : Ending::Exited,
+                   .seconds = seconds};
+  });
+  const Repro repro{"void f() { " + looped("slow;") + " }", compiler.command({}), cudaLanguage()};
+  const auto scaled = scaleUp(repro, 256, Bug(*observed(1, 0).failure), {{.seconds = 60}}, Runner());
+  ASSERT_TRUE(scaled);
+  EXPECT_GT(secondsFor(scaled->text), 60);
+  EXPECT_THAT(scaled->text, HasSubstr("_Pragma(\"unroll\")"));
+  EXPECT_THAT(scaled->growth, HasSubstr("1.0 s at 1024, "));
+}
+
+} // namespace
+} // namespace cushrink
