@@ -131,7 +131,7 @@ std::vector<const Pass *> Schedule::comingPasses(llvm::ArrayRef<Pass> rest, cons
 
     const bool suitsTarget = settings_.wholeProgram ? !probes : !pass.is(Pass::ForPrograms);
     if (coming.size() < most && suitsTarget &&
-        (!pass.is(Pass::MarksKnob) || (oracle_.wantsKnob() && parsed.size() < knobsOfferedAt_)) &&
+        (!pass.is(Pass::MarksKnob) || (oracle_.wantsKnob() && parsed.size() < knobsWaitFor_)) &&
         (!pass.is(Pass::Cheapens) || answer_.leadInSeconds > dearLeadInSeconds) &&
         parsed.size() <= pass.mostTokens && pass.is(Pass::Final) == round.polishes &&
         (!pass.is(Pass::Locates) || parsed.size() > smallText) &&
@@ -228,7 +228,8 @@ bool Schedule::conclude(const Prospect &prospect, llvm::ArrayRef<Pass> rest, con
   else if (!pass.is(Pass::MarksKnob))
     refused_.insert(fingerprints.begin(), fingerprints.end());
   if (pass.is(Pass::MarksKnob)) {
-    knobsOfferedAt_ = sizeBefore;
+    // A proof takes several whole tests, and a text that has hardly shrunk would fail it again.
+    knobsWaitFor_ = sizeBefore / 5 * 4;
     // What lost the failure without a knob may keep it with one.
     if (!finding.edits.empty())
       refused_.clear();
@@ -303,6 +304,7 @@ llvm::ArrayRef<Pass> Schedule::runPasses(llvm::ArrayRef<Pass> rest, const Round 
 void Schedule::runRound(Round round, llvm::ArrayRef<Pass> passes) {
   do {
     round.sizeAtStart = current_->size();
+    knobsWaitFor_ = SIZE_MAX;
     for (auto rest = passes; !(rest = skipIdle(rest, round)).empty() && !startsAgain(round, *current_);) {
       rest = runPasses(rest, round);
       // A knob cannot wait for its turn: until it is there, the text drifts to just above the limit.

@@ -26,13 +26,20 @@ llvm::SetVector<int> loopsBoundBy(const Tokens &tokens, StringRef number) {
   return loops;
 }
 
-int lastTokenOfLoop(const Tokens &tokens, int loop) {
-  int at = tokens.after(loop + 1);
+int lastTokenOfStatement(const Tokens &tokens, int at) {
+  while (tokens.is(at, TokenKind::Directive))
+    ++at;
   if (tokens[at] == "{")
     return tokens.after(at) - 1;
-  while (at < tokens.size() - 1 && (tokens[at] != ";" || tokens[at + 1] == "else") && tokens[at + 1] != "}")
+  if (isOneOf(tokens[at], {"for", "while", "switch", "if"})) {
+    const int last = lastTokenOfStatement(tokens, tokens.after(at + (tokens[at + 1] == "constexpr" ? 2 : 1)));
+    return tokens[at] == "if" && tokens[last + 1] == "else" ? lastTokenOfStatement(tokens, last + 2) : last;
+  }
+  if (tokens[at] == "do")
+    at = lastTokenOfStatement(tokens, at + 1) + 1;
+  while (at < tokens.size() - 1 && tokens[at] != ";")
     at = tokens.after(at);
-  return at;
+  return std::min(at, tokens.size() - 1);
 }
 
 /// A macro's argument cannot hold a directive.
@@ -89,12 +96,11 @@ std::string withMarkedKnobAt(const Tokens &tokens, std::uint64_t value, unsigned
   const llvm::SetVector<int> loops = loopsBoundBy(tokens, marked);
   for (const int loop : loops) {
     // A compiler unrolls a short loop unasked, and a long one not.
-    const bool hasPragma = tokens[loop - 1].starts_with("#pragma");
-    edits.push_back(
-        insert(tokens.span(hasPragma ? loop - 1 : loop).begin, llvm::join(Words(doublings, "TWICE("), "") +
-                                                                   (hasPragma && doublings == 0 ? "" : "\n") +
-                                                                   (hasPragma ? "" : "#pragma unroll\n")));
-    edits.push_back(insert(tokens.span(lastTokenOfLoop(tokens, loop)).end, std::string(doublings, ')')));
+    const std::string opening = llvm::join(Words(doublings, "TWICE("), "");
+    edits.push_back(tokens[loop - 1].starts_with("#pragma")
+                        ? insert(tokens.span(loop - 1).begin, doublings > 0 ? opening + "\n" : "")
+                        : insert(tokens.span(loop).begin, opening + "\n#pragma unroll\n"));
+    edits.push_back(insert(tokens.span(lastTokenOfStatement(tokens, loop)).end, std::string(doublings, ')')));
   }
   llvm::stable_sort(edits, [](const Edit &a, const Edit &b) { return a.span.begin < b.span.begin; });
   std::string text = applyEdits(tokens.text(), edits);

@@ -84,20 +84,20 @@ bool FailureOracle::failsIn(unsigned needed, unsigned layouts, const std::string
 void FailureOracle::learnOfStranger(const std::string &text, const Failure &stranger, const Runner &runner) {
   if (!replay_.isShortcut() || smallAdopted_.empty())
     return;
-  // Ever more seldom, since the crashes of a different bug would waste these runs.
-  if (const std::scoped_lock lock(mutex_); !std::has_single_bit(++sightings_[stranger.signature]))
+  // Only one that keeps coming, and ever more seldom, since the crashes of a different bug would waste these
+  // runs.
+  constexpr unsigned leastSightings = 4;
+  if (const std::scoped_lock lock(mutex_); !std::has_single_bit(++sightings_[stranger.signature]) ||
+                                           sightings_[stranger.signature] < leastSightings)
     return;
   Conditions randomised = conditionsFor(text);
   randomised.steady = false;
-  randomised.oneOfMany = false;
-  constexpr int runs = 3;
-  for (int run = 0; run < runs && bug_.likenessOf(stranger) < Likeness::Perhaps; ++run) {
-    if (const Observation seen = replay_.run(smallAdopted_, randomised, runner); crashesAlike(seen))
-      bug_.learn(*seen.failure);
-    if (bug_.likenessOf(stranger) < Likeness::Perhaps &&
-        bug_.isShownBy(replay_.run(text, randomised, runner)))
-      bug_.learn(stranger);
-  }
+  if (const Observation seen = replay_.runWhole(smallAdopted_, randomised, runner).observation;
+      crashesAlike(seen))
+    bug_.learn(*seen.failure);
+  if (bug_.likenessOf(stranger) < Likeness::Perhaps &&
+      bug_.isShownBy(replay_.runWhole(text, randomised, runner).observation))
+    bug_.learn(stranger);
 }
 
 bool FailureOracle::isSameCrashElsewhere(const std::string &text, const Observation &seen,
@@ -213,7 +213,8 @@ void FailureOracle::findControl(const std::string &text, const Runner &runner) {
   const auto compiling = runner.first(replays.size(), [&](std::size_t at, const Runner &own) {
     replays[at] = aids_.controls[at](own);
     return replays[at] &&
-           replays[at]->run(text, {conditionsFor(text).limits}, own).result == Result::Compiles;
+           replays[at]->run(text, {.limits = conditionsFor(text).limits, .oneOfMany = true}, own).result ==
+               Result::Compiles;
   });
   control_ = compiling ? replays[*compiling] : std::nullopt;
   if (control_)

@@ -51,7 +51,11 @@ std::optional<Scaled> scaleUp(const Repro &repro, unsigned slowAt, const Bug &bu
     const Observation seen = Replay(repro.command).run(text, conditions, runner);
     log::detail("  At {}: {:F1} s", describe(tried), seen.seconds);
     if (bug.isShownBy(seen, Build::Other))
-      return Scaled{text, seen, formatted("{} over {:F0} s at {}.", growth, limit, describe(tried))};
+      return Scaled{
+          text, seen,
+          formatted(
+              "{} over {:F0} s at {}. The slow step is that of the original, but the reason need not be.",
+              growth, limit, describe(tried))};
     if (seen.result == Result::Compiles && seen.seconds > seconds * leastGrowth) {
       reached = tried;
       seconds = seen.seconds;

@@ -93,6 +93,20 @@ class Corpus(Test):
         self.assertEqual(report["stats"]["passes"]["suspect-slice"]["tests"], 1)
         self.assertEqual(self.replay(self.nvcc("13.0")).returncode, 0)
 
+    def test_a_compile_that_is_slow_by_its_size(self):
+        steps = "".join(f"    x = x / ({number}.5f + x);\n    y = y * x + {number};\n" for number in range(12))
+        self.write(
+            "input.cu",
+            "__global__ void k(float *p, float x, float y) {\n#pragma unroll\n"
+            f"  for (int i = 0; i < 250; ++i) {{\n{steps}  }}\n  *p = x + y;\n}}\n",
+        )
+        nvcc = self.nvcc("13.0")
+        report = self.reduce([nvcc, "-arch=sm_80", "-cubin", "input.cu"], "--timeout", "4")
+        self.assertEqual((report["failure"]["stage"], report["failure"]["kind"]), ("ptxas", "hang"))
+        self.assertLessEqual(report["repro"]["tokens"], 100)
+        self.assertIn("grows with a count in the repro", (self.out / "report.md").read_text())
+        self.assertNotIn("0B0", self.repro())
+
     def test_stl_worker_pinning(self):
         self.assertEqual(self.check("stl-worker-pinning")["user_line"]["line"], 57)
         repro = self.repro()

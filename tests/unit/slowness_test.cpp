@@ -67,6 +67,14 @@ TEST_F(SlowCompile, MakesUpForDeletedCodeWithTheKnob) {
   EXPECT_FALSE(isSlow(heavy));
 }
 
+TEST(Knobs, DoublingTakesTheWholeLoopAndNoMore) {
+  for (const std::string body :
+       {"a;", "{ a; b; }", "for (;;) { a; }", "if (a) { b; } else if (c) d; else e;", "do a; while (b);"}) {
+    const Tokens tokens(formatted("{{ for (; i < {};) {} z; }", markedSpelling(1), body), cudaLexer);
+    EXPECT_THAT(withMarkedKnobAt(tokens, 9, 2), testing::EndsWith("for (; i < 9;) " + body + ")) z; }"));
+  }
+}
+
 TEST(ScaleUp, RepeatsALoopThatIsUnrolledNoFurther) {
   const FakeCompiler compiler([](StringRef text, const Command &, const Conditions &conditions) {
     const double seconds = secondsFor(text);

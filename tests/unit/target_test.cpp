@@ -78,9 +78,14 @@ TEST(FailureOracle, LearnsASecondPlaceOnlyIfOneTextCrashesInBoth) {
                        given.original.observation, bug, {}, 1, cudaLexer, {});
   const Runner runner;
   oracle.adopt("needle", {}, runner);
-  EXPECT_EQ(oracle.test("a thorn", runner).verdict, Verdict::Different);
+  const auto afterFourSightings = [&] {
+    for (int sighting = 1; sighting < 4; ++sighting)
+      oracle.test("a thorn", runner);
+    return oracle.test("a thorn", runner).verdict;
+  };
+  EXPECT_EQ(afterFourSightings(), Verdict::Different);
   wanders = true;
-  EXPECT_EQ(oracle.test("a thorn", runner).verdict, Verdict::Same);
+  EXPECT_EQ(afterFourSightings(), Verdict::Same);
 }
 
 TEST(Reducer, KeepsWhatTheControlNeedsAndDropsNeedlessFlags) {

@@ -121,8 +121,8 @@ private:
 
   Source best_;
   Answer bestAnswer_;
-  /// The size at which the text was last offered knobs.
-  std::size_t knobsOfferedAt_ = SIZE_MAX;
+  /// Within a round, knobs are offered again only below this size.
+  std::size_t knobsWaitFor_ = SIZE_MAX;
   std::size_t bestTokens_ = SIZE_MAX;
   /// Edits that failed, each with the text around it.
   std::set<std::string> refused_;

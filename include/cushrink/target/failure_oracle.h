@@ -53,7 +53,7 @@ private:
   /// Whether the text fails in at least `needed` of the memory layouts from 1 to `layouts`.
   bool failsIn(unsigned needed, unsigned layouts, const std::string &text, const Runner &runner) const;
   /// For a text that crashed with an unknown signature: looks whether it, or the adopted text, shows both
-  /// signatures where addresses are random.
+  /// signatures under the plain command, where addresses are random.
   void learnOfStranger(const std::string &text, const Failure &stranger, const Runner &runner);
   /// For a text that crashed alike, but in a place that is not known to be the bug's.
   bool isSameCrashElsewhere(const std::string &text, const Observation &seen, const Runner &runner);

@@ -75,7 +75,6 @@ void moveTo(const char *folder, int output, off_t position) {
 
 /// Returns only in the copies that it makes.
 void serve(off_t position) {
-  setsid();
   dup2(STDIN_FILENO, STDOUT_FILENO);
   dup2(STDIN_FILENO, STDERR_FILENO);
   char folder[PATH_MAX];
@@ -89,7 +88,15 @@ void serve(off_t position) {
 
 void leaveCopy() {
   const off_t position = lseek(input, 0, SEEK_CUR);
-  const pid_t copy = hasUnexpectedThreads() ? -1 : forkSibling();
+  int detached[2] = {-1, -1};
+  const pid_t copy = hasUnexpectedThreads() || pipe(detached) != 0 ? -1 : forkSibling();
+  if (copy == 0)
+    setsid();
+  // This run's group is killed when it ends, so it waits until the copy has left that.
+  close(detached[1]);
+  char nothing = 0;
+  [[maybe_unused]] const ssize_t got = read(detached[0], &nothing, 1);
+  close(detached[0]);
   if (copy == 0)
     serve(position);
   char line[64];

@@ -39,7 +39,10 @@ Candidates sliceFromSource(const Slicer &slicer, const Source &source, const Clu
       return file != nullptr && file->role < kept;
     });
   };
-  return {releaseBelow(Origins::Role::Source), releaseBelow(Origins::Role::UsersHeader)};
+  Candidates candidates = {releaseBelow(Origins::Role::Source), releaseBelow(Origins::Role::UsersHeader)};
+  if (candidates.front().edits.size() == candidates.back().edits.size())
+    candidates.pop_back();
+  return candidates;
 }
 
 Candidates sliceUnused(const Slicer &slicer, const Source & /*source*/, const Clues & /*clues*/) {

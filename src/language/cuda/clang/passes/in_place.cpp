@@ -20,7 +20,8 @@ Candidates defineInPlace(Ast &ast) {
     const auto body = ast.bodyOf(record);
     Edits edits = eraseDeclarations(ast, record);
     if (mentions.size() != 2 || !body || edits.empty() || !tokens.isName(mentions.back() + 1) ||
-        tokens[mentions.back() + 2] != ";" || body->contains(tokens.span(mentions.back())))
+        !isOneOf(tokens[mentions.back() + 2], {";", "{", "=", "["}) ||
+        body->contains(tokens.span(mentions.back())))
       continue;
     const Span use = tokens.span(mentions.back());
     edits.push_back(insert(use.begin, record->getKindName().str() + " "));
