@@ -22,7 +22,7 @@ FLAGS = [
     '-DCUSHRINK_CRASH_HANDLER=""',
     *(
         f'-DCUSHRINK_{name}=""'
-        for name in ("CASES", "CAPTURE_LIBRARY", "COMPILERS", "RECORDER", "KNOWN_BUGS")
+        for name in ("CASES", "CAPTURE_LIBRARY", "CHECKPOINT_LIBRARY", "COMPILERS", "RECORDER", "KNOWN_BUGS")
     ),
     "-DPCRE2_CODE_UNIT_WIDTH=8",
 ]

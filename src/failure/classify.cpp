@@ -196,7 +196,8 @@ Observation classify(const Outcome &outcome, const Circumstances &circumstances)
                    .messages = messagesIn(lines),
                    .seconds = outcome.seconds,
                    .peakBytes = outcome.peakBytes,
-                   .blame = outcome.blame};
+                   .blame = outcome.blame,
+                   .cpuSeconds = outcome.cpuSeconds};
   seen.failure = conclude(outcome, lines, circumstances, seen);
   if (circumstances.match != nullptr && seen.result != Result::NoAnswer)
     if (const auto line = circumstances.match->firstLineIn(outcome.output))

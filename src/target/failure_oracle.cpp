@@ -87,8 +87,10 @@ void FailureOracle::learnOfStranger(const std::string &text, const Failure &stra
   // Only one that keeps coming, and ever more seldom, since the crashes of a different bug would waste these
   // runs.
   constexpr unsigned leastSightings = 4;
-  if (const std::scoped_lock lock(mutex_); !std::has_single_bit(++sightings_[stranger.signature]) ||
-                                           sightings_[stranger.signature] < leastSightings)
+  std::unique_lock lock(mutex_);
+  const unsigned sightings = ++sightings_[stranger.signature];
+  lock.unlock();
+  if (sightings < leastSightings || !std::has_single_bit(sightings))
     return;
   Conditions randomised = conditionsFor(text);
   randomised.steady = false;

@@ -49,16 +49,16 @@ std::optional<Scaled> scaleUp(const Repro &repro, unsigned slowAt, const Bug &bu
                   : Setting{reached.knob * factor, 0};
     const std::string text = repro.language->format(withMarkedKnobAt(tokens, tried.knob, tried.doublings));
     const Observation seen = Replay(repro.command).run(text, conditions, runner);
-    log::detail("  At {}: {:F1} s", describe(tried), seen.seconds);
+    log::detail("  At {}: {:F1} s", describe(tried), seen.cpuSeconds);
     if (bug.isShownBy(seen, Build::Other))
       return Scaled{
           text, seen,
           formatted(
               "{} over {:F0} s at {}. The slow step is that of the original, but the reason need not be.",
               growth, limit, describe(tried))};
-    if (seen.result == Result::Compiles && seen.seconds > seconds * leastGrowth) {
+    if (seen.result == Result::Compiles && seen.cpuSeconds > seconds * leastGrowth) {
       reached = tried;
-      seconds = seen.seconds;
+      seconds = seen.cpuSeconds;
       growth += formatted(" {:F1} s at {},", seconds, describe(tried));
       factor = factorFor(seconds, limit);
     } else if (seen.result == Result::Compiles && !saturated && canBeDoubled) {

@@ -15,8 +15,6 @@ constexpr double clearGrowth = 2;
 /// Enough for the culprit to pass the user's limit first; and the part of a measured ratio that noise leaves.
 constexpr double safeRatio = 2, trustedShare = 0.7;
 
-double culpritSecondsOf(const Observation &seen) { return seen.seconds - seen.leadInSeconds; }
-
 Observation withoutFailure(Observation seen) {
   if (seen.result == Result::Fails)
     seen.result = Result::Compiles;
@@ -48,9 +46,9 @@ Slowness::Run Slowness::proveKnob(const Tokens &tokens, const Conditions &condit
   const Observation unscaled = runAt(tokens, 1, mostUnscaledLimits * limit, 0, conditions, runner);
   if (unscaled.result != Result::Compiles)
     return {withoutFailure(unscaled)};
-  return {runAt(tokens, scale, std::max(limit, clearGrowth * culpritSecondsOf(unscaled)), ratio_, conditions,
-                runner),
-          scale};
+  return {
+      runAt(tokens, scale, std::max(limit, clearGrowth * unscaled.cpuSeconds), ratio_, conditions, runner),
+      scale};
 }
 
 Slowness::Run Slowness::raiseUntilSlow(const Tokens &tokens, const Conditions &conditions,
@@ -60,10 +58,10 @@ Slowness::Run Slowness::raiseUntilSlow(const Tokens &tokens, const Conditions &c
   for (unsigned scale = scale_;;) {
     const Observation seen = runAt(tokens, scale, limit, ratio_, conditions, runner);
     // One that passed the limit and still compiled has too low a ratio.
-    if (seen.result != Result::Compiles || scale == mostScale || culpritSecondsOf(seen) > limit)
+    if (seen.result != Result::Compiles || scale == mostScale || seen.cpuSeconds > limit)
       return {seen, scale};
     constexpr double overshoot = 1.5;
-    const double factor = std::clamp(overshoot * limit / culpritSecondsOf(seen), leastFactor, mostFactor);
+    const double factor = std::clamp(overshoot * limit / seen.cpuSeconds, leastFactor, mostFactor);
     scale = std::min(static_cast<unsigned>(scale * factor), mostScale);
   }
 }
@@ -78,7 +76,7 @@ Slowness::Run Slowness::run(const std::string &text, const Conditions &condition
                                : raiseUntilSlow(tokens, conditions, runner);
   const double limit = conditions.limits.culprit->seconds;
   const Observation seen = runAt(tokens, 1, limit, knob_ == Knob::None ? ratio_ : 0, conditions, runner);
-  if (seen.result == Result::Compiles && culpritSecondsOf(seen) > limit / 2)
+  if (seen.result == Result::Compiles && seen.cpuSeconds > limit / 2)
     nearMiss_ = true;
   return {seen};
 }
@@ -100,10 +98,10 @@ void Slowness::adopt(const std::string &text, const Answer &answer, const Condit
     else if (job == 1 && ratio_ < safeRatio && leadInSeconds_ > 0)
       scaled = runAt(tokens, scale_, limit, safeRatio / trustedShare, conditions, runner);
   });
-  if (unscaled.seconds > 0)
-    unscaledSeconds_ = culpritSecondsOf(unscaled);
+  if (unscaled.cpuSeconds > 0)
+    unscaledSeconds_ = unscaled.cpuSeconds;
   if (scaled.leadInSeconds > 0)
-    ratio_ = std::clamp(trustedShare * culpritSecondsOf(scaled) / scaled.leadInSeconds, ratio_, safeRatio);
+    ratio_ = std::clamp(trustedShare * scaled.cpuSeconds / scaled.leadInSeconds, ratio_, safeRatio);
   log::detail("    slow at {} times its knob, after {:F2} s in earlier steps; unscaled {:F2} s; ratio {:F1}",
               scale_, leadInSeconds_, unscaledSeconds_, ratio_);
 }

@@ -94,7 +94,9 @@ class Corpus(Test):
         self.assertEqual(self.replay(self.nvcc("13.0")).returncode, 0)
 
     def test_a_compile_that_is_slow_by_its_size(self):
-        steps = "".join(f"    x = x / ({number}.5f + x);\n    y = y * x + {number};\n" for number in range(12))
+        steps = "".join(
+            f"    x = x / ({number}.5f + x);\n    y = y * x + {number};\n" for number in range(12)
+        )
         self.write(
             "input.cu",
             "__global__ void k(float *p, float x, float y) {\n#pragma unroll\n"

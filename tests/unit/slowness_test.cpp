@@ -22,9 +22,9 @@ double secondsFor(StringRef text) {
 }
 
 Observation observed(double seconds, double limit) {
-  return classify(
-      {.ending = seconds > limit ? Ending::OutOfTime : Ending::Exited, .seconds = std::min(seconds, limit)},
-      {Stage::Cicc});
+  return classify({.ending = seconds > limit ? Ending::OutOfTime : Ending::Exited,
+                   .cpuSeconds = std::min(seconds, limit)},
+                  {Stage::Cicc});
 }
 
 std::string looped(StringRef body) {
@@ -79,7 +79,7 @@ TEST(ScaleUp, RepeatsALoopThatIsUnrolledNoFurther) {
   const FakeCompiler compiler([](StringRef text, const Command &, const Conditions &conditions) {
     const double seconds = secondsFor(text);
     return Outcome{.ending = seconds > conditions.limits.seconds ? Ending::OutOfTime : Ending::Exited,
-                   .seconds = seconds};
+                   .cpuSeconds = seconds};
   });
   const Repro repro{"void f() { " + looped("slow;") + " }", compiler.command({}), cudaLanguage()};
   const auto scaled = scaleUp(repro, 256, Bug(*observed(1, 0).failure), {{.seconds = 60}}, Runner());

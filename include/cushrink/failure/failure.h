@@ -91,7 +91,9 @@ struct Observation {
   Blame blame;
   /// Only where it was asked for.
   std::optional<CodeSize> code;
-  /// The part of the time that went on the steps before the last, if they ran apart.
+  /// CPU time, which a busy machine does not stretch: of the last step, and of those before it if they ran
+  /// apart.
+  double cpuSeconds = 0;
   double leadInSeconds = 0;
 };
 

@@ -94,17 +94,18 @@ struct StepReplay {
           invocation.opening = {input.filename(), opening.size(), digestOf(opening)};
       }
       const double before = seen.seconds;
+      const double leadIn = seen.leadInSeconds + seen.cpuSeconds;
       if (std::optional<ProgramLimits> &culprit = invocation.limits.culprit;
           culprit && &step == &steps.back()) {
-        culprit->seconds = std::max(culprit->seconds, conditions.timesLeadIn * before);
-        invocation.limits.seconds = std::max(invocation.limits.seconds, conditions.timesLeadIn * before);
+        culprit->seconds = std::max(culprit->seconds, conditions.timesLeadIn * leadIn);
+        invocation.limits.seconds = std::max(invocation.limits.seconds, conditions.timesLeadIn * leadIn);
       }
       seen = followedBy(
           std::move(seen),
           conditions.observe(invocation,
                              circumstancesOf(step, steps, folder.path(), conditions.limits, runner), runner));
       seen.seconds += before;
-      seen.leadInSeconds = before;
+      seen.leadInSeconds = leadIn;
       if (seen.result != Result::Compiles)
         break;
     }
