@@ -37,8 +37,14 @@ public:
 
   std::optional<Setup> plainerSetup(const Source &source, const Setup &reduced,
                                     const Approach &approach) const override {
-    return setupOf(compiler_.plainerForm({source, reduced.command, reduced.language}, task_, bug->failure()),
-                   approach);
+    Form before{source, reduced.command, reduced.language};
+    std::optional<Form> form = compiler_.plainerForm(before, task_, bug->failure());
+    if (reduced.preprocessed)
+      before.test = Replay(before.command);
+    // With nothing left that accepts it, valid code would slide to code that every compiler rejects.
+    if (form && !isAcceptedElsewhere(*form) && isAcceptedElsewhere(before))
+      return std::nullopt;
+    return setupOf(std::move(form), approach);
   }
 
   std::optional<Setup> setupOf(std::optional<Form> form, const Approach &approach) const {
@@ -134,6 +140,16 @@ public:
 private:
   Conditions plainConditions() const {
     return {task_.conditions.limits, task_.conditions.match, /*steady=*/false};
+  }
+
+  bool isAcceptedElsewhere(const Form &form) const {
+    return bug->failure().kind == Kind::Diagnostic &&
+           llvm::any_of(controlMakers(form, /*preprocessed=*/true),
+                        [&](const FailureOracle::ControlMaker &make) {
+                          return make(task_.runner)
+                                     ->run(form.source.text, {task_.conditions.limits}, task_.runner)
+                                     .result == Result::Compiles;
+                        });
   }
 
   /// Tests have a short limit, so the knob must be raised for the user's.

@@ -76,6 +76,20 @@ class Corpus(Test):
         )
         self.assertEqual(read.returncode, 0, read.stderr)
 
+    def test_valid_code_stays_valid_when_its_own_copy_of_the_library_is_not(self):
+        self.write(
+            "input.cu",
+            "#include <algorithm>\n#include <compare>\n"
+            "struct V { int parts[3]; auto operator<=>(const V &) const = default; };\n"
+            "static_assert(std::max(V{1, 2, 0}, V{1, 10, 1}) > V{1, 0, 4});\n",
+        )
+        command = [self.nvcc("13.2"), "-std=c++20", "-c", "input.cu"]
+        self.reduce(command, "--match", "static assertion failed")
+        read = self.call(
+            "g++", "-std=c++20", "-fsyntax-only", "-include", "utility", "-xc++", self.out / "repro.cu"
+        )
+        self.assertEqual(read.returncode, 0, read.stderr)
+
     def test_bad_host_code_in_a_system_header_that_nothing_uses(self):
         self.write(
             "system/library.h",
