@@ -54,13 +54,14 @@ void studyRepro(const Task &task, const Compile &original, const Bug &bug, const
 }
 
 /// It needs no sweep, so it can be looked for beside that.
-std::optional<Workaround> findPatch(const Task &task, const Repro &repro, const Bug &bug,
-                                    const std::vector<SourceLine> &lines, const Trial &compileOriginal,
-                                    const HasTime &hasTime) {
+void lookForPatch(const Task &task, const Repro &repro, const Bug &bug, const Trial &compileOriginal,
+                  const HasTime &hasTime, Explanation &explanation) {
   if (repro.language->traits.name != languages().front()->traits.name)
-    return std::nullopt;
-  return trySourceChanges(task, bug, proposeSourceChanges(lines, repro.text, bug.failure()), compileOriginal,
-                          hasTime);
+    return;
+  if (const auto patch =
+          trySourceChanges(task, bug, proposeSourceChanges(explanation.lines, repro.text, bug.failure()),
+                           compileOriginal, hasTime))
+    explanation.workarounds = {*patch};
 }
 
 /// What the sweep of the repro has shown, tried on the original. Once something is known to help, a compile
@@ -143,9 +144,8 @@ void explainWrongCode(const Task &task, const Bug &bug, const Reduction &reducti
   const std::vector<Workaround> references = std::exchange(explanation.workarounds, {});
   const Stopwatch onOriginal;
   const HasTime always = [] { return true; };
-  if (const auto patch =
-          mayQuoteSource ? findPatch(task, repro, bug, explanation.lines, tryOriginal, always) : std::nullopt)
-    explanation.workarounds = {*patch};
+  if (mayQuoteSource)
+    lookForPatch(task, repro, bug, tryOriginal, always, explanation);
   checkOnOriginal(task, repro, bug, tryOriginal, always, [] { return false; }, explanation);
   explanation.secondsOnOriginal = onOriginal.seconds();
   if (llvm::none_of(explanation.workarounds, std::mem_fn(&Workaround::verified)))
@@ -186,10 +186,8 @@ void explainRepro(const Task &task, const Compile &original, const Bug &bug, con
     // A flaky crash tends to show without address randomisation.
     tryOriginal = repeating(rate, {task.conditions.limits, task.conditions.match, /*steady=*/rate.isFlaky()},
                             timedCompile);
-    if (const auto patch = mayQuoteSource
-                               ? findPatch(task, repro, bug, explanation.lines, tryOriginal, affordable)
-                               : std::nullopt)
-      explanation.workarounds = {*patch};
+    if (mayQuoteSource)
+      lookForPatch(task, repro, bug, tryOriginal, affordable, explanation);
   });
   checkOnOriginal(
       task, repro, bug, tryOriginal, affordable, [&] { return failsQuickly && inTime(); }, explanation);

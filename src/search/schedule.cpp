@@ -36,15 +36,14 @@ std::string fingerprintOf(const Pass &pass, const Candidate &candidate, const To
 }
 
 Source withPresumedEdits(Source source, const Language &language) {
-  for (const Pass &pass : language.traits.passes)
-    if (pass.is(Pass::Presumed))
-      for (const Candidate &candidate :
-           std::get<Pass::OnTokens>(pass.list)(Tokens(source.text, language.traits.lexer))) {
-        EditSet edits;
-        edits.add(candidate.edits);
-        source = source.after(edits.finish(source.text));
-        break;
-      }
+  for (const Pass &pass : language.traits.passes) {
+    if (!pass.is(Pass::Presumed))
+      continue;
+    const Candidates candidates =
+        std::get<Pass::OnTokens>(pass.list)(Tokens(source.text, language.traits.lexer));
+    if (EditSet edits; !candidates.empty() && edits.add(candidates.front().edits))
+      source = source.after(edits.finish(source.text));
+  }
   return source;
 }
 

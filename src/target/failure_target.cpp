@@ -87,18 +87,11 @@ public:
 
   bool survives(const Repro &repro, bool quickly, const Runner &runner) const override {
     constexpr double patience = 2;
-    const auto answerBy = [&](const Replay &replay) {
-      return FailureOracle(replay, original_.observation, *bug, task_.conditions, patience,
-                           repro.language->traits.lexer, {})
-          .test(repro.text, runner);
-    };
     // The shortcut's prelude was made under other flags, so its errors say nothing.
-    const auto shortcut = quickly && repro.preprocessed
-                              ? compiler_.shortcut(repro.command, bug->failure(), repro.language, runner)
-                              : std::nullopt;
-    Answer answer = shortcut ? answerBy(*shortcut) : Answer();
+    const auto shortcut = quickly ? shortcutFor(repro, runner) : std::nullopt;
+    Answer answer = shortcut ? testOnce(repro, *shortcut, patience, runner) : Answer();
     if (!shortcut || !answer.missing.complaint.empty() || answer.missing.failsOtherwise)
-      answer = answerBy(Replay(repro.command));
+      answer = testOnce(repro, Replay(repro.command), patience, runner);
     return answer.verdict == Verdict::Same &&
            std::cmp_less_equal(
                countOf(answer.flaws, Flaw::Error),
@@ -142,6 +135,17 @@ private:
     return {task_.conditions.limits, task_.conditions.match, /*steady=*/false};
   }
 
+  std::optional<Replay> shortcutFor(const Repro &repro, const Runner &runner) const {
+    return repro.preprocessed ? compiler_.shortcut(repro.command, bug->failure(), repro.language, runner)
+                              : std::nullopt;
+  }
+
+  Answer testOnce(const Repro &repro, const Replay &replay, double patience, const Runner &runner) const {
+    return FailureOracle(replay, original_.observation, *bug, task_.conditions, patience,
+                         repro.language->traits.lexer, {})
+        .test(repro.text, runner);
+  }
+
   bool isAcceptedElsewhere(const Form &form) const {
     return bug->failure().kind == Kind::Diagnostic &&
            llvm::any_of(controlMakers(form, /*preprocessed=*/true),
@@ -154,12 +158,8 @@ private:
 
   /// Tests have a short limit, so the knob must be raised for the user's.
   Verification verifyScaled(const Repro &repro) const {
-    const auto shortcut =
-        repro.preprocessed ? compiler_.shortcut(repro.command, bug->failure(), repro.language, task_.runner)
-                           : std::nullopt;
-    const Answer answer = FailureOracle(shortcut.value_or(Replay(repro.command)), original_.observation, *bug,
-                                        task_.conditions, 1, repro.language->traits.lexer, {})
-                              .test(repro.text, task_.runner);
+    const Replay replay = shortcutFor(repro, task_.runner).value_or(Replay(repro.command));
+    const Answer answer = testOnce(repro, replay, /*patience=*/1, task_.runner);
     const auto scaled = scaleUp(repro, answer.scale, *bug, plainConditions(), task_.runner);
     if (!scaled)
       return {};
@@ -198,9 +198,7 @@ private:
   /// Two plain runs can both crash by luck; a shortcut is cheap enough to look harder.
   bool isFlaky(const Repro &repro) const {
     constexpr std::size_t runs = 12;
-    const auto shortcut =
-        repro.preprocessed ? compiler_.shortcut(repro.command, bug->failure(), repro.language, task_.runner)
-                           : std::nullopt;
+    const auto shortcut = shortcutFor(repro, task_.runner);
     return shortcut && task_.runner.first(runs, [&](std::size_t, const Runner &runner) {
       return shortcut->run(repro.text, plainConditions(), runner).result == Result::Compiles;
     });

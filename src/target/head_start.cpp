@@ -28,6 +28,7 @@ HeadStart::HeadStart(const Task &task, ReductionOptions options, const Compile *
   if (first != nullptr) {
     early_.emplace(Compile{first->observation, first->steps, first->failingStep, first->missedRuns});
     target_ = failureTarget(task_, *early_);
+    compiled_ = true;
   }
   log::hold();
   result_ = std::async(std::launch::async, [this] { return run(); });
@@ -84,7 +85,7 @@ bool HeadStart::isOn(const std::optional<Failure> &failure) {
   std::unique_lock lock(mutex_);
   // It is then about to fail too, and will have found the suspect.
   if (failure && failure->isInCodeGeneration())
-    changed_.wait(lock, [&] { return compiled_ || target_; });
+    changed_.wait(lock, [&] { return compiled_; });
   return failure && target_ && target_->bug->likenessOf(*failure) >= Likeness::Perhaps &&
          target_->bug->failure().architecture == failure->architecture;
 }

@@ -305,16 +305,18 @@ TEST(LinkUnits, ShareWhatTheyHaveInCommon) {
 TEST(Prelude, GivesOnlyWhatTheNamesLeadTo) {
   const Prelude prelude =
       outlineInWorker("typedef int a; namespace n { a b(); int c(); } enum { d };", "c++17", Runner());
-  EXPECT_EQ(spaced(prelude.sliceFor("n::b()")), spaced("typedef int a; namespace n { a b(); }"));
-  EXPECT_EQ(spaced(prelude.sliceFor("d")), spaced("enum { d };"));
-  EXPECT_EQ(prelude.sliceFor("b"), "");
+  EXPECT_EQ(spaced(prelude.textOf(prelude.neededBy("n::b()"))),
+            spaced("typedef int a; namespace n { a b(); }"));
+  EXPECT_EQ(spaced(prelude.textOf(prelude.neededBy("d"))), spaced("enum { d };"));
+  EXPECT_EQ(prelude.textOf(prelude.neededBy("b")), "");
 }
 
 TEST(Prelude, KnowsWhereEachBodyEnds) {
   const Prelude prelude = outlineInWorker(
       "struct A { int x; A(); }; A::A() : x{1} {} inline int f() { return 1; } int g();", "c++17", Runner());
-  EXPECT_EQ(spaced(prelude.sliceFor("A")), spaced("struct A { int x; A(); }; A::A() : x{1} {}"));
-  EXPECT_EQ(spaced(prelude.sliceFor("f")), spaced("inline int f() { return 1; }"));
+  EXPECT_EQ(spaced(prelude.textOf(prelude.neededBy("A"))),
+            spaced("struct A { int x; A(); }; A::A() : x{1} {}"));
+  EXPECT_EQ(spaced(prelude.textOf(prelude.neededBy("f"))), spaced("inline int f() { return 1; }"));
 }
 
 } // namespace

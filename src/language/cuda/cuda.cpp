@@ -24,23 +24,20 @@ public:
   std::optional<Review> review(const std::string &text, const Runner &runner) const override {
     if (const std::scoped_lock lock(mutex_); reviews_.contains(digestOf(text)))
       return reviews_.at(digestOf(text));
-    return noted(text, listInWorker(settingFor(text), {text}, {.review = true}, runner)).review;
+    return noted(text, listInWorker(settingWith(preludeFor(text)), {text}, {.review = true}, runner)).review;
   }
 
   Listing parse(const std::string &text, const Clues &clues, const Words &passes, bool withGraph,
                 const Runner &runner) const override {
-    noteUsualPrelude(dialect_.prelude.neededBy(text));
+    const llvm::BitVector needed = dialect_.prelude.neededBy(text);
+    noteUsualPrelude(needed);
     const Products wanted{text.size() <= traits.mostReviewedBytes, withGraph, passes};
-    return noted(text, listInWorker(settingFor(text), {text, clues}, wanted, runner)).listing;
+    return noted(text, listInWorker(settingWith(preludeWith(needed)), {text, clues}, wanted, runner)).listing;
   }
 
   bool declares(StringRef name) const override { return dialect_.prelude.declares(name); }
-
-  /// That of the last text parsed, if it will do, since a checkpoint serves only one prelude.
   std::string preludeFor(StringRef code) const override {
-    const llvm::BitVector needed = dialect_.prelude.neededBy(code);
-    const std::scoped_lock lock(mutex_);
-    return dialect_.prelude.textOf(usualServes(needed, /*excess=*/1) ? usual_ : needed);
+    return preludeWith(dialect_.prelude.neededBy(code));
   }
 
   bool isAuthorsName(const Tokens &tokens, int at) const override {
@@ -63,8 +60,15 @@ private:
       usual_ = needed;
   }
 
-  ParseSetting settingFor(const std::string &text) const {
-    return {preludeFor(text), dialect_.standard, dialect_.triple};
+  /// That of the last text parsed, if it will do, since a checkpoint serves only one prelude.
+  std::string preludeWith(llvm::BitVector needed) const {
+    if (const std::scoped_lock lock(mutex_); usualServes(needed, /*excess=*/1))
+      needed = usual_;
+    return dialect_.prelude.textOf(needed);
+  }
+
+  ParseSetting settingWith(std::string prelude) const {
+    return {std::move(prelude), dialect_.standard, dialect_.triple};
   }
 
   Parsed noted(const std::string &text, Parsed parsed) const {

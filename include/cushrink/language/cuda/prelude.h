@@ -27,7 +27,6 @@ public:
 
   const std::string &whole() const { return text_; }
   bool declares(StringRef name) const { return numberOf_.contains(name); }
-  std::string sliceFor(StringRef code) const { return textOf(neededBy(code)); }
   /// By their places in the outline.
   llvm::BitVector neededBy(StringRef code) const;
   std::string textOf(const llvm::BitVector &declarations) const;
