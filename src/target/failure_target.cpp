@@ -101,7 +101,7 @@ public:
   Verification verify(const Repro &repro, const Approach &approach) const override {
     if (bug->failure().kind == Kind::Hang &&
         !markedKnobs(Tokens(repro.text, repro.language->traits.lexer)).empty())
-      return verifyScaled(repro);
+      return verifyScaled(repro, approach);
     constexpr int runsForRate = 16;
     // Only crashes are known to be flaky.
     const bool repeats = bug->failure().kind == Kind::Crash && repro.text.size() < mostRepeatedBytes;
@@ -157,10 +157,10 @@ private:
   }
 
   /// Tests have a short limit, so the knob must be raised for the user's.
-  Verification verifyScaled(const Repro &repro) const {
+  Verification verifyScaled(const Repro &repro, const Approach &approach) const {
     const Replay replay = shortcutFor(repro, task_.runner).value_or(Replay(repro.command));
     const Answer answer = testOnce(repro, replay, /*patience=*/1, task_.runner);
-    const auto scaled = scaleUp(repro, answer.scale, *bug, plainConditions(), task_.runner);
+    const auto scaled = scaleUp(repro, answer.scale, *bug, plainConditions(), approach.stopped, task_.runner);
     if (!scaled)
       return {};
     Verification verification = tally({scaled->seen}, false);

@@ -3,6 +3,7 @@
 #include "cushrink/compiler/replay.h"
 #include "cushrink/syntax/knobs.h"
 #include "cushrink/system/log.h"
+#include "cushrink/system/stopwatch.h"
 
 #include <bit>
 #include <cmath>
@@ -21,10 +22,13 @@ unsigned factorFor(double seconds, double limit) {
 } // namespace
 
 std::optional<Scaled> scaleUp(const Repro &repro, unsigned slowAt, const Bug &bug,
-                              const Conditions &conditions, const Runner &runner) {
+                              const Conditions &conditions, bool hurried, const Runner &runner) {
   constexpr int mostSteps = 10;
   // Doubling a number that matters adds at least this much, start-up included.
   constexpr double leastGrowth = 1.2;
+  // After a stop. Giving up leaves the unreduced text, whose check takes a whole limit too.
+  constexpr double limitsWhenHurried = 2;
+  const Stopwatch stopwatch;
   const Tokens tokens(repro.text, repro.language->traits.lexer);
   const double limit = conditions.limits.seconds;
   struct Setting {
@@ -44,6 +48,8 @@ std::optional<Scaled> scaleUp(const Repro &repro, unsigned slowAt, const Bug &bu
   log::info("Raising a count in the repro until it passes the limit");
   // The first run is well above the time that any compile takes to start.
   for (unsigned factor = 4, step = 0; step < mostSteps && factor > 1; ++step) {
+    if (hurried && stopwatch.seconds() > limitsWhenHurried * limit)
+      break;
     const Setting tried =
         saturated ? Setting{reached.knob, reached.doublings + std::countr_zero(std::bit_ceil(factor))}
                   : Setting{reached.knob * factor, 0};

@@ -82,11 +82,22 @@ TEST(ScaleUp, RepeatsALoopThatIsUnrolledNoFurther) {
                    .cpuSeconds = seconds};
   });
   const Repro repro{"void f() { " + looped("slow;") + " }", compiler.command({}), cudaLanguage()};
-  const auto scaled = scaleUp(repro, 256, Bug(*observed(1, 0).failure), {{.seconds = 60}}, Runner());
+  const auto scaled =
+      scaleUp(repro, 256, Bug(*observed(1, 0).failure), {{.seconds = 60}}, /*hurried=*/false, Runner());
   ASSERT_TRUE(scaled);
   EXPECT_GT(secondsFor(scaled->text), 60);
   EXPECT_THAT(scaled->text, HasSubstr("_Pragma(\"unroll\")"));
   EXPECT_THAT(scaled->growth, HasSubstr("1.0 s at 1024, "));
+}
+
+TEST(ScaleUp, KeepsToItsTimeAfterAStop) {
+  const FakeCompiler compiler(
+      [](StringRef, const Command &, const Conditions &) { return Outcome{Ending::OutOfTime}; });
+  const Repro repro{looped("slow;"), compiler.command({}), cudaLanguage()};
+  const Bug bug(*observed(1, 0).failure);
+  // With a limit of 0, that time is over at once.
+  EXPECT_TRUE(scaleUp(repro, 1, bug, {{.seconds = 0}}, /*hurried=*/false, Runner()));
+  EXPECT_FALSE(scaleUp(repro, 1, bug, {{.seconds = 0}}, /*hurried=*/true, Runner()));
 }
 
 } // namespace

@@ -12,8 +12,8 @@ struct Scaled {
 };
 
 /// Raises the marked knob of a repro until it passes the limit. At `slowAt` times its value, it passes a
-/// test's.
+/// test's. When `hurried`, it gives up after twice the limit.
 std::optional<Scaled> scaleUp(const Repro &repro, unsigned slowAt, const Bug &bug,
-                              const Conditions &conditions, const Runner &runner);
+                              const Conditions &conditions, bool hurried, const Runner &runner);
 
 } // namespace cushrink
