@@ -110,4 +110,19 @@ std::string withMarkedKnobAt(const Tokens &tokens, std::uint64_t value, unsigned
          withPragmasAsOperators(Tokens(text, tokens.lexer()));
 }
 
+std::string withCopies(const Tokens &tokens, unsigned doublings) {
+  if (doublings == 0)
+    return tokens.text();
+  const std::string text = withPragmasAsOperators(tokens);
+  const Tokens plain(text, tokens.lexer());
+  int first = 0;
+  while (plain.is(first, TokenKind::Directive))
+    ++first;
+  const std::size_t code = plain.span(first).begin;
+  return text.substr(0, code) +
+         "#define COPIES(...) namespace first { __VA_ARGS__ } namespace second { __VA_ARGS__ }\n\n" +
+         llvm::join(Words(doublings, "COPIES("), "") + "\n" + text.substr(code) + "\n" +
+         std::string(doublings, ')') + "\n";
+}
+
 } // namespace cushrink

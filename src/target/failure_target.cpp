@@ -117,6 +117,12 @@ public:
     runTimes(repeats ? 2 : 1);
     if (verification.runs == 0)
       runTimes(1);
+    // There is no time to go back and reduce with a knob.
+    if (bug->failure().kind == Kind::Hang && approach.stopped && runs.back().result == Result::Compiles &&
+        repro.text.size() < mostRepeatedBytes &&
+        llvm::any_of(repro.language->traits.passes,
+                     [](const Pass &pass) { return pass.is(Pass::MarksKnob); }))
+      return verifyScaled(repro, approach);
     if (repeats &&
         (!verification.reproduces || verification.failedRuns < verification.runs || isFlaky(repro)))
       runTimes(runsForRate - verification.runs);

@@ -55,14 +55,21 @@ Slowness::Run Slowness::raiseUntilSlow(const Tokens &tokens, const Conditions &c
                                        const Runner &runner) const {
   constexpr double leastFactor = 2, mostFactor = 16;
   const double limit = std::max(conditions.limits.culprit->seconds, clearGrowth * unscaledSeconds_);
+  // An edit that must be made up for by much more has deleted what is slow, and left what is merely there.
+  // A small text has nothing of the second kind, and may lose a long loop at once.
+  constexpr unsigned mostRise = 4;
+  constexpr int smallTokens = 150;
+  const unsigned most = knob_ == Knob::Marked && tokens.size() > smallTokens
+                            ? std::min(mostRise * scale_, mostScale)
+                            : mostScale;
   for (unsigned scale = scale_;;) {
     const Observation seen = runAt(tokens, scale, limit, ratio_, conditions, runner);
     // One that passed the limit and still compiled has too low a ratio.
-    if (seen.result != Result::Compiles || scale == mostScale || seen.cpuSeconds > limit)
+    if (seen.result != Result::Compiles || scale == most || seen.cpuSeconds > limit)
       return {seen, scale};
     constexpr double overshoot = 1.5;
     const double factor = std::clamp(overshoot * limit / seen.cpuSeconds, leastFactor, mostFactor);
-    scale = std::min(static_cast<unsigned>(scale * factor), mostScale);
+    scale = std::min(static_cast<unsigned>(scale * factor), most);
   }
 }
 

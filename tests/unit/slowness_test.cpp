@@ -67,6 +67,14 @@ TEST_F(SlowCompile, MakesUpForDeletedCodeWithTheKnob) {
   EXPECT_FALSE(isSlow(heavy));
 }
 
+TEST_F(SlowCompile, KeepsWhatIsSlowInALargeText) {
+  const std::string idle = llvm::join(Words(100, "fast;"), "");
+  adopt(looped(heavy + idle));
+  EXPECT_TRUE(isSlow(looped(heavy.substr(0, heavy.size() / 3 * 2) + idle)));
+  EXPECT_FALSE(isSlow(looped("slow;" + idle)));
+  EXPECT_TRUE(isSlow(looped("slow;")));
+}
+
 TEST(Knobs, DoublingTakesTheWholeLoopAndNoMore) {
   for (const std::string body :
        {"a;", "{ a; b; }", "for (;;) { a; }", "if (a) { b; } else if (c) d; else e;", "do a; while (b);"}) {
@@ -88,6 +96,31 @@ TEST(ScaleUp, RepeatsALoopThatIsUnrolledNoFurther) {
   EXPECT_GT(secondsFor(scaled->text), 60);
   EXPECT_THAT(scaled->text, HasSubstr("_Pragma(\"unroll\")"));
   EXPECT_THAT(scaled->growth, HasSubstr("1.0 s at 1024, "));
+}
+
+/// The slow step takes a second for each copy and each 256 turns. An earlier one is quadratic in the turns.
+Outcome overtakenAtHighCounts(StringRef text, const Command & /*command*/, const Conditions &conditions) {
+  unsigned turns = 256;
+  text.split("< ").second.consumeInteger(10, turns);
+  const double size = turns / 256.0;
+  const auto copies = 1U << (text.count("COPIES(") - text.count("#define COPIES"));
+  if (size * size * copies / 2 > conditions.limits.seconds)
+    return {.ending = Ending::OutOfMemory};
+  return {.ending = size * copies > conditions.limits.seconds ? Ending::OutOfTime : Ending::Exited,
+          .cpuSeconds = size * copies};
+}
+
+TEST(ScaleUp, CopiesTheCodeWhereAnEarlierStepOvertakesOrThereIsNoKnob) {
+  const FakeCompiler compiler(overtakenAtHighCounts);
+  for (const auto &[body, words] : {std::pair{looped("slow;"), "at 256 in each of 64 copies."},
+                                    std::pair{std::string("slow;"), "at 64 copies."}}) {
+    const Repro repro{"#include <a>\nvoid f() { " + body + " }", compiler.command({}), cudaLanguage()};
+    const auto scaled =
+        scaleUp(repro, 256, Bug(*observed(1, 0).failure), {{.seconds = 60}}, /*hurried=*/false, Runner());
+    ASSERT_TRUE(scaled);
+    EXPECT_THAT(scaled->text, testing::StartsWith("#include <a>\n#define COPIES"));
+    EXPECT_THAT(scaled->growth, HasSubstr(words));
+  }
 }
 
 TEST(ScaleUp, KeepsToItsTimeAfterAStop) {

@@ -20,5 +20,7 @@ std::vector<std::uint64_t> markedKnobs(const Tokens &tokens);
 /// Sets the marked numbers, which are then no longer marked. A compiler unrolls a loop only so far, so the
 /// loops that they bound can also be doubled, again and again, by a macro.
 std::string withMarkedKnobAt(const Tokens &tokens, std::uint64_t value, unsigned doublings = 0);
+/// Doubles all of the code, again and again, by a macro that gives each copy a namespace.
+std::string withCopies(const Tokens &tokens, unsigned doublings);
 
 } // namespace cushrink

@@ -11,8 +11,9 @@ struct Scaled {
   std::string growth;
 };
 
-/// Raises the marked knob of a repro until it passes the limit. At `slowAt` times its value, it passes a
-/// test's. When `hurried`, it gives up after twice the limit.
+/// Raises the marked knob of a repro until it passes the limit; at `slowAt` times its value, it passes a
+/// test's. Where that does not do, or there is no knob, it copies the code. When `hurried`, it gives up after
+/// twice the limit.
 std::optional<Scaled> scaleUp(const Repro &repro, unsigned slowAt, const Bug &bug,
                               const Conditions &conditions, bool hurried, const Runner &runner);
 
