@@ -118,7 +118,7 @@ TEST(ScaleUp, CopiesTheCodeWhereAnEarlierStepOvertakesOrThereIsNoKnob) {
     const auto scaled =
         scaleUp(repro, 256, Bug(*observed(1, 0).failure), {{.seconds = 60}}, /*hurried=*/false, Runner());
     ASSERT_TRUE(scaled);
-    EXPECT_THAT(scaled->text, testing::StartsWith("#include <a>\n#define COPIES"));
+    EXPECT_THAT(scaled->text, testing::StartsWith("#include <a>\n\n#define COPIES"));
     EXPECT_THAT(scaled->growth, HasSubstr(words));
   }
 }

@@ -32,6 +32,8 @@ Edits repeatKernels(const Tokens &tokens) {
 } // namespace
 
 Candidates markCounts(const Tokens &tokens) {
+  if (!markedKnobs(tokens).empty())
+    return {};
   // With a loop of our own, all of the text's loops can go.
   Candidates candidates = {{repeatKernels(tokens)}};
   for (const std::uint64_t knob : knobsIn(tokens, mostKnobs))
