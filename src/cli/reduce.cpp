@@ -137,10 +137,10 @@ private:
   ReductionOptions reductionOptions() {
     ReductionOptions chosen{runner_, [this](const Source &input) { return savedTextFor(input); }, secrets_};
     // The last check takes about as long as the first compile, and must fit in the budget too. That of a
-    // slow compile may have to raise a count in several steps.
-    constexpr double secondsToWrite = 0.5, checksOfAHang = 3;
+    // slow or large compile may have to raise a count in several steps.
+    constexpr double secondsToWrite = 0.5, checksAtALimit = 3;
     chosen.started = [this] {
-      const double checks = report_.failure().kind == Kind::Hang ? checksOfAHang : 1;
+      const double checks = report_.failure().isEndless() ? checksAtALimit : 1;
       startBudget(std::min(checks * report_.original.seconds + secondsToWrite, options_.timeBudget / 2));
     };
     // What is not disguised yet must not be written.

@@ -67,7 +67,7 @@ std::string scriptOf(const Report &report, const Command &command, const ScriptC
   if (kind == Kind::OutOfMemory)
     return text +
            formatted(
-               "# Without a limit the compiler would take all of the machine's memory.\nulimit -v {}\n{}\n",
+               "# Without a limit the compiler may take all of the machine's memory.\nulimit -v {}\n{}\n",
                report.limits.bytes >> 10, call);
   if (report.reduction && report.reduction->verification.failedRuns < report.reduction->verification.runs)
     return text + formatted("# The failure is flaky.\nfor _ in $(seq {}); do\n  {} || exit\ndone\n",

@@ -34,16 +34,18 @@ Limits testLimits(const Observation &original, const Limits &users, std::size_t 
   const Kind kind = original.failure ? original.failure->kind : Kind::Crash;
   const auto roomFor = [](std::uint64_t peak) { return leastBytes + margin * peak; };
   Limits limits{leastSeconds + margin * original.seconds, roomFor(original.peakBytes)};
+  // An assembler reads no headers, and takes a hundredth of a second and 30 MB on a small kernel.
+  constexpr double assemblersSeconds = 0.25, assemblersBytes = 100e6;
+  const bool assembles = original.failure && original.failure->stage == Stage::Ptxas;
   if (kind == Kind::Hang) {
-    // An assembler reads no headers, and takes a hundredth of a second on a small kernel.
-    constexpr double assemblersSeconds = 0.25;
-    const double least = original.failure->stage == Stage::Ptxas ? assemblersSeconds : culpritSeconds;
+    const double least = assembles ? assemblersSeconds : culpritSeconds;
     limits.culprit = {original.blame.program, patience * (least + size / readPerSecond), users.bytes};
     limits.seconds = std::max(limits.seconds, limits.culprit->seconds);
   }
   if (kind == Kind::OutOfMemory) {
     limits.culprit = {original.blame.program, users.seconds,
-                      static_cast<std::uint64_t>(patience * (culpritBytes + bytesPerByte * size))};
+                      static_cast<std::uint64_t>(
+                          patience * ((assembles ? assemblersBytes : culpritBytes) + bytesPerByte * size))};
     limits.bytes = std::max(roomFor(original.blame.peakBytesOfOthers), limits.culprit->bytes);
   }
   return {std::min(limits.seconds, users.seconds), std::min(limits.bytes, users.bytes), limits.culprit};
@@ -53,7 +55,7 @@ FailureOracle::FailureOracle(Replay replay, Observation original, Bug &bug, Cond
                              double patience, const Lexer &lexer, Aids aids)
     : replay_(std::move(replay)), original_(std::move(original)), bug_(bug),
       conditions_(std::move(conditions)), patience_(patience), aids_(std::move(aids)),
-      slowness_(replay_, lexer) {
+      disproportion_(replay_, lexer, Resource(bug.failure().kind), conditions_.limits) {
   constexpr unsigned strictLayouts = 5;
   needed_ = layouts_ = aids_.steady ? strictLayouts : 0;
 }
@@ -122,9 +124,9 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
     if (quick.result == Result::OrdinaryError || (quick.result == Result::Compiles && filterSeesFailure_))
       return answerOf(quick, text, false);
   }
-  const auto [seen, scale] = bug_.failure().kind == Kind::Hang
-                                 ? slowness_.run(text, conditionsFor(text), runner)
-                                 : Slowness::Run{replay_.run(text, conditionsFor(text), runner)};
+  const auto [seen, scale] = bug_.failure().isEndless()
+                                 ? disproportion_.run(text, conditionsFor(text), runner)
+                                 : Disproportion::Run{replay_.run(text, conditionsFor(text), runner)};
   if (seen.result == Result::NoAnswer)
     return {Verdict::NoAnswer, seen.cause};
 
@@ -142,7 +144,7 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
     same = same && failsIn(needed_, layouts_, text, runner);
   Answer answer = answerOf(seen, text, same);
   answer.learnt = same && !known;
-  answer.leadInSeconds = bug_.failure().kind == Kind::Hang ? seen.leadInSeconds : 0;
+  answer.leadInSeconds = bug_.failure().isEndless() ? seen.leadInSeconds : 0;
   answer.scale = scale;
   if (seen.failure && seen.failure->file == replay_.command().inputs.front())
     answer.line = seen.failure->line;
@@ -230,8 +232,8 @@ void FailureOracle::adopt(const std::string &text, const Answer &answer, const R
   adoptedBytes_ = text.size();
   smallAdopted_ = text.size() <= smallBytes ? text : "";
   const bool hangs = bug_.failure().kind == Kind::Hang;
-  if (hangs)
-    slowness_.adopt(text, answer, conditionsFor(text), runner);
+  if (bug_.failure().isEndless())
+    disproportion_.adopt(text, answer, conditionsFor(text), runner);
   filterSeesFailure_ = aids_.filter && bug_.isShownBy(aids_.filter->run(text, conditionsFor(text), runner));
   // An error can turn into a deserved one with any edit, so its control is needed from the start.
   const bool guardsError = bug_.failure().kind == Kind::Diagnostic && text.size() <= mostGuardedBytes;

@@ -99,8 +99,7 @@ public:
   }
 
   Verification verify(const Repro &repro, const Approach &approach) const override {
-    if (bug->failure().kind == Kind::Hang &&
-        !markedKnobs(Tokens(repro.text, repro.language->traits.lexer)).empty())
+    if (bug->failure().isEndless() && !markedKnobs(Tokens(repro.text, repro.language->traits.lexer)).empty())
       return verifyScaled(repro, approach);
     constexpr int runsForRate = 16;
     // Only crashes are known to be flaky.
@@ -162,11 +161,15 @@ private:
                         });
   }
 
-  /// Tests have a short limit, so the knob must be raised for the user's.
+  /// Tests have a low limit, so the knob must be raised for the user's.
   Verification verifyScaled(const Repro &repro, const Approach &approach) const {
     const Replay replay = shortcutFor(repro, task_.runner).value_or(Replay(repro.command));
     const Answer answer = testOnce(repro, replay, /*patience=*/1, task_.runner);
-    const auto scaled = scaleUp(repro, answer.scale, *bug, plainConditions(), approach.stopped, task_.runner);
+    // Giving up leaves the unreduced text, whose check takes as long as the first compile.
+    const double mostSeconds =
+        approach.stopped ? 2 * std::min(original_.observation.seconds, task_.conditions.limits.seconds)
+                         : HUGE_VAL;
+    const auto scaled = scaleUp(repro, answer.scale, *bug, plainConditions(), mostSeconds, task_.runner);
     if (!scaled)
       return {};
     Verification verification = tally({scaled->seen}, false);

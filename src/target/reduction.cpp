@@ -109,8 +109,8 @@ struct Reducer {
   /// After a stop: the best text that holds.
   Reduction salvaged(History &history, const Setup &setup, const Approach &approach) const {
     log::info("Stopping; verifying the best repro so far");
-    // Each check of a hang takes the whole limit, so there is no time to look for the last text that holds.
-    if (target.bug->failure().kind == Kind::Hang && history.size() > 2)
+    // Each check takes the whole limit, so there is no time to look for the last text that holds.
+    if (target.bug->failure().isEndless() && history.size() > 2)
       history.erase(history.begin() + 1, history.end() - 1);
     Reduction result;
     if (!goBack(history, [&](const Source &source) {

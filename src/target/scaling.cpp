@@ -4,6 +4,7 @@
 #include "cushrink/syntax/knobs.h"
 #include "cushrink/system/log.h"
 #include "cushrink/system/stopwatch.h"
+#include "cushrink/target/resource.h"
 
 #include <bit>
 #include <cmath>
@@ -11,11 +12,10 @@
 namespace cushrink {
 namespace {
 
-/// Towards half as much again as the limit, by a growth a little more than linear, as such compiles mostly
-/// have.
-unsigned factorFor(double seconds, double limit) {
-  constexpr double margin = 1.5, exponent = 1.2, leastFactor = 2, mostFactor = 16, leastSeconds = 0.01;
-  const double wanted = std::pow(margin * limit / std::max(seconds, leastSeconds), 1 / exponent);
+/// Towards half as much again as the limit. Time mostly grows a little more than linearly.
+unsigned factorFor(double used, double limit, const Resource &resource) {
+  constexpr double margin = 1.5, exponentOfTime = 1.2, leastFactor = 2, mostFactor = 16;
+  const double wanted = std::pow(margin * limit / used, resource.isMemory() ? 1 : 1 / exponentOfTime);
   return static_cast<unsigned>(std::clamp(std::round(wanted), leastFactor, mostFactor));
 }
 
@@ -53,54 +53,53 @@ struct Setting {
 
 } // namespace
 
-std::optional<Scaled> scaleUp(const Repro &repro, unsigned slowAt, const Bug &bug,
-                              const Conditions &conditions, bool hurried, const Runner &runner) {
+std::optional<Scaled> scaleUp(const Repro &repro, unsigned costlyAt, const Bug &bug,
+                              const Conditions &conditions, double mostSeconds, const Runner &runner) {
   constexpr int mostSteps = 12;
   // Doubling a number that matters adds at least this much, start-up included.
   constexpr double leastGrowth = 1.2;
-  // After a stop. Giving up leaves the unreduced text, whose check takes a whole limit too.
-  constexpr double limitsWhenHurried = 2;
-  // The first run is well above the time that any compile takes to start.
+  // The first run is well above what any compile takes to start.
   constexpr unsigned firstFactor = 4;
   const Stopwatch stopwatch;
   const Tokens tokens(repro.text, repro.language->traits.lexer);
-  const double limit = conditions.limits.seconds;
+  const Resource resource(bug.failure().kind);
+  const double limit = resource.limitIn(conditions.limits);
   const std::vector<std::uint64_t> knobs = markedKnobs(tokens);
-  /// The largest setting that has compiled, with its time and the times on the way to it.
+  /// The largest setting that has compiled, with what it and those before it used.
   struct Progress {
     Setting setting;
-    double seconds = 0;
-    std::string times;
+    double used = 0;
+    std::string growth;
   };
   // The tests have shown that here the slow step outlasts those before it.
-  const Progress tested{{knobs.empty() ? 0 : knobs.front() * slowAt}};
+  const Progress tested{{knobs.empty() ? 0 : knobs.front() * costlyAt}};
   Progress reached = tested;
   Way way = knobs.empty() ? Way::Copies : Way::Count;
   log::info("Raising a count in the repro until it passes the limit");
-  for (unsigned factor = firstFactor, step = 0; step < mostSteps; ++step) {
-    if (hurried && stopwatch.seconds() > limitsWhenHurried * limit)
-      break;
+  for (unsigned factor = firstFactor, step = 0; step < mostSteps && stopwatch.seconds() < mostSeconds;
+       ++step) {
     const Setting tried = reached.setting.raised(way, factor);
     const std::string text = tried.appliedTo(tokens, *repro.language);
     const Observation seen = Replay(repro.command).run(text, conditions, runner);
-    log::detail("  At {}: {:F1} s", tried.described(), seen.cpuSeconds);
+    const double used = resource.usedBy(seen);
+    const std::string measured = formatted("{} at {}", resource.described(used), tried.described());
+    log::detail("  {}", measured);
     if (bug.isShownBy(seen, Build::Other))
       return Scaled{
           text, seen,
-          formatted("The compile is slow rather than endless, and grows with a count in the repro:{} "
-                    "over {:F0} s at {}. The slow step is that of the original, but the reason need "
-                    "not be.",
-                    reached.times, limit, tried.described())};
+          formatted("The compile is {} rather than endless, and grows with a count in the repro:{} over {} "
+                    "at {}. The step is that of the original, but the reason need not be.",
+                    resource.isMemory() ? "large" : "slow", reached.growth, resource.described(limit),
+                    tried.described())};
     const bool compiles = seen.result == Result::Compiles;
-    if (compiles && seen.cpuSeconds > reached.seconds * leastGrowth) {
-      reached = {tried, seen.cpuSeconds,
-                 reached.times + formatted(" {:F1} s at {},", seen.cpuSeconds, tried.described())};
-      factor = factorFor(reached.seconds, limit);
+    if (compiles && used > reached.used * leastGrowth) {
+      reached = {tried, used, formatted("{} {},", reached.growth, measured)};
+      factor = factorFor(used, limit, resource);
     } else if (way == Way::Count && compiles &&
                withMarkedKnobAt(tokens, 1, 0) != withMarkedKnobAt(tokens, 1, 1)) {
       way = Way::Loops;
-    } else if (!compiles && factor >= 4 && !(seen.failure && seen.failure->kind == Kind::Hang)) {
-      // The count is more than the code or the memory allows.
+    } else if (!compiles && factor >= 4 && !(seen.failure && seen.failure->kind == bug.failure().kind)) {
+      // The count is more than the code or the other limit allows.
       factor /= 2;
     } else if (way != Way::Copies) {
       way = Way::Copies;

@@ -107,7 +107,7 @@ class Corpus(Test):
         self.assertEqual(report["stats"]["passes"]["suspect-slice"]["tests"], 1)
         self.assertEqual(self.replay(self.nvcc("13.0")).returncode, 0)
 
-    def test_a_compile_that_is_slow_by_its_size(self):
+    def check_costly(self, kind, *limit):
         steps = "".join(
             f"    x = x / ({number}.5f + x);\n    y = y * x + {number};\n" for number in range(12)
         )
@@ -117,11 +117,19 @@ class Corpus(Test):
             f"  for (int i = 0; i < 250; ++i) {{\n{steps}  }}\n  *p = x + y;\n}}\n",
         )
         nvcc = self.nvcc("13.0")
-        report = self.reduce([nvcc, "-arch=sm_80", "-cubin", "input.cu"], "--timeout", "4")
-        self.assertEqual((report["failure"]["stage"], report["failure"]["kind"]), ("ptxas", "hang"))
+        report = self.reduce([nvcc, "-arch=sm_80", "-cubin", "input.cu"], *limit)
+        self.assertEqual((report["failure"]["stage"], report["failure"]["kind"]), ("ptxas", kind))
         self.assertLessEqual(report["repro"]["tokens"], 100)
         self.assertIn("grows with a count in the repro", (self.out / "report.md").read_text())
         self.assertNotIn("0B0", self.repro())
+
+    def test_a_compile_that_is_slow_by_its_size(self):
+        self.check_costly("hang", "--timeout", "4")
+
+    def test_a_compile_that_is_large_by_its_size(self):
+        self.check_costly("out-of-memory", "--memory-limit", "200M")
+        self.assertRegex((self.out / "report.md").read_text(), r"over 200 MB at \d+")
+        self.assertNotEqual(self.replay(self.nvcc("13.0")).returncode, 0)
 
     def test_stl_worker_pinning(self):
         self.assertEqual(self.check("stl-worker-pinning")["user_line"]["line"], 57)

@@ -2,7 +2,7 @@
 
 #include "cushrink/compiler/replay.h"
 #include "cushrink/failure/identity.h"
-#include "cushrink/target/slowness.h"
+#include "cushrink/target/disproportion.h"
 
 #include <llvm/ADT/StringMap.h>
 
@@ -41,7 +41,7 @@ public:
   std::optional<Answer> presumption(const std::string &text) override;
   std::vector<Check> furtherChecks() override;
   std::vector<Check> promptChecks() override;
-  bool wantsKnob() const override { return slowness_.wantsKnob(); }
+  bool wantsKnob() const override { return disproportion_.wantsKnob(); }
   void adopt(const std::string &text, const Answer &answer, const Runner &runner) override;
 
 private:
@@ -68,7 +68,7 @@ private:
   Conditions conditions_;
   double patience_;
   Aids aids_;
-  Slowness slowness_;
+  Disproportion disproportion_;
   std::optional<Replay> control_;
   /// The size at which a control was last looked for.
   std::size_t searchedAt_ = SIZE_MAX;

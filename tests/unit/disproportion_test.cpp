@@ -1,8 +1,8 @@
 #include "cushrink/language/cuda/cuda.h"
 #include "cushrink/language/cuda/lexer.h"
 #include "cushrink/syntax/knobs.h"
+#include "cushrink/target/disproportion.h"
 #include "cushrink/target/scaling.h"
-#include "cushrink/target/slowness.h"
 #include "fake_compiler.h"
 
 #include <gmock/gmock.h>
@@ -33,8 +33,10 @@ std::string looped(StringRef body) {
 
 class SlowCompile : public testing::Test {
 protected:
-  bool isSlow(const std::string &text) { return bug.isShownBy(slowness.run(text, conditions, runner).seen); }
-  void adopt(const std::string &text) { slowness.adopt(text, {}, conditions, runner); }
+  bool isSlow(const std::string &text) {
+    return bug.isShownBy(disproportion.run(text, conditions, runner).seen);
+  }
+  void adopt(const std::string &text) { disproportion.adopt(text, {}, conditions, runner); }
 
   const Bug bug{*observed(1, 0).failure};
   const Conditions conditions{{.culprit = ProgramLimits{"cicc", 0.25}}};
@@ -42,16 +44,16 @@ protected:
                         return observed(secondsFor(text), given.limits.culprit->seconds);
                       }};
   const Runner runner;
-  Slowness slowness{replay, cudaLexer};
+  Disproportion disproportion{replay, cudaLexer, Resource(Kind::Hang), {}};
   const std::string heavy = llvm::join(Words(300, "slow;"), "");
 };
 
 TEST_F(SlowCompile, WantsAKnobOnlyAfterANearMiss) {
   adopt(heavy);
   EXPECT_FALSE(isSlow("slow;"));
-  EXPECT_FALSE(slowness.wantsKnob());
+  EXPECT_FALSE(disproportion.wantsKnob());
   EXPECT_FALSE(isSlow(heavy.substr(0, heavy.size() / 2)));
-  EXPECT_TRUE(slowness.wantsKnob());
+  EXPECT_TRUE(disproportion.wantsKnob());
 }
 
 TEST_F(SlowCompile, TakesOnlyAKnobThatTheTimeGrowsWith) {
@@ -75,6 +77,32 @@ TEST_F(SlowCompile, KeepsWhatIsSlowInALargeText) {
   EXPECT_TRUE(isSlow(looped("slow;")));
 }
 
+TEST(LargeCompile, CountsOnlyMemoryThatGrowsFastEnoughForTheTimeLimit) {
+  // Each turn of `large` takes a megabyte in a millisecond, and each of `slow` a megabyte in a tenth of a
+  // second.
+  const Replay replay({}, [](StringRef text, const Conditions &given, const Runner &) {
+    unsigned turns = 1;
+    text.split("< ").second.consumeInteger(10, turns);
+    const ProgramLimits &limits = *given.limits.culprit;
+    const std::uint64_t bytes = 30'000'000 + (text.contains("fast") ? 0 : turns * 1'000'000ULL);
+    const double seconds =
+        static_cast<double>(std::min(bytes, limits.bytes)) / (text.contains("slow") ? 1e7 : 1e9);
+    const Ending ending = bytes > limits.bytes ? Ending::OutOfMemory : Ending::Exited;
+    return classify({.ending = seconds > limits.seconds ? Ending::OutOfTime : ending, .peakBytes = bytes},
+                    {Stage::Cicc});
+  });
+  const Conditions conditions{{.culprit = ProgramLimits{"cicc", 120, 250'000'000}}};
+  const Bug bug(*classify({.ending = Ending::OutOfMemory}, {Stage::Cicc}).failure);
+  Disproportion disproportion(replay, cudaLexer, Resource(Kind::OutOfMemory), {120, 8'000'000'000});
+  disproportion.adopt(looped("large; slow;"), {}, conditions, Runner());
+  const auto isLarge = [&](StringRef body) {
+    return bug.isShownBy(disproportion.run(looped(body), conditions, Runner()).seen);
+  };
+  EXPECT_TRUE(isLarge("large;"));
+  EXPECT_FALSE(isLarge("slow;"));
+  EXPECT_FALSE(isLarge("fast;"));
+}
+
 TEST(Knobs, DoublingTakesTheWholeLoopAndNoMore) {
   for (const std::string body :
        {"a;", "{ a; b; }", "for (;;) { a; }", "if (a) { b; } else if (c) d; else e;", "do a; while (b);"}) {
@@ -91,7 +119,7 @@ TEST(ScaleUp, RepeatsALoopThatIsUnrolledNoFurther) {
   });
   const Repro repro{"void f() { " + looped("slow;") + " }", compiler.command({}), cudaLanguage()};
   const auto scaled =
-      scaleUp(repro, 256, Bug(*observed(1, 0).failure), {{.seconds = 60}}, /*hurried=*/false, Runner());
+      scaleUp(repro, 256, Bug(*observed(1, 0).failure), {{.seconds = 60}}, HUGE_VAL, Runner());
   ASSERT_TRUE(scaled);
   EXPECT_GT(secondsFor(scaled->text), 60);
   EXPECT_THAT(scaled->text, HasSubstr("_Pragma(\"unroll\")"));
@@ -116,7 +144,7 @@ TEST(ScaleUp, CopiesTheCodeWhereAnEarlierStepOvertakesOrThereIsNoKnob) {
                                     std::pair{std::string("slow;"), "at 64 copies."}}) {
     const Repro repro{"#include <a>\nvoid f() { " + body + " }", compiler.command({}), cudaLanguage()};
     const auto scaled =
-        scaleUp(repro, 256, Bug(*observed(1, 0).failure), {{.seconds = 60}}, /*hurried=*/false, Runner());
+        scaleUp(repro, 256, Bug(*observed(1, 0).failure), {{.seconds = 60}}, HUGE_VAL, Runner());
     ASSERT_TRUE(scaled);
     EXPECT_THAT(scaled->text, testing::StartsWith("#include <a>\n\n#define COPIES"));
     EXPECT_THAT(scaled->growth, HasSubstr(words));
@@ -128,9 +156,8 @@ TEST(ScaleUp, KeepsToItsTimeAfterAStop) {
       [](StringRef, const Command &, const Conditions &) { return Outcome{Ending::OutOfTime}; });
   const Repro repro{looped("slow;"), compiler.command({}), cudaLanguage()};
   const Bug bug(*observed(1, 0).failure);
-  // With a limit of 0, that time is over at once.
-  EXPECT_TRUE(scaleUp(repro, 1, bug, {{.seconds = 0}}, /*hurried=*/false, Runner()));
-  EXPECT_FALSE(scaleUp(repro, 1, bug, {{.seconds = 0}}, /*hurried=*/true, Runner()));
+  EXPECT_TRUE(scaleUp(repro, 1, bug, {}, HUGE_VAL, Runner()));
+  EXPECT_FALSE(scaleUp(repro, 1, bug, {}, /*mostSeconds=*/0, Runner()));
 }
 
 } // namespace
