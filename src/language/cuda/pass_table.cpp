@@ -34,6 +34,7 @@ llvm::ArrayRef<Pass> cudaPasses() {
       {"roots", releaseRoots, Slices | Bulk | Ordered},
       {"print-earlier", printEarlier, ForPrograms | MayGrow | Always, 2'000},
       {"statements", removeStatements, Ordered, 400'000},
+      {"thinning", thinBlocks, Ordered, 1'000'000},
       {"bodies", removeBodies, 0, 400'000},
       {"directives", removeDirectives, Bulk | Always, 20'000},
       {"declarations", removeDeclarations, 0, 1'000'000},

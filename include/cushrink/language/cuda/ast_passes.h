@@ -12,6 +12,7 @@ Candidates removeBodies(Ast &ast);
 Candidates defineFunctions(Ast &ast);
 Candidates removeDeclarations(Ast &ast);
 Candidates removeStatements(Ast &ast);
+Candidates thinBlocks(Ast &ast);
 Candidates unwrapStatements(Ast &ast);
 Candidates hoistOperands(Ast &ast);
 Candidates foldConstants(Ast &ast);
