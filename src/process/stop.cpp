@@ -35,7 +35,7 @@ StopRequest::~StopRequest() {
 }
 
 void StopRequest::throwIfMade() const {
-  if (made_ || age_.seconds() >= deadline_)
+  if (made_ || (!spared_ && secondsLeft() <= 0))
     throw Stopped();
 }
 

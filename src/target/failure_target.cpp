@@ -7,6 +7,8 @@
 #include "cushrink/target/scaling.h"
 #include "cushrink/target/validity.h"
 
+#include <llvm/ADT/ScopeExit.h>
+
 #include <cmath>
 
 namespace cushrink {
@@ -165,10 +167,13 @@ private:
   Verification verifyScaled(const Repro &repro, const Approach &approach) const {
     const Replay replay = shortcutFor(repro, task_.runner).value_or(Replay(repro.command));
     const Answer answer = testOnce(repro, replay, /*patience=*/1, task_.runner);
-    // Giving up leaves the unreduced text, whose check takes as long as the first compile.
+    // The budget has kept time for this. Giving up leaves the unreduced text, whose check takes as long as
+    // the first compile.
+    StopRequest &stop = task_.runner.stop();
     const double mostSeconds =
-        approach.stopped ? 2 * std::min(original_.observation.seconds, task_.conditions.limits.seconds)
-                         : HUGE_VAL;
+        2 * original_.observation.seconds + (approach.stopped ? 0 : stop.secondsLeft());
+    stop.spareFromDeadline(true);
+    const llvm::scope_exit restore([&] { stop.spareFromDeadline(false); });
     const auto scaled = scaleUp(repro, answer.scale, *bug, plainConditions(), mostSeconds, task_.runner);
     if (!scaled)
       return {};

@@ -12,9 +12,10 @@
 namespace cushrink {
 namespace {
 
-/// Towards half as much again as the limit. Time mostly grows a little more than linearly.
+/// Towards twice the limit, since what was measured includes the other steps. Time mostly grows a little more
+/// than linearly.
 unsigned factorFor(double used, double limit, const Resource &resource) {
-  constexpr double margin = 1.5, exponentOfTime = 1.2, leastFactor = 2, mostFactor = 16;
+  constexpr double margin = 2, exponentOfTime = 1.2, leastFactor = 2, mostFactor = 16;
   const double wanted = std::pow(margin * limit / used, resource.isMemory() ? 1 : 1 / exponentOfTime);
   return static_cast<unsigned>(std::clamp(std::round(wanted), leastFactor, mostFactor));
 }

@@ -137,6 +137,19 @@ TEST(Allowance, ObeysControlGroupsOfBothVersions) {
   }
 }
 
+TEST(Stop, WorkThatIsSparedTheDeadlineStillEndsAtASignal) {
+  StopRequest stop;
+  stop.makeAfter(0);
+  stop.spareFromDeadline(true);
+  EXPECT_NO_THROW(stop.throwIfMade());
+  stop.make();
+  EXPECT_THROW(stop.throwIfMade(), Stopped);
+  stop.acknowledge();
+  stop.makeAfter(0);
+  stop.spareFromDeadline(false);
+  EXPECT_THROW(stop.throwIfMade(), Stopped);
+}
+
 TEST(Files, AreWrittenWholeWhateverTheFolderIsCalled) {
   const ScratchFolder folder;
   writeAtomically(folder / "100%/a", "text");

@@ -23,6 +23,9 @@ public:
   void make() { made_ = true; }
   void makeAfter(double seconds) { deadline_ = age_.seconds() + seconds; }
   void throwIfMade() const;
+  double secondsLeft() const { return deadline_ - age_.seconds(); }
+  /// Work that would only be done again after a stop is spared the deadline, though not a signal.
+  void spareFromDeadline(bool spared) { spared_ = spared; }
 
   /// Clears the request and the deadline so that the job can tidy up; a further signal stops that too.
   void acknowledge();
@@ -31,6 +34,7 @@ private:
   static constexpr double never = std::numeric_limits<double>::infinity();
   Stopwatch age_;
   std::atomic<bool> made_ = false;
+  std::atomic<bool> spared_ = false;
   std::atomic<double> deadline_ = never;
 };
 
