@@ -16,8 +16,10 @@ void ParsedText::askParser(llvm::ArrayRef<const Pass *> passes, bool withGraph, 
   withGraph = withGraph || llvm::any_of(passes, [&](const Pass *pass) {
                 return pass->is(Pass::Slices) && llvm::is_contained(wanted, pass->name);
               });
-  Listing listing = language_->parse(source_.text, clues_, wanted, withGraph, runner);
-  defeatedParser_ = !listing.graph && listing.candidates.empty();
+  // One defeat may be that of the first thing asked for. A second is that of the parse itself.
+  Listing listing =
+      defeats_ < 2 ? language_->parse(source_.text, clues_, wanted, withGraph, runner) : Listing();
+  defeats_ = !listing.graph && listing.candidates.empty() ? defeats_ + 1 : 0;
   askedForGraph_ = askedForGraph_ || withGraph;
   if (listing.graph)
     slicer_.emplace(std::move(*listing.graph), tokens_);
@@ -25,7 +27,7 @@ void ParsedText::askParser(llvm::ArrayRef<const Pass *> passes, bool withGraph, 
   for (const std::string &name : wanted) {
     const bool listed = listing.candidates.contains(name);
     listed_[name] = std::move(listing.candidates[name]);
-    if (!listed && !defeatedParser_)
+    if (!listed && !defeatedParser())
       break;
   }
 }

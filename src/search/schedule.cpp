@@ -47,6 +47,8 @@ Source withPresumedEdits(Source source, const Language &language) {
   return source;
 }
 
+bool lowersCounts(const Pass &pass) { return pass.is(Pass::Cheapens) && !pass.is(Pass::Slices); }
+
 Offset offsetOfLine(StringRef text, unsigned line) {
   std::size_t at = 0;
   for (unsigned number = 1; number < line && at != StringRef::npos; ++number)
@@ -118,6 +120,12 @@ bool Schedule::startsAgain(const Round &round, const ParsedText &parsed) {
   return round.sizeAtStart > smallText && parsed.size() < round.sizeAtStart / 3 * 2 && !round.polishes;
 }
 
+bool Schedule::areTestsDear(const Pass &pass, const ParsedText &parsed) const {
+  // A count that has been lowered once goes on down, until a knob is cheap to prove.
+  return answer_.leadInSeconds > dearLeadInSeconds ||
+         (lowersCounts(pass) && (parsed.defeatedParser() || (loweredCount_ && oracle_.wantsKnob(true))));
+}
+
 std::vector<const Pass *> Schedule::comingPasses(llvm::ArrayRef<Pass> rest, const Round &round,
                                                  const ParsedText &parsed) const {
   constexpr std::size_t quicklyListed = 1500;
@@ -130,10 +138,9 @@ std::vector<const Pass *> Schedule::comingPasses(llvm::ArrayRef<Pass> rest, cons
 
     const bool suitsTarget = settings_.wholeProgram ? !probes : !pass.is(Pass::ForPrograms);
     if (coming.size() < most && suitsTarget &&
-        (!pass.is(Pass::MarksKnob) || (oracle_.wantsKnob() && parsed.size() < knobsWaitFor_)) &&
-        (!pass.is(Pass::Cheapens) || answer_.leadInSeconds > dearLeadInSeconds) &&
-        parsed.size() <= pass.mostTokens && pass.is(Pass::Final) == round.polishes &&
-        (!pass.is(Pass::Locates) || parsed.size() > smallText) &&
+        (!pass.is(Pass::MarksKnob) || (oracle_.wantsKnob(loweredCount_) && parsed.size() < knobsWaitFor_)) &&
+        (!pass.is(Pass::Cheapens) || areTestsDear(pass, parsed)) && parsed.size() <= pass.mostTokens &&
+        pass.is(Pass::Final) == round.polishes && (!pass.is(Pass::Locates) || parsed.size() > smallText) &&
         (!pass.is(Pass::LastResort) || round.lastResorts || parsed.defeatedParser()))
       coming.push_back(&pass);
   }
@@ -226,6 +233,7 @@ bool Schedule::conclude(const Prospect &prospect, llvm::ArrayRef<Pass> rest, con
     distrusted_.insert(&pass);
   else if (!pass.is(Pass::MarksKnob))
     refused_.insert(fingerprints.begin(), fingerprints.end());
+  loweredCount_ = loweredCount_ || (lowersCounts(pass) && !finding.edits.empty());
   if (pass.is(Pass::MarksKnob)) {
     // A proof takes several whole tests, and a text that has hardly shrunk would fail it again.
     knobsWaitFor_ = sizeBefore / 5 * 4;
@@ -295,7 +303,7 @@ llvm::ArrayRef<Pass> Schedule::runPasses(llvm::ArrayRef<Pass> rest, const Round 
     if (!conclude(prospect, from, round, secondsEach * static_cast<double>(prospect.finding.tests)))
       return from;
     if (!prospect.finding.edits.empty())
-      return from.drop_front();
+      return lowersCounts(from.front()) ? from : from.drop_front();
   }
   return rest;
 }

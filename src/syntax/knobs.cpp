@@ -1,6 +1,7 @@
 #include "cushrink/syntax/knobs.h"
 
 #include <llvm/ADT/APInt.h>
+#include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/SetVector.h>
 
 namespace cushrink {
@@ -42,6 +43,14 @@ int lastTokenOfStatement(const Tokens &tokens, int at) {
   return std::min(at, tokens.size() - 1);
 }
 
+/// Whether the token is the value in a declaration such as `constexpr std::size_t n = 5;`.
+bool isInConstant(const Tokens &tokens, int at) {
+  constexpr int nearest = 4, furthest = 6;
+  return tokens[at - 1] == "=" && llvm::any_of(llvm::seq_inclusive(nearest, furthest), [&](int back) {
+           return isOneOf(tokens[at - back], {"const", "constexpr"});
+         });
+}
+
 /// A macro's argument cannot hold a directive.
 std::string withPragmasAsOperators(const Tokens &tokens) {
   Edits edits;
@@ -55,14 +64,17 @@ std::string withPragmasAsOperators(const Tokens &tokens) {
 
 std::vector<std::uint64_t> knobsIn(const Tokens &tokens, std::size_t most) {
   constexpr std::uint64_t leastCount = 2, mostCount = 1'000'000;
-  std::vector<std::pair<bool, std::uint64_t>> found;
+  // A library's text comes before the user's, and is full of large constants.
+  constexpr int lastTokens = 3000;
+  std::vector<std::pair<int, std::uint64_t>> found;
   for (int at = 0; at < tokens.size(); ++at) {
     std::uint64_t value = 0;
     if (tokens[at].getAsInteger(10, value) || value < leastCount || value > mostCount)
       continue;
     const bool bounds = isOneOf(tokens[at - 1], {"<", "<=", "!="}) || tokens[at + 1] == ">";
     if (bounds || (isOneOf(tokens[at - 1], {"=", ","}) && isOneOf(tokens[at + 1], {";", ",", "}"})))
-      found.emplace_back(bounds || isOneOf(tokens[at - 4], {"const", "constexpr"}), value);
+      found.emplace_back(
+          (bounds || isInConstant(tokens, at) ? 2 : 0) + (tokens.size() - at < lastTokens ? 1 : 0), value);
   }
   llvm::sort(found, std::greater<>());
   const llvm::SetVector<std::uint64_t> distinct(llvm::from_range, llvm::make_second_range(found));

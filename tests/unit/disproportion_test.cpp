@@ -51,9 +51,9 @@ protected:
 TEST_F(SlowCompile, WantsAKnobOnlyAfterANearMiss) {
   adopt(heavy);
   EXPECT_FALSE(isSlow("slow;"));
-  EXPECT_FALSE(disproportion.wantsKnob());
+  EXPECT_FALSE(disproportion.wantsKnob(false));
   EXPECT_FALSE(isSlow(heavy.substr(0, heavy.size() / 2)));
-  EXPECT_TRUE(disproportion.wantsKnob());
+  EXPECT_TRUE(disproportion.wantsKnob(false));
 }
 
 TEST_F(SlowCompile, TakesOnlyAKnobThatTheTimeGrowsWith) {

@@ -190,6 +190,25 @@ TEST(Passes, EachMakesItsEdit) {
         << example.pass;
 }
 
+TEST(Passes, ThinningKeepsEachValueOfGeneratedCodeInUse) {
+  std::string before = "void f(float *p) { float v0 = *p;";
+  for (int at = 1; at < 24; ++at)
+    before += formatted("float v{} = v{} / 3;", at, at - 1);
+  std::string after = "void f(float *p) { float v0 = *p;";
+  for (int at = 4; at < 24; at += 4)
+    after += formatted("float v{} = v{} / 3;", at, at - 4);
+  EXPECT_THAT(resultsOf("thinning", before + "*p = v23; }"),
+              testing::Contains(spaced(after + "*p = v20; }")));
+}
+
+TEST(Passes, TheUsersCountComesBeforeALibrarysConstants) {
+  std::string text;
+  for (int at = 0; at < 1000; ++at)
+    text += formatted("constexpr int c{} = {};", at, at < 10 ? 9000 + at : 0);
+  EXPECT_THAT(resultsOf("lower-counts", text + "constexpr std::size_t n = 700;").front(),
+              testing::EndsWith("n = 175 ; "));
+}
+
 TEST(Slices, KeepWhatNoReferenceShows) {
   // Each text, and the prelude before it.
   const std::vector<std::pair<std::string, std::string>> texts = {

@@ -211,6 +211,28 @@ TEST(Schedule, GivesUpAPresumptionThatDoesNotHold) {
   EXPECT_FALSE(schedule.shrink());
 }
 
+/// Of a compile that is slow while its count is at least 20, and dear to test while that is high.
+class CountingOracle : public FakeOracle {
+public:
+  CountingOracle()
+      : FakeOracle([](StringRef text) {
+          unsigned count = 0;
+          text.split("= ").second.consumeInteger(0, count);
+          Answer answer = sameIf(count >= 20 && text.contains(';'));
+          answer.leadInSeconds = count / 500.0;
+          return answer;
+        }) {}
+  bool wantsKnob(bool isLikely) const override { return isLikely; }
+};
+
+TEST(Schedule, LowersACountAsFarAsItGoesAndThenMarksIt) {
+  CountingOracle oracle;
+  Schedule schedule(oracle, {cudaLanguage(), Runner()});
+  schedule.start({"constexpr int n = 640;"});
+  schedule.shrink();
+  EXPECT_THAT(schedule.best().text, testing::HasSubstr("= 0B010100"));
+}
+
 TEST(Schedule, ReducesWhatIsNotCppAtAll) {
   FakeOracle oracle([](StringRef text) { return sameIf(text.contains("needle")); });
   Schedule schedule(oracle, {cudaLanguage(), Runner()});

@@ -45,7 +45,7 @@ struct Pass {
     Locates = 256,
     /// Gives the text a marked knob, when the oracle wants one.
     MarksKnob = 512,
-    /// Only while the way to the slow step of a compile takes long too.
+    /// Only while the tests or the parses are dear.
     Cheapens = 1024,
     /// Its edit so seldom loses a failure that a text which is presumed to fail gets it untested.
     Presumed = 2048,

@@ -64,7 +64,8 @@ public:
   /// Those of them that fail too often to wait for the end of a round.
   virtual std::vector<Check> promptChecks() { return furtherChecks(); }
   /// Whether the failure fades as the text shrinks, which a marked knob would make up for.
-  virtual bool wantsKnob() const { return false; }
+  /// `isLikely` says that the text seems to have one.
+  virtual bool wantsKnob(bool /*isLikely*/) const { return false; }
   /// Called between passes with the text that the next candidates are made from.
   virtual void adopt(const std::string & /*text*/, const Answer & /*answer*/, const Runner & /*runner*/) {}
 };

@@ -15,7 +15,7 @@ public:
   std::size_t size() const { return size_; }
   bool wasParsed() const { return askedForGraph_ || !listed_.empty(); }
   /// Whether the parser has been asked and gave nothing.
-  bool defeatedParser() const { return defeatedParser_; }
+  bool defeatedParser() const { return defeats_ > 0; }
 
   /// The candidates of `passes.front()`; the other passes are those that will be asked for next.
   Candidates list(llvm::ArrayRef<const Pass *> passes, bool withGraph, const Runner &runner);
@@ -37,7 +37,7 @@ private:
   std::map<std::string, Candidates> listed_;
   std::optional<Slicer> slicer_;
   bool askedForGraph_ = false;
-  bool defeatedParser_ = false;
+  int defeats_ = 0;
 };
 
 } // namespace cushrink

@@ -93,6 +93,7 @@ private:
   llvm::ArrayRef<Pass> skipIdle(llvm::ArrayRef<Pass> rest, const Round &round) const;
   /// Takes in what the first of `rest` has found. False if it must run again.
   bool conclude(const Prospect &prospect, llvm::ArrayRef<Pass> rest, const Round &round, double seconds);
+  bool areTestsDear(const Pass &pass, const ParsedText &parsed) const;
   Offer offerOf(llvm::ArrayRef<Pass> rest, const Round &round);
   /// Moves on to what the first of `rest` has found. False if that fails the oracle's further checks.
   bool confirm(const Offer &offer, const Finding &finding, llvm::ArrayRef<Pass> rest, const Round &round);
@@ -123,6 +124,8 @@ private:
   Answer bestAnswer_;
   /// Within a round, knobs are offered again only below this size.
   std::size_t knobsWaitFor_ = SIZE_MAX;
+  /// A count has been lowered to make the tests cheaper, so it is likely to be a knob.
+  bool loweredCount_ = false;
   std::size_t bestTokens_ = SIZE_MAX;
   /// Edits that failed, each with the text around it.
   std::set<std::string> refused_;

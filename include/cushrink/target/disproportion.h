@@ -29,7 +29,7 @@ public:
   /// As in `Oracle`.
   void adopt(const std::string &text, const Answer &answer, const Conditions &conditions,
              const Runner &runner);
-  bool wantsKnob() const { return nearMiss_ && knob_ != Knob::Marked; }
+  bool wantsKnob(bool isLikely) const { return (nearMiss_ || isLikely) && knob_ != Knob::Marked; }
 
 private:
   /// The culprit may use `allowed` of the resource.

@@ -41,7 +41,9 @@ public:
   std::optional<Answer> presumption(const std::string &text) override;
   std::vector<Check> furtherChecks() override;
   std::vector<Check> promptChecks() override;
-  bool wantsKnob() const override { return disproportion_.wantsKnob(); }
+  bool wantsKnob(bool isLikely) const override {
+    return bug_.failure().isEndless() && disproportion_.wantsKnob(isLikely);
+  }
   void adopt(const std::string &text, const Answer &answer, const Runner &runner) override;
 
 private:

@@ -17,7 +17,7 @@ public:
   std::optional<Answer> presumption(const std::string &text) override { return inner_->presumption(text); }
   std::vector<Check> furtherChecks() override { return afterReview(inner_->furtherChecks()); }
   std::vector<Check> promptChecks() override { return afterReview(inner_->promptChecks()); }
-  bool wantsKnob() const override { return inner_->wantsKnob(); }
+  bool wantsKnob(bool isLikely) const override { return inner_->wantsKnob(isLikely); }
   void adopt(const std::string &text, const Answer &answer, const Runner &runner) override;
 
 private:

@@ -42,11 +42,11 @@ Candidates markCounts(const Tokens &tokens) {
 }
 
 Candidates lowerCounts(const Tokens &tokens) {
-  constexpr std::uint64_t turn = 4;
   Candidates candidates;
   for (const std::uint64_t knob : knobsIn(tokens, mostKnobs))
-    if (knob >= 2 * turn)
-      candidates.push_back({turnKnob(tokens, knob, knob / turn)});
+    for (const std::uint64_t turn : {4, 2})
+      if (constexpr std::uint64_t leastLowered = 8; knob >= leastLowered)
+        candidates.push_back({turnKnob(tokens, knob, knob / turn)});
   return candidates;
 }
 
