@@ -330,6 +330,13 @@ TEST(Prelude, GivesOnlyWhatTheNamesLeadTo) {
   EXPECT_EQ(prelude.textOf(prelude.neededBy("b")), "");
 }
 
+TEST(Prelude, GivesWhatAComparisonUsesWithoutNamingIt) {
+  const Prelude prelude = outlineInWorker("namespace std { struct strong_ordering {}; }", "c++20", Runner());
+  EXPECT_THAT(prelude.textOf(prelude.neededBy("auto x = 1 <=> 2;")), testing::HasSubstr("strong_ordering"));
+  EXPECT_THAT(prelude.textOf(prelude.neededBy("auto x = 1 <= 2;")),
+              testing::Not(testing::HasSubstr("strong_ordering")));
+}
+
 TEST(Prelude, KnowsWhereEachBodyEnds) {
   const Prelude prelude = outlineInWorker(
       "struct A { int x; A(); }; A::A() : x{1} {} inline int f() { return 1; } int g();", "c++17", Runner());

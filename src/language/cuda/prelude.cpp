@@ -97,6 +97,10 @@ llvm::BitVector Prelude::neededBy(StringRef code) const {
     implied.emplace_back("initializer_list");
   if (llvm::is_contained(words, "typeid"))
     implied.emplace_back("type_info");
+  if (code.contains("<=>"))
+    implied.insert(implied.end(), {"partial_ordering", "weak_ordering", "strong_ordering"});
+  if (llvm::is_contained(words, "__builtin_source_location"))
+    implied.emplace_back("source_location");
   llvm::BitVector needed = neededFor(words);
   return needed |= neededFor(implied);
 }
