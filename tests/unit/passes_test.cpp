@@ -157,8 +157,11 @@ const std::vector<Example> examples = {
     {"ptx-instructions", ".entry a() { @%p1 bra L; L: ret; }", ".entry a() { L: ret; }"},
     {"ptx-unused", ".entry a() { .reg .b32 %r<90>; mov.b32 %r1, 0; }",
      ".entry a() { .reg .b32 %r<2>; mov.b32 %r1, 0; }"},
+    {"ptx-unused", ".entry a() { .local .b8 st[4]; st.u32 [%rd1], 0; }", ".entry a() { st.u32 [%rd1], 0; }"},
     {"ptx-operands", ".entry a() { add.s32 %r2, %r1, 4; st.u32 [%rd1], %r2; }",
      ".entry a() { st.u32 [%rd1], %r1; }"},
+    {"ptx-operands", ".entry a() { .reg .b64 at; mov.u64 %rd1, g; mul.wide.u32 at, %r1, 4; st.u32 [at], 0; }",
+     ".entry a() { .reg .b64 at; mov.u64 %rd1, g; st.u32 [%rd1], 0; }"},
     {"ptx-rename", ".entry secret() { ret; }", ".entry k0() { ret; }"},
     {"ir-quotes", "define void @f() {\nbr label %\"B\"\nB:\nret void\n}\n",
      "define void @f() {\nbr label %B\nB:\nret void\n}\n"},
@@ -319,6 +322,15 @@ TEST(LinkUnits, ShareWhatTheyHaveInCommon) {
   const auto files = filesOf(joined.text, {"a.cu", "b.cu"});
   EXPECT_EQ(files[0].second, "struct A {};\nint a;\ninline void f() {}\n");
   EXPECT_EQ(files[1].second, "struct A {};\ninline void f() {}\nint b;\n");
+}
+
+TEST(Ptx, ARegisterWithoutAPercentSignMustBeWrittenToo) {
+  const auto countIn = [](StringRef code) {
+    return ptx::countUninitialised(Tokens(
+        formatted(".entry a(.param .u64 out) {{ .reg .b32 x, r<2>; .reg .pred st; {} }", code), ptxLexer));
+  };
+  EXPECT_EQ(countIn("mov.b32 x, 1; mov.b32 r1, x; st.u32 [out], r1;"), 0U);
+  EXPECT_EQ(countIn("mov.b32 r1, x; @st st.u32 [out], r0;"), 3U);
 }
 
 TEST(Prelude, GivesOnlyWhatTheNamesLeadTo) {

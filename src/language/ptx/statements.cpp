@@ -23,6 +23,7 @@ public:
       const std::size_t index = statements.size();
       statements.push_back(statementAt(at, end));
       statements[index].function = function;
+      noteRegisters(statements[index]);
       const TokenRange range = statements[index].range;
       if (statements[index].kind == StatementKind::Scope ||
           (statements[index].kind == StatementKind::Function && tokens_[at + 1] != "section"))
@@ -35,6 +36,26 @@ public:
   std::vector<Statement> statements;
 
 private:
+  void noteRegisters(Statement &statement) {
+    const TokenRange range = statement.range;
+    const bool declares = statement.kind == StatementKind::Declaration && tokens_[range.first + 1] == "reg";
+    const auto isPlain = [&](StringRef name) { return plainRegisters_.contains({statement.function, name}); };
+    for (int at = range.first; at < range.last && (declares || statement.kind == StatementKind::Instruction);
+         ++at) {
+      const StringRef name = tokens_[at];
+      if (!tokens_.is(at, TokenKind::Word) || tokens_[at - 1] == ".")
+        continue;
+      if (tokens_[at - 1] == "%") {
+        if (!declares && !isSpecialRegister(name))
+          statement.registers.push_back({at - 1, at});
+      } else if (declares) {
+        plainRegisters_.emplace(statement.function, name);
+      } else if (at != statement.guard.last + 1 && (isPlain(name) || isPlain(name.rtrim("0123456789")))) {
+        statement.registers.push_back({at, at});
+      }
+    }
+  }
+
   int endOfLine(int at, int end) const {
     while (at + 1 < end && !tokens_.textOf({tokens_.span(at).end, tokens_.span(at + 1).begin}).contains('\n'))
       ++at;
@@ -79,6 +100,8 @@ private:
   }
 
   const Tokens &tokens_;
+  /// Those declared without a `%`, as in most inline assembly, each with its function.
+  std::set<std::pair<int, StringRef>> plainRegisters_;
 };
 
 } // namespace
@@ -89,11 +112,10 @@ std::vector<Statement> parse(const Tokens &tokens) {
   return parser.statements;
 }
 
-std::vector<TokenRange> registersIn(const Tokens &tokens, TokenRange range) {
+std::vector<TokenRange> registersIn(const Statement &statement, TokenRange range) {
   std::vector<TokenRange> found;
-  for (int at = range.first; at < range.last; ++at)
-    if (tokens[at] == "%" && tokens.is(at + 1, TokenKind::Word) && !isSpecialRegister(tokens[at + 1]))
-      found.push_back({at, at + 1});
+  llvm::copy_if(statement.registers, std::back_inserter(found),
+                [&](TokenRange name) { return name.first >= range.first && name.last <= range.last; });
   return found;
 }
 
@@ -111,9 +133,7 @@ unsigned countUninitialised(const Tokens &tokens) {
   std::set<std::pair<int, StringRef>> read;
   std::set<std::pair<int, StringRef>> written;
   for (const Statement &statement : parse(tokens)) {
-    if (statement.kind != StatementKind::Instruction)
-      continue;
-    for (const TokenRange name : registersIn(tokens, statement.range)) {
+    for (const TokenRange name : statement.registers) {
       const bool isResult = statement.writes && name.first >= statement.operands[0].first &&
                             name.last <= statement.operands[0].last;
       (isResult ? written : read).emplace(statement.function, tokens[name.last]);

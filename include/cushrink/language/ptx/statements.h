@@ -27,6 +27,9 @@ struct Statement {
   /// For an instruction: its predicate (empty without one) and its operands.
   TokenRange guard;
   std::vector<TokenRange> operands;
+  /// For an instruction: each mention of a register, with its `%` if it has one. Special ones such as %tid
+  /// are left out.
+  std::vector<TokenRange> registers;
   /// Whether the first operand is a result.
   bool writes = false;
 };
@@ -34,8 +37,7 @@ struct Statement {
 /// Every statement, in order, each function and scope before what it holds.
 std::vector<Statement> parse(const Tokens &tokens);
 
-/// The registers in a range, each with its `%`. Special ones such as %tid are left out.
-std::vector<TokenRange> registersIn(const Tokens &tokens, TokenRange range);
+std::vector<TokenRange> registersIn(const Statement &statement, TokenRange range);
 
 /// Whether the token names a function, a variable, a parameter or a label.
 bool isSymbol(const Tokens &tokens, int at);

@@ -14,6 +14,11 @@ using ptx::Statement;
 
 StringRef stemOf(StringRef name) { return name.rtrim("0123456789"); }
 
+/// A compiler names its registers by their types. A name without a `%` is a person's, and says nothing.
+bool mayShareType(const Tokens &tokens, TokenRange a, TokenRange b) {
+  return a.size() == 1 || b.size() == 1 || stemOf(tokens[a.last]) == stemOf(tokens[b.last]);
+}
+
 void addOperandEdits(const Tokens &tokens, const Statement &statement, Candidates &candidates) {
   if (statement.guard.size() > 0)
     candidates.push_back({{erase(tokens.span(statement.guard))}});
@@ -30,8 +35,9 @@ std::set<std::pair<int, StringRef>> addressesIn(const Tokens &tokens,
     const StringRef result = statement.writes ? tokens[statement.operands.front().last] : "";
     const bool makesAddress = addresses.contains({statement.function, result});
     for (const TokenRange operand : statement.operands)
-      for (const TokenRange name : ptx::registersIn(tokens, operand))
-        if (tokens[operand.first] == "[" || (makesAddress && stemOf(tokens[name.last]) == stemOf(result)))
+      for (const TokenRange name : ptx::registersIn(statement, operand))
+        if (tokens[operand.first] == "[" ||
+            (makesAddress && mayShareType(tokens, name, statement.operands.front())))
           addresses.emplace(statement.function, tokens[name.last]);
   }
   return addresses;
@@ -43,27 +49,34 @@ Candidates bypassPtxInstructions(const Tokens &tokens) {
   const std::vector<Statement> statements = ptx::parse(tokens);
   std::map<std::pair<int, StringRef>, std::vector<TokenRange>> mentions;
   for (const Statement &statement : statements)
-    if (statement.kind == ptx::StatementKind::Instruction)
-      for (const TokenRange name : ptx::registersIn(tokens, statement.range))
-        mentions[{statement.function, tokens[name.last]}].push_back(name);
+    for (const TokenRange name : statement.registers)
+      mentions[{statement.function, tokens[name.last]}].push_back(name);
 
   const auto addresses = addressesIn(tokens, statements);
   Candidates candidates;
-  std::map<std::pair<int, StringRef>, std::string> firstWritten;
+  // For each function, the first register of each stem.
+  std::map<int, std::vector<TokenRange>> firstWritten;
   for (const Statement &statement : statements) {
     addOperandEdits(tokens, statement, candidates);
-    if (!statement.writes || statement.operands.front().size() != 2)
+    if (!statement.writes || llvm::none_of(statement.registers, [&](TokenRange name) {
+          return name.first == statement.operands.front().first &&
+                 name.last == statement.operands.front().last;
+        }))
       continue;
     const StringRef result = tokens[statement.operands.front().last];
     Words values;
     for (const TokenRange source :
-         ptx::registersIn(tokens, {statement.operands.front().last + 1, statement.range.last}))
-      if (stemOf(tokens[source.last]) == stemOf(result))
+         ptx::registersIn(statement, {statement.operands.front().last + 1, statement.range.last}))
+      if (mayShareType(tokens, source, statement.operands.front()))
         values.push_back(tokens.textOf(tokens.span(source)).str());
-    if (const auto [first, added] =
-            firstWritten.try_emplace({statement.function, stemOf(result)}, "%" + result.str());
-        !added)
-      values.push_back(first->second);
+    for (const TokenRange earlier : firstWritten[statement.function])
+      if (mayShareType(tokens, earlier, statement.operands.front()))
+        values.push_back(tokens.textOf(tokens.span(earlier)).str());
+    if (constexpr std::size_t mostStems = 8;
+        firstWritten[statement.function].size() < mostStems &&
+        llvm::none_of(firstWritten[statement.function],
+                      [&](TokenRange earlier) { return stemOf(tokens[earlier.last]) == stemOf(result); }))
+      firstWritten[statement.function].push_back(statement.operands.front());
     // From sm_100 on, floats live in the same untyped registers as integers, and only their users tell.
     for (const char *constant : {"1", "1.0"})
       if (!addresses.contains({statement.function, result}) &&

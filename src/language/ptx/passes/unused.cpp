@@ -23,7 +23,8 @@ struct Usage {
 Usage usageIn(const Tokens &tokens, TokenRange range) {
   Usage usage;
   for (int at = range.first; at <= range.last; ++at) {
-    ++usage.mentions[tokens[at]];
+    if (tokens[at - 1] == "%" || ptx::isSymbol(tokens, at))
+      ++usage.mentions[tokens[at]];
     const StringRef stem = tokens[at].rtrim("0123456789");
     if (unsigned number = 0;
         tokens[at - 1] != "." && !tokens[at].drop_front(stem.size()).getAsInteger(10, number))
