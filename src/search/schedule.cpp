@@ -121,7 +121,7 @@ bool Schedule::startsAgain(const Round &round, const ParsedText &parsed) {
 }
 
 bool Schedule::areTestsDear(const Pass &pass, const ParsedText &parsed) const {
-  // A count that has been lowered once goes on down, until a knob is cheap to prove.
+  // A count that has stalled the parser goes on down, until a knob is cheap to prove.
   return answer_.leadInSeconds > dearLeadInSeconds ||
          (lowersCounts(pass) && (parsed.defeatedParser() || (loweredCount_ && oracle_.wantsKnob(true))));
 }
@@ -228,12 +228,13 @@ bool Schedule::conclude(const Prospect &prospect, llvm::ArrayRef<Pass> rest, con
   const auto fingerprints = llvm::to_vector(llvm::map_range(finding.refused, [&](std::size_t index) {
     return fingerprintOf(pass, prospect.offer.candidates[index], prospect.offer.tokens);
   }));
+  loweredCount_ =
+      loweredCount_ || (lowersCounts(pass) && !finding.edits.empty() && current_->defeatedParser());
   const bool holds = finding.edits.empty() || confirm(offer, finding, rest, round);
   if (!holds)
     distrusted_.insert(&pass);
   else if (!pass.is(Pass::MarksKnob))
     refused_.insert(fingerprints.begin(), fingerprints.end());
-  loweredCount_ = loweredCount_ || (lowersCounts(pass) && !finding.edits.empty());
   if (pass.is(Pass::MarksKnob)) {
     // A proof takes several whole tests, and a text that has hardly shrunk would fail it again.
     knobsWaitFor_ = sizeBefore / 5 * 4;
@@ -317,7 +318,8 @@ void Schedule::runRound(Round round, llvm::ArrayRef<Pass> passes) {
       // A knob cannot wait for its turn: until it is there, the text drifts to just above the limit.
       if (const auto *marking =
               llvm::find_if(passes, [](const Pass &pass) { return pass.is(Pass::MarksKnob); });
-          marking != passes.end() && !skipIdle(*marking, round).empty())
+          marking != passes.end() && (rest.empty() || !lowersCounts(rest.front())) &&
+          !skipIdle(*marking, round).empty())
         std::ignore = runPasses(*marking, round);
     }
   } while (!checkGains(round));

@@ -35,6 +35,8 @@ Observation Disproportion::runAt(const Tokens &tokens, unsigned scale, double al
     return replay_.run(tokens.text(), conditions, runner);
   } else {
     limits.culprit->bytes = static_cast<std::uint64_t>(allowed);
+    // The front end starts with about twice an assembler's memory.
+    limits.bytes = std::min(limits.bytes, 2 * limits.culprit->bytes);
     limits.culprit->seconds =
         std::clamp(allowed / leastBytesPerSecond_, std::min(leastSeconds, limits.seconds), limits.seconds);
   }

@@ -99,8 +99,9 @@ std::optional<Scaled> scaleUp(const Repro &repro, unsigned costlyAt, const Bug &
     } else if (way == Way::Count && compiles &&
                withMarkedKnobAt(tokens, 1, 0) != withMarkedKnobAt(tokens, 1, 1)) {
       way = Way::Loops;
-    } else if (!compiles && factor >= 4 && !(seen.failure && seen.failure->kind == bug.failure().kind)) {
-      // The count is more than the code or the other limit allows.
+    } else if (!compiles && factor >= 4 &&
+               (resource.isMemory() || !seen.failure || seen.failure->kind != Kind::Hang)) {
+      // The count is more than the code or a limit allows. Copies help only against an earlier step's time.
       factor /= 2;
     } else if (way != Way::Copies) {
       way = Way::Copies;

@@ -130,6 +130,8 @@ const std::vector<Example> examples = {
     {"counts", "void f() { for (int i = 0; i < 5; ++i); }", "void f() { for (int i = 0; i < 0B0101; ++i); }"},
     {"counts", "__global__ void k(int *p) { ++*p; }",
      "__global__ void k(int *p) {\n#pragma unroll\nfor (int turn_ = 0; turn_ < 0B01; ++turn_) { ++*p; } }"},
+    {"counts", "__global__ void k() { f<24>(); }",
+     "__global__ void k() {\n#pragma unroll\nfor (int turn_ = 0; turn_ < 0B01; ++turn_) { f<6>(); } }"},
     {"one-kernel", "template <int N> __global__ void k() {} void f() { k<1>(); k<2>(); }",
      "template <int N> __global__ void k() {} template __global__ void k<2>();"},
     {"constructors", "struct A { int x, y; A(int n) : x(n), y() {} };", "struct A { int x, y{}; };"},

@@ -225,12 +225,22 @@ public:
   bool wantsKnob(bool isLikely) const override { return isLikely; }
 };
 
-TEST(Schedule, LowersACountAsFarAsItGoesAndThenMarksIt) {
+std::string reducedWithCount() {
   CountingOracle oracle;
   Schedule schedule(oracle, {cudaLanguage(), Runner()});
-  schedule.start({"constexpr int n = 640;"});
+  schedule.start({"constexpr int n = 2560;"});
   schedule.shrink();
-  EXPECT_THAT(schedule.best().text, testing::HasSubstr("= 0B010100"));
+  return schedule.best().text;
+}
+
+TEST(Schedule, LowersACountUntilTheTestsAreCheap) {
+  EXPECT_THAT(reducedWithCount(), testing::HasSubstr("= 160"));
+}
+
+TEST(Schedule, LowersACountThatStallsTheParserAsFarAsItGoesAndMarksIt) {
+  setenv("CUSHRINK_CLANG_WORKER", "/bin/false", 1);
+  EXPECT_THAT(reducedWithCount(), testing::HasSubstr("= 0B010100"));
+  unsetenv("CUSHRINK_CLANG_WORKER");
 }
 
 TEST(Schedule, ReducesWhatIsNotCppAtAll) {

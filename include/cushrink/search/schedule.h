@@ -124,7 +124,8 @@ private:
   Answer bestAnswer_;
   /// Within a round, knobs are offered again only below this size.
   std::size_t knobsWaitFor_ = SIZE_MAX;
-  /// A count has been lowered to make the tests cheaper, so it is likely to be a knob.
+  /// A count has been lowered in a text that defeated the parser. It is likely to be a knob, and must be
+  /// marked before a probe spells out all that it stands for.
   bool loweredCount_ = false;
   std::size_t bestTokens_ = SIZE_MAX;
   /// Edits that failed, each with the text around it.

@@ -11,6 +11,8 @@ namespace {
 
 /// Each takes a test in every round, and the tests of a slow compile are dear.
 constexpr std::size_t mostKnobs = 4;
+/// A quarter of it is still a count.
+constexpr std::uint64_t leastLowered = 8;
 
 Edits repeatKernels(const Tokens &tokens) {
   Edits edits;
@@ -34,9 +36,20 @@ Edits repeatKernels(const Tokens &tokens) {
 Candidates markCounts(const Tokens &tokens) {
   if (!markedKnobs(tokens).empty())
     return {};
-  // With a loop of our own, all of the text's loops can go.
-  Candidates candidates = {{repeatKernels(tokens)}};
-  for (const std::uint64_t knob : knobsIn(tokens, mostKnobs))
+  const std::vector<std::uint64_t> knobs = knobsIn(tokens, mostKnobs);
+  // With a loop of our own, all of the text's loops can go. The proof runs it four times, so with a quarter
+  // of the text's own count the tests stay as cheap as they are. Both ways edit that count, to exclude each
+  // other.
+  const Edits loops = repeatKernels(tokens);
+  Candidates candidates;
+  for (const std::uint64_t turn : {4, 1}) {
+    const bool lowers = !loops.empty() && !knobs.empty() && knobs.front() >= leastLowered;
+    if (lowers || turn == 1)
+      candidates.push_back({loops});
+    if (lowers)
+      llvm::append_range(candidates.back().edits, turnKnob(tokens, knobs.front(), knobs.front() / turn));
+  }
+  for (const std::uint64_t knob : knobs)
     candidates.push_back({markKnob(tokens, knob)});
   return candidates;
 }
@@ -45,7 +58,7 @@ Candidates lowerCounts(const Tokens &tokens) {
   Candidates candidates;
   for (const std::uint64_t knob : knobsIn(tokens, mostKnobs))
     for (const std::uint64_t turn : {4, 2})
-      if (constexpr std::uint64_t leastLowered = 8; knob >= leastLowered)
+      if (knob >= leastLowered)
         candidates.push_back({turnKnob(tokens, knob, knob / turn)});
   return candidates;
 }
