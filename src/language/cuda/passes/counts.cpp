@@ -42,13 +42,13 @@ Candidates markCounts(const Tokens &tokens) {
   // other.
   const Edits loops = repeatKernels(tokens);
   Candidates candidates;
-  for (const std::uint64_t turn : {4, 1}) {
-    const bool lowers = !loops.empty() && !knobs.empty() && knobs.front() >= leastLowered;
-    if (lowers || turn == 1)
+  if (loops.empty() || knobs.empty() || knobs.front() < leastLowered)
+    candidates.push_back({loops});
+  else
+    for (const std::uint64_t count : {knobs.front() / 4, knobs.front()}) {
       candidates.push_back({loops});
-    if (lowers)
-      llvm::append_range(candidates.back().edits, turnKnob(tokens, knobs.front(), knobs.front() / turn));
-  }
+      llvm::append_range(candidates.back().edits, turnKnob(tokens, knobs.front(), count));
+    }
   for (const std::uint64_t knob : knobs)
     candidates.push_back({markKnob(tokens, knob)});
   return candidates;
