@@ -27,28 +27,32 @@ function(add_preloaded name definition embedder)
   target_compile_options(${name} PRIVATE -fno-exceptions ${CUSHRINK_WARNINGS})
   target_link_options(${name} PRIVATE -static-libgcc -static-libstdc++ -s)
   target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
-  set_source_files_properties(${embedder} PROPERTIES COMPILE_DEFINITIONS "${definition}=\"$<TARGET_FILE:${name}>\""
-    OBJECT_DEPENDS ${name} SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+    target_include_directories(${name} PRIVATE include)
+  set_property(SOURCE ${embedder} APPEND PROPERTY COMPILE_DEFINITIONS "${definition}=\"$<TARGET_FILE:${name}>\"")
+  set_property(SOURCE ${embedder} APPEND PROPERTY OBJECT_DEPENDS ${name})
+  set_source_files_properties(${embedder} PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE clang_sources CONFIGURE_DEPENDS src/language/cuda/clang/*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-file(GLOB capture_sources CONFIGURE_DEPENDS src/capture/preload/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/(cli|language/cuda/clang|[a-z]+/preload)/")
+file(GLOB watch_sources CONFIGURE_DEPENDS src/capture/preload/watch/*.cpp)
+file(GLOB recorder_sources CONFIGURE_DEPENDS src/investigation/wrong_code/preload/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli|language/cuda/clang|[a-z_/]+/preload)/")
 
 add_preloaded(crash_handler CUSHRINK_CRASH_HANDLER src/process/crash_stack.cpp src/process/preload/crash_handler.cpp)
 add_preloaded(checkpoint CUSHRINK_CHECKPOINT_LIBRARY src/process/checkpoints.cpp src/process/preload/checkpoint.cpp)
-target_include_directories(checkpoint PRIVATE include)
-add_preloaded(capture CUSHRINK_CAPTURE_LIBRARY src/capture/preloaded.cpp ${capture_sources})
-add_preloaded(recorder CUSHRINK_RECORDER src/gpu/recording.cpp src/gpu/preload/recorder.cpp)
-target_include_directories(recorder PRIVATE include)
-target_link_libraries(recorder PRIVATE nlohmann_json::nlohmann_json)
-target_link_options(recorder PRIVATE -Wl,--exclude-libs,ALL)
-# The `dlsym` of each must end in a tail call, whatever the build type.
-target_compile_options(recorder PRIVATE -fvisibility=hidden -O2)
-# A path too long for its buffer cannot be opened, which is handled.
-target_compile_options(capture PRIVATE -fvisibility=hidden -O2 $<$<CXX_COMPILER_ID:GNU>:-Wno-format-truncation>)
+add_preloaded(watch CUSHRINK_WATCH_LIBRARY src/capture/session.cpp ${watch_sources})
+add_preloaded(compiler_calls CUSHRINK_COMPILER_CALLS_LIBRARY src/capture/session.cpp src/capture/preload/compiler_calls.cpp)
+add_preloaded(recorder CUSHRINK_RECORDER src/investigation/wrong_code/gpu/recording.cpp ${recorder_sources})
+foreach(library watch compiler_calls recorder)
+  # The `dlsym` must end in a tail call, whatever the build type.
+  target_compile_options(${library} PRIVATE -fvisibility=hidden -O2)
+  target_link_options(${library} PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+endforeach()
+# Every program under watch loads this one, and pays for each mapping and each library that it names.
+target_compile_options(watch PRIVATE -fno-asynchronous-unwind-tables -fno-threadsafe-statics)
+target_link_options(watch PRIVATE -nostartfiles LINKER:-z,noseparate-code LINKER:-z,norelro LINKER:-z,lazy LINKER:--as-needed)
 
 # The C programs that call the compiler libraries are built in, and their text is too.
 file(GLOB driver_sources CONFIGURE_DEPENDS src/compiler/*/driver.c)
@@ -88,7 +92,10 @@ target_link_libraries(cushrink PRIVATE cushrink_library CLI11::CLI11)
 
 foreach(source ${library_sources} ${clang_sources} ${cli_sources})
   cmake_path(GET source PARENT_PATH folder)
-  cmake_path(RELATIVE_PATH folder)
+    cmake_path(RELATIVE_PATH folder)
+  # The small folders below these would each cost more in headers than in code.
+  string(REGEX REPLACE "^(src/(input|investigation/wrong_code))/.*" "\\1" folder ${folder})
+  string(REGEX REPLACE "^src/compiler/(command|run|sources|toolkit)$" "src/compiler" folder ${folder})
   string(MAKE_C_IDENTIFIER ${folder} group)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()

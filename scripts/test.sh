@@ -10,5 +10,8 @@ CUSHRINK_TARGET=all scripts/build.sh -DCUSHRINK_WERROR="${CI:-OFF}"
 if ! debian_install python3 python3-pip python3-setuptools python3-wheel clang-22 make patch dpkg-dev file slurmctld slurmd slurm-client munge; then
   echo "Without root, Slurm cannot be installed; its test will be skipped." >&2
 fi
+conda_install sccache sccache=0.11 || echo "The test of sccache will be skipped." >&2
 build/cushrink toolkits install all >/dev/null || echo "The tests that need a missing toolkit will be skipped." >&2
 PATH=$PATH:$data_folder/build-tools/bin ctest --test-dir build --output-on-failure --parallel 2 "$@"
+further=$(grep -c 'skipped.*CUSHRINK_ALL_TESTS' build/Testing/Temporary/LastTest.log || true)
+[ "$further" = 0 ] || echo "$further further examples were skipped; CUSHRINK_ALL_TESTS=1 runs them."

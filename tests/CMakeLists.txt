@@ -10,19 +10,6 @@ target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <nlohmann/json.hpp> <llvm/Support/FormatVariadic.h>)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 
-# The code that runs in threads, and its tests, under ThreadSanitizer. The rest comes from the library as it is.
-file(GLOB threaded_sources CONFIGURE_DEPENDS ../src/search/*.cpp)
-file(GLOB process_sources CONFIGURE_DEPENDS ../src/process/*.cpp)
-list(FILTER process_sources EXCLUDE REGEX "crash_stack")
-set_source_files_properties(${threaded_sources} PROPERTIES UNITY_GROUP search)
-set_source_files_properties(${process_sources} PROPERTIES UNITY_GROUP process)
-add_executable(thread_tests EXCLUDE_FROM_ALL unit/main.cpp unit/search_test.cpp ${threaded_sources} ${process_sources})
-set_target_properties(thread_tests PROPERTIES UNITY_BUILD_MODE GROUP)
-target_link_libraries(thread_tests PRIVATE cushrink_library GTest::gmock)
-target_compile_definitions(thread_tests PRIVATE CUSHRINK_CHECKPOINT_LIBRARY="$<TARGET_FILE:checkpoint>")
-target_compile_options(thread_tests PRIVATE -O0 -fsanitize=thread -U__SANITIZE_THREAD__)
-target_link_options(thread_tests PRIVATE -fsanitize=thread)
-
 # These run the program, mostly on real toolkits. Status 77 means that something was skipped.
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(file ${system_tests})

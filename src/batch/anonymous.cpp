@@ -1,8 +1,10 @@
 #include "cushrink/batch/anonymous.h"
 
+#include "cushrink/batch/folder.h"
 #include "cushrink/batch/reducing.h"
 #include "cushrink/report/anonymity.h"
-#include "cushrink/system/error.h"
+#include "cushrink/report/output_folder.h"
+#include "cushrink/system/log.h"
 
 namespace cushrink {
 namespace {
@@ -21,30 +23,42 @@ Failure withoutMessage(const Failure &failure) {
 
 } // namespace
 
-void removePlainOutput(const fs::path &output, const fs::path &input) {
-  const bool wasAnonymous =
-      isFile(output / "summary.json") && readJson(output / "summary.json").value("anonymous", false);
-  std::vector<fs::path> plain = {output / "records", output / "slurm"};
-  for (const fs::path &entry : entriesOf(output / "bugs"))
-    if (llvm::all_of(entry.stem().string(), llvm::isHexDigit) &&
-        !reportOf(output, entry.stem()).contains("kept_from_original"))
-      plain.push_back(entry);
-  for (const fs::path &entry : entriesOf(output / "parts"))
-    if (!isUnfinishedWrite(entry) && !readJson(entry).value("input", "").starts_with(anonymousInput))
-      plain.push_back(entry);
-  for (const fs::path &entry : entriesOf(output))
-    if (const std::string name = entry.filename();
-        name.starts_with(".scan-") ||
-        (!wasAnonymous && isOneOf(name, {"summary.json", "summary.md", "junit.xml", "index.html"})))
-      plain.push_back(entry);
-  if (isWithin(resolved(fs::absolute(input)), resolved(output)))
-    throw Error("{} lies in the output folder, which --anonymize is to keep free of your files; choose "
-                "another with -o",
-                input);
-  llvm::for_each(plain, [](const fs::path &entry) { fs::remove_all(entry); });
+void removePlainOutput(const OwnedFolder &output) {
+  const fs::path &folder = output.path();
+  const Words summaries = {"summary.json", "summary.md", "junit.xml", "index.html"};
+  if (isFile(folder / "summary.json") && !readJson(folder / "summary.json").value("anonymous", false))
+    for (const std::string &name : summaries)
+      output.remove(name);
+  removeRecords(output, "records");
+  output.remove("slurm");
+  for (const fs::path &entry : entriesOf(folder / "bugs")) {
+    if (!isBugName(entry) || reportOf(folder, entry.stem()).contains("kept_from_original"))
+      continue;
+    if (isFolder(entry))
+      filesOfReduction(entry).remove("");
+    else
+      output.remove("bugs" / entry.filename());
+  }
+  for (const fs::path &part : output.filesIn("parts"))
+    if (isUnfinishedWrite(part) || !readJson(folder / part).value("input", "").starts_with(anonymousInput))
+      output.remove(part);
+  std::size_t others = 0;
+  for (const fs::path &entry : entriesOf(folder)) {
+    const std::string name = entry.filename();
+    if (name.starts_with(".scan-"))
+      output.remove(name);
+    else if (!llvm::is_contained(summaries, name) &&
+             !isOneOf(name, {"bugs", "parts", OwnedFolder::ledgerName}) && !name.starts_with(".lock"))
+      ++others;
+  }
+  if (others > 0)
+    log::warn("the output folder also holds {} that cushrink has no record of writing and has not looked "
+              "into; share "
+              "only the summaries and the bugs",
+              counted(others, "item"));
 }
 
-Gate gateFor(const std::vector<Record> &records) {
+WordFilter filterFor(const std::vector<Record> &records) {
   std::set<std::string> words;
   std::set<std::string> read;
   for (const Record &record : records) {
@@ -53,7 +67,7 @@ Gate gateFor(const std::vector<Record> &records) {
       if (!isWithin(name, "/usr/include") && read.insert(name + digest).second)
         addWords(name + " " + tryReadFile(record.path.parent_path() / "files" / digest).value_or(""), words);
   }
-  return Gate({words.begin(), words.end()});
+  return WordFilter({words.begin(), words.end()});
 }
 
 Part anonymised(Part part) {

@@ -33,7 +33,7 @@ std::vector<Group> groupRecords(std::vector<Record> records) {
   for (const Record &record : records) {
     const std::string id =
         digestOf(keyOfBug(record.failure, record.toolkitVersion, record.contentDigest())).substr(0, idDigits);
-    const Product product = Product::of(record.command);
+    const Product product = Product::of(record);
     groups.try_emplace(id, Group{id, record.failure, {}})
         .first->second.occurrences.push_back(
             {product.source, record.toolkitVersion, record.path, product.output});

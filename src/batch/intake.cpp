@@ -1,9 +1,9 @@
 #include "cushrink/batch/intake.h"
 
-#include "cushrink/capture/command_line.h"
-#include "cushrink/capture/triage.h"
-#include "cushrink/compiler/advice.h"
-#include "cushrink/compiler/evidence.h"
+#include "cushrink/compiler/command/command_line.h"
+#include "cushrink/compiler/run/evidence.h"
+#include "cushrink/compiler/sources/advice.h"
+#include "cushrink/logs/triage.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/log.h"
@@ -17,10 +17,6 @@ struct Job {
   /// In place of those.
   const Record *record = nullptr;
 };
-
-fs::path journalOf(const fs::path &output, Shard shard) {
-  return output / formatted(".scan-{}-of-{}", shard.index, shard.count);
-}
 
 /// Without a launcher that is not known by name; empty if the words call no compiler.
 Words fromCompilerOn(const Words &words) {
@@ -77,6 +73,7 @@ std::string scan(const Job &job, const IntakeSettings &settings) {
   if (job.record == nullptr)
     requireUsableInputs(task.command);
   task.toolkit = bindToolkit(task.command, settings.toolkit);
+  task.command = withoutNative(task.command, "", task.runner);
   const Command asGiven = withCompilersVariables(task.command);
   const ScratchFolder restored;
   if (job.record != nullptr)
@@ -90,7 +87,7 @@ std::string scan(const Job &job, const IntakeSettings &settings) {
     throw Error("{}", seen.cause);
   if (!seen.failure)
     return seen.result == Result::Compiles ? compiles.str() : "";
-  return writeRecord(settings.folder / "records", asGiven, task.toolkit.version, seen,
+  return writeRecord(settings.folder, "records", asGiven, task.toolkit.version, seen,
                      job.record != nullptr ? filesOf(*job.record) : takeSnapshot(task))
       .filename();
 }
@@ -107,13 +104,13 @@ std::vector<fs::path> scanAll(const std::vector<Job> &jobs, const IntakeSettings
       return;
     const Job &job = jobs[at];
     // A note for each finished compile lets a killed batch carry on.
-    const fs::path note = journalOf(settings.folder, shard) /
-                          digestOf(settings.toolkit + job.folder.string() + joinShell(job.words) +
-                                   (job.record != nullptr ? readFile(job.record->path) : ""));
+    const fs::path note =
+        scanNotesOf(shard) / digestOf(settings.toolkit + job.folder.string() + joinShell(job.words) +
+                                      (job.record != nullptr ? readFile(job.record->path) : ""));
     try {
-      const auto known = tryReadFile(note);
+      const auto known = tryReadFile(settings.folder.path() / note);
       notes[at] = known ? *known : scan(job, settings);
-      writeAtomically(note, notes[at]);
+      settings.folder.write(note, notes[at]);
     } catch (const Error &error) {
       errors[at] = formatted("{}: {}",
                              job.record != nullptr
@@ -130,7 +127,7 @@ std::vector<fs::path> scanAll(const std::vector<Job> &jobs, const IntakeSettings
     else if (note == compiles)
       intake.passed.push_back(Product::of(commandOfJob(job)));
     else if (!note.empty())
-      paths.insert(settings.folder / "records" / note);
+      paths.insert(settings.folder.path() / "records" / note);
   }
   intake.sharded = true;
   return {paths.begin(), paths.end()};
@@ -163,7 +160,7 @@ void weighSuccesses(const std::vector<Success> &successes, Intake &intake) {
     bySource.emplace(Product::of(success.command).source, &success);
   std::set<const Success *> outdated;
   llvm::erase_if(intake.records, [&](const Record &record) {
-    const Product product = Product::of(record.command);
+    const Product product = Product::of(record);
     bool passedSince = false;
     for (const Success *success :
          llvm::make_second_range(llvm::make_range(bySource.equal_range(product.source)))) {
@@ -221,9 +218,6 @@ Intake takeIn(const fs::path &input, const IntakeSettings &settings) {
   return intake;
 }
 
-void forgetScan(const fs::path &output, Shard shard) {
-  std::error_code ignored;
-  fs::remove_all(journalOf(output, shard), ignored);
-}
+fs::path scanNotesOf(Shard shard) { return formatted(".scan-{}-of-{}", shard.index, shard.count); }
 
 } // namespace cushrink

@@ -1,5 +1,7 @@
 #include "cushrink/batch/parts.h"
 
+#include "cushrink/batch/folder.h"
+#include "cushrink/report/output_folder.h"
 #include "cushrink/system/error.h"
 
 #include <unistd.h>
@@ -9,19 +11,17 @@ namespace {
 
 constexpr int partSchema = 1;
 
-void copyBug(const fs::path &from, const fs::path &output, const std::string &id) {
-  if (resolved(from) == resolved(output) || isReduced(output, id))
+void copyBug(const fs::path &from, const OwnedFolder &output, const std::string &id) {
+  if (resolved(from) == resolved(output.path()) || isReduced(output.path(), id))
     return;
   noteError(output, id, errorOf(from, id));
-  std::vector<fs::path> files = entriesOf(folderOf(from, id));
+  std::vector<fs::path> files = filesBelow(folderOf(from, id), "");
+  std::erase(files, OwnedFolder::ledgerName);
   // The report last: it is what marks a bug as done.
-  std::ranges::stable_partition(files, [](const fs::path &file) { return file.filename() != "report.json"; });
+  std::ranges::stable_partition(files, [](const fs::path &file) { return file != "report.json"; });
+  const OwnedFolder bug = filesOfReduction(folderOf(output.path(), id));
   for (const fs::path &file : files)
-    writeAtomically(folderOf(output, id) / file.filename(), readFile(file), file.extension() == ".sh");
-}
-
-fs::path partFileOf(const fs::path &output, Shard shard) {
-  return output / "parts" / formatted("{}-of-{}.json", shard.index, shard.count);
+    bug.write(file, readFile(folderOf(from, id) / file), file.extension() == ".sh");
 }
 
 /// Throws unless the parts are one whole night's.
@@ -56,25 +56,25 @@ void requireOneNight(const std::map<fs::path, Json> &parts, const Words &mergedR
 
 } // namespace
 
-void writePart(const fs::path &output, Shard shard, const Part &part) {
-  writeAtomically(partFileOf(output, shard),
-                  toText({{"schema", partSchema},
-                          {"shard", shard.index},
-                          {"shards", shard.count},
-                          {"run", digestOf(formatted("{} {:F6}", shard.index, secondsSince1970()))},
-                          {"input", part.input},
-                          {"groups", part.groups},
-                          {"problems", part.problems},
-                          {"passed", part.passed}}));
+fs::path partFileOf(Shard shard) { return formatted("parts/{}-of-{}.json", shard.index, shard.count); }
+
+void writePart(const OwnedFolder &output, Shard shard, const Part &part) {
+  output.write(partFileOf(shard),
+               toText({{"schema", partSchema},
+                       {"shard", shard.index},
+                       {"shards", shard.count},
+                       {"run", digestOf(formatted("{} {:F6}", shard.index, secondsSince1970()))},
+                       {"input", part.input},
+                       {"groups", part.groups},
+                       {"problems", part.problems},
+                       {"passed", part.passed}}));
 }
 
-void removePart(const fs::path &output, Shard shard) { fs::remove(partFileOf(output, shard)); }
-
-Part mergeParts(const std::vector<fs::path> &folders, const fs::path &output, const Words &mergedRuns) {
+Part mergeParts(const std::vector<fs::path> &folders, const OwnedFolder &output, const Words &mergedRuns) {
   std::map<fs::path, Json> parts;
   for (const fs::path &folder : folders)
     for (const fs::path &file : entriesOf(folder / "parts"))
-      if (!isUnfinishedWrite(file))
+      if (isPartName(file))
         parts[file] = readStored(file, partSchema);
   requireOneNight(parts, mergedRuns);
   Part whole;
@@ -91,8 +91,9 @@ Part mergeParts(const std::vector<fs::path> &folders, const fs::path &output, co
         llvm::append_range(known->second.occurrences, group.occurrences);
     }
     part["merged"] = true;
-    if (access(file.parent_path().c_str(), W_OK) == 0)
-      writeAtomically(file, toText(part));
+    if (const OwnedFolder shards = filesOfBatch(file.parent_path().parent_path());
+        access(file.parent_path().c_str(), W_OK) == 0 && shards.owns("parts" / file.filename()))
+      shards.write("parts" / file.filename(), toText(part));
   }
   llvm::append_range(whole.groups, llvm::make_second_range(groups));
   llvm::append_range(whole.problems, problems);

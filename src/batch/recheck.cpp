@@ -2,9 +2,9 @@
 
 #include "cushrink/compiler/compiler.h"
 #include "cushrink/explain/flakiness.h"
+#include "cushrink/process/gpu.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/regex.h"
-#include "cushrink/target/differential.h"
 
 namespace cushrink {
 namespace {
@@ -99,12 +99,13 @@ Recheck recheck(const fs::path &folder, Conditions conditions, bool timeoutGiven
     conditions.limits.seconds = std::stod(limit[1].str());
   if (failure.kind == Kind::Diagnostic)
     conditions.match = Pattern(patternFor(failure, repro.value("output", "")));
-  const Trial trial = repeating({repro.value("failed_runs", 1), repro.value("runs", 1)}, conditions,
-                                [&](const Command &call, const Conditions &under, const Runner &own) {
-                                  return failure.kind == Kind::WrongCode
-                                             ? runComparison(fs::absolute(folder), call, failure, under, own)
-                                             : compile(call, under, own).observation;
-                                });
+  const TryCommand trial =
+      repeating({repro.value("failed_runs", 1), repro.value("runs", 1)}, conditions,
+                [&](const Command &call, const Conditions &under, const Runner &own) {
+                  return failure.kind == Kind::WrongCode
+                             ? runComparison(fs::absolute(folder), call, failure, under, own)
+                             : compile(call, under, own).observation;
+                });
   for (const Toolkit &toolkit : findToolkits(compiler, toolkits))
     result.cells.push_back({toolkit});
   const Bug bug(failure);

@@ -1,6 +1,5 @@
 #include "cushrink/batch/reducing.h"
 
-#include "cushrink/system/error.h"
 #include "cushrink/system/log.h"
 #include "cushrink/system/machine.h"
 #include "cushrink/system/parallel.h"
@@ -9,9 +8,7 @@
 namespace cushrink {
 namespace {
 
-fs::path errorFileOf(const fs::path &output, const std::string &id) {
-  return output / "bugs" / (id + ".error");
-}
+fs::path errorFileOf(const std::string &id) { return "bugs/" + id + ".error"; }
 
 /// Returns what went wrong; nothing on success.
 std::string reduceOne(const Group &group, const BatchSettings &settings, std::optional<double> budget) {
@@ -19,6 +16,12 @@ std::string reduceOne(const Group &group, const BatchSettings &settings, std::op
   constexpr std::size_t mostRecordsTried = 2;
   std::string error;
   for (const Occurrence &occurrence : llvm::ArrayRef(group.occurrences).take_front(mostRecordsTried)) {
+    // The reduction of a batch that was killed may not have died yet, and another shard may have this bug
+    // too.
+    const fs::path folder = folderOf(settings.output.path(), group.id);
+    settings.runner.waitUntil([&] { return !isFolder(folder) || tryLock(folder); });
+    if (isReduced(settings.output.path(), group.id))
+      return "";
     Words words = reduceWords(group, occurrence, settings, budget);
     llvm::append_range(words, Words{"-j", std::to_string(settings.runner.jobs())});
     // The child keeps its own compiles within their limits.
@@ -45,7 +48,7 @@ Json reportOf(const fs::path &output, const std::string &id) {
 }
 
 std::string errorOf(const fs::path &output, const std::string &id) {
-  return tryReadFile(errorFileOf(output, id)).value_or("");
+  return tryReadFile(output / errorFileOf(id)).value_or("");
 }
 
 bool isReduced(const fs::path &output, const std::string &id) {
@@ -53,11 +56,11 @@ bool isReduced(const fs::path &output, const std::string &id) {
   return !report.is_null() && report["repro"].value("complete", true) && report.value("finished", true);
 }
 
-void noteError(const fs::path &output, const std::string &id, const std::string &error) {
+void noteError(const OwnedFolder &output, const std::string &id, const std::string &error) {
   if (error.empty())
-    fs::remove(errorFileOf(output, id));
+    output.remove(errorFileOf(id));
   else
-    writeAtomically(errorFileOf(output, id), error);
+    output.write(errorFileOf(id), error);
 }
 
 void noteError(const BatchSettings &settings, const std::string &id, const std::string &error) {
@@ -78,7 +81,7 @@ Words reduceWords(const Group &group, const Occurrence &occurrence, const BatchS
                  "-q",
                  "--resume",
                  "-o",
-                 folderOf(settings.output, group.id)};
+                 folderOf(settings.output.path(), group.id)};
   llvm::append_range(words, settings.reduceOptions);
   if (budget)
     llvm::append_range(words, Words{"--time-budget", formatted("{:F1}", std::max(*budget, 1.0))});
@@ -86,7 +89,7 @@ Words reduceWords(const Group &group, const Occurrence &occurrence, const BatchS
 }
 
 std::size_t reduceGroups(const std::vector<Group> &groups, const BatchSettings &settings) {
-  const std::vector<Group> pending = unreduced(groups, settings.output);
+  const std::vector<Group> pending = unreduced(groups, settings.output.path());
   if (pending.empty())
     return 0;
   // What one cushrink may need beside its compiles.

@@ -6,8 +6,6 @@
 #include "cushrink/system/log.h"
 #include "cushrink/system/stopwatch.h"
 
-#include <thread>
-
 namespace cushrink {
 namespace {
 
@@ -37,11 +35,11 @@ struct SlurmJob {
 
 /// Each task is a `cushrink reduce --resume`, which may be killed and started again at any point. It opens
 /// its own log, since sbatch gives `%` and `\` in a file's name a meaning.
-std::string scriptFor(const std::vector<Group> &groups, const BatchSettings &settings,
+std::string scriptFor(const std::vector<Group> &groups, const BatchSettings &settings, const fs::path &logs,
                       std::optional<double> budget) {
   std::string script = formatted("#!/bin/sh\nexec >{}/\"${{SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID.log\" "
                                  "2>&1\ncase $SLURM_ARRAY_TASK_ID in\n",
-                                 quoteShell(settings.workFolder.string()));
+                                 quoteShell(logs.string()));
   for (const auto [task, group] : llvm::enumerate(groups))
     script += formatted("{}) set -- {} ;;\n", task,
                         joinShell(reduceWords(group, group.occurrences.front(), settings, budget)));
@@ -50,13 +48,13 @@ std::string scriptFor(const std::vector<Group> &groups, const BatchSettings &set
 
 /// Each task counts against MaxSubmitJobs and MaxArraySize, so `tasks` is halved until the array is taken.
 SlurmJob submit(std::vector<Group> &tasks, const BatchSettings &settings, const Words &options,
-                std::optional<double> budget) {
+                const OwnedFolder &work, const fs::path &name, std::optional<double> budget) {
   for (;; tasks.resize(tasks.size() / 2)) {
-    writeAtomically(settings.workFolder / "task.sh", scriptFor(tasks, settings, budget), /*executable=*/true);
+    work.write(name / "task.sh", scriptFor(tasks, settings, work.path() / name, budget), /*executable=*/true);
     Words words = {"sbatch", "--parsable", "--job-name=cushrink", "--requeue", "--output=/dev/null"};
     llvm::append_range(words, options);
     llvm::append_range(words,
-                       Words{formatted("--array=0-{}", tasks.size() - 1), settings.workFolder / "task.sh"});
+                       Words{formatted("--array=0-{}", tasks.size() - 1), work.path() / name / "task.sh"});
     const Outcome submitted = callSlurm(words, settings.runner);
     if (submitted.succeeded() && !submitted.output.empty()) {
       const auto [id, cluster] = linesOf(submitted.output).back().split(';');
@@ -86,10 +84,9 @@ void waitFor(const SlurmJob &job, const Runner &runner) {
         throw Error("squeue does not answer about job {}: {}", job.id, StringRef(queue.output).trim());
       log::progress(formatted("  {} left in job {}", counted(left, "task"), job.id));
       // A long job is asked about less often, which spares the controller.
-      for (const double until =
-               stopwatch.seconds() + std::clamp(stopwatch.seconds() / longestPause, 1.0, longestPause);
-           stopwatch.seconds() < until; runner.stop().throwIfMade())
-        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      const double until =
+          stopwatch.seconds() + std::clamp(stopwatch.seconds() / longestPause, 1.0, longestPause);
+      runner.waitUntil([&] { return stopwatch.seconds() >= until; });
     }
   } catch (const Stopped &) {
     runner.stop().acknowledge();
@@ -101,32 +98,35 @@ void waitFor(const SlurmJob &job, const Runner &runner) {
 } // namespace
 
 std::size_t reduceOnSlurm(const std::vector<Group> &groups, const BatchSettings &settings,
-                          const Words &sbatchOptions) {
+                          const Words &sbatchOptions, const OwnedFolder &work, const fs::path &name) {
   const Stopwatch stopwatch;
-  std::vector<Group> pending = unreduced(groups, settings.output);
+  std::vector<Group> pending = unreduced(groups, settings.output.path());
   const std::size_t count = pending.size();
   std::map<std::string, int> submissions;
   while (!pending.empty()) {
     const auto budget =
         settings.budget ? std::optional(*settings.budget - stopwatch.seconds()) : std::nullopt;
     std::vector<Group> tasks = llvm::ArrayRef(pending).take_front(mostTasks);
-    const SlurmJob job = submit(tasks, settings, sbatchOptions, budget);
+    const SlurmJob job = submit(tasks, settings, sbatchOptions, work, name, budget);
+    const auto logOf = [&](std::size_t task) { return name / formatted("{}_{}.log", job.id, task); };
+    for (std::size_t task = 0; task < tasks.size(); ++task)
+      work.reserve(logOf(task));
     log::info("Submitted {} as Slurm job {}", counted(tasks.size(), "reduction"), job.id);
     waitFor(job, settings.runner);
 
     const bool outOfTime = settings.budget && stopwatch.seconds() >= *settings.budget;
     for (const auto [task, group] : llvm::enumerate(tasks)) {
-      const fs::path logFile = settings.workFolder / formatted("{}_{}.log", job.id, task);
+      const fs::path logFile = work.path() / logOf(task);
       ++submissions[group.id];
       noteError(settings, group.id,
-                reportOf(settings.output, group.id).is_null()
+                reportOf(settings.output.path(), group.id).is_null()
                     ? formatted("the Slurm task left no repro: {}",
                                 StringRef(tryReadFile(logFile).value_or("it never ran"))
                                     .trim()
                                     .take_back(mostQuotedOutput))
                     : "");
     }
-    pending = unreduced(pending, settings.output);
+    pending = unreduced(pending, settings.output.path());
     llvm::erase_if(pending,
                    [&](const Group &group) { return outOfTime || submissions[group.id] == mostSubmissions; });
   }

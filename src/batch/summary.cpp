@@ -24,6 +24,12 @@ bool isSameBug(const Json &a, const Json &b) {
          reprosAgree(a["repro"].at("source"), b["repro"].at("source"));
 }
 
+/// Failures with a weak signature are told apart by their repros, once those are reduced to the end.
+bool isUntold(const Json &bug) {
+  return bug["failure"].value("weak_signature", false) &&
+         !(bug["repro"].is_object() && bug["repro"].value("complete", true));
+}
+
 /// Whether each compile that had the bug is known to have succeeded since.
 bool hasPassed(const Json &bug, const std::vector<Product> &passed) {
   return llvm::all_of(bug.at("files"), [&](const Json &each) {
@@ -35,6 +41,7 @@ bool hasPassed(const Json &bug, const std::vector<Product> &passed) {
 Json bugOf(const Group &group, const fs::path &output) {
   Json bug = {{"id", group.id},
               {"status", "new"},
+              {"told_apart", true},
               {"title", group.failure.phrase()},
               {"failure", group.failure},
               {"toolkit", group.occurrences.front().toolkitVersion},
@@ -69,16 +76,35 @@ Json summarise(const Part &part, const fs::path &output, const Json &baseline, s
   Json bugs = Json::array();
   for (const Group &group : part.groups) {
     Json bug = bugOf(group, output);
-    const auto same = llvm::find_if(bugs, [&](const Json &other) { return isSameBug(bug, other); });
+    auto same = llvm::find_if(bugs, [&](const Json &other) { return isSameBug(bug, other); });
+    const auto sharesSignature = [&](const Json &other) {
+      return other["failure"]["signature"] == bug["failure"]["signature"];
+    };
+    if (same == bugs.end() && isUntold(bug))
+      same =
+          llvm::find_if(bugs, [&](const Json &other) { return isUntold(other) && sharesSignature(other); });
     if (same == bugs.end()) {
       bugs.push_back(std::move(bug));
       continue;
     }
+    if (isUntold(*same))
+      (*same)["told_apart"] = false;
     for (const char *field : {"groups", "files"})
       (*same)[field].insert((*same)[field].end(), bug[field].begin(), bug[field].end());
   }
   std::ranges::stable_sort(bugs.get_ref<Json::array_t &>(), std::greater(),
                            [](const Json &bug) { return bug["files"].size(); });
+  std::size_t untold = 0;
+  for (Json &bug : bugs) {
+    if (isUntold(bug) && llvm::count_if(bugs, [&](const Json &other) {
+                           return other["failure"]["signature"] == bug["failure"]["signature"];
+                         }) > 1)
+      bug["told_apart"] = false;
+    if (bug["told_apart"] == true)
+      continue;
+    untold += bug["files"].size();
+    bug["title"] = bug["title"].get<std::string>() + ", not yet told apart from others with that message";
+  }
   Json fixed = Json::array();
   Json notSeen = Json::array();
   for (const char *list : {"bugs", "not_seen"}) {
@@ -109,6 +135,7 @@ Json summarise(const Part &part, const fs::path &output, const Json &baseline, s
             {"known", known},
             {"fixed", fixed.size()},
             {"not_seen", notSeen.size()},
+            {"not_told_apart", untold},
             {"reduced", reduced}}},
           {"bugs", bugs},
           {"fixed", fixed},
@@ -126,22 +153,16 @@ Json readSummary(const fs::path &place) {
   return summary;
 }
 
-void requireOwnSummaries(const fs::path &output) {
-  // Each of ours names cushrink this early.
-  constexpr std::size_t headingBytes = 400;
+void requireOwnSummaries(const OwnedFolder &output) {
   for (const char *name : {"summary.json", "summary.md", "junit.xml", "index.html"})
-    if (const auto text = tryReadFile(output / name);
-        text && !StringRef(*text).take_front(headingBytes).contains("cushrink"))
-      throw Error("{} was not written by cushrink and would be overwritten; move it, or choose another "
-                  "folder with -o",
-                  output / name);
+    output.requireReplaceable(name);
 }
 
-void writeSummaries(const Json &summary, const fs::path &output, bool knownFail) {
-  writeAtomically(output / "summary.md", summaryAsMarkdown(summary));
-  writeAtomically(output / "junit.xml", summaryAsJunit(summary, knownFail));
-  writeAtomically(output / "index.html", summaryAsHtml(summary));
-  writeAtomically(output / "summary.json", toText(summary));
+void writeSummaries(const Json &summary, const OwnedFolder &output, bool knownFail) {
+  output.write("summary.md", summaryAsMarkdown(summary));
+  output.write("junit.xml", summaryAsJunit(summary, knownFail));
+  output.write("index.html", summaryAsHtml(summary));
+  output.write("summary.json", toText(summary));
 }
 
 } // namespace cushrink

@@ -10,10 +10,16 @@ std::string textOf(const Json &object, const char *field) {
 
 std::string headline(const Json &summary) {
   const Json &counts = summary["counts"];
-  return formatted("{} in {}: {} new, {} known, {} fixed{}", counted(counts["bugs"], "compiler bug"),
-                   counted(counts["failures"], "failed compile"), counts["new"].get<int>(),
-                   counts["known"].get<int>(), counts["fixed"].get<int>(),
-                   counts["not_seen"] == 0 ? "" : formatted(", {} not seen", counts["not_seen"].get<int>()));
+  const int untold = counts.value("not_told_apart", 0);
+  return formatted(
+      "{} in {}: {} new, {} known, {} fixed{}{}", counted(counts["bugs"], "compiler bug"),
+      counted(counts["failures"], "failed compile"), counts["new"].get<int>(), counts["known"].get<int>(),
+      counts["fixed"].get<int>(),
+      counts["not_seen"] == 0 ? "" : formatted(", {} not seen", counts["not_seen"].get<int>()),
+      untold == 0 ? ""
+                  : formatted("; {} of the failures are not yet told apart, so the number of bugs may change "
+                              "once a further run has reduced them",
+                              untold));
 }
 
 Words filesOf(const Json &bug, std::size_t most) {

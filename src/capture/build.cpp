@@ -2,6 +2,7 @@
 
 #include "cushrink/capture/library_calls.h"
 #include "cushrink/capture/session.h"
+#include "cushrink/process/foreground.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/log.h"
 
@@ -12,22 +13,39 @@ namespace {
 
 Outcome runWatched(const Words &words, const Session &session, const Recording &recording, bool echoes,
                    const Runner &runner) {
+  if (!findProgram(words.front()))
+    throw Error("cannot run {}: there is no such program, or it is not executable", words.front());
   CallWatch calls(session, recording);
-  Invocation invocation{words, {}, session.environment(), Limits::none()};
+  Outcome outcome;
   std::string line;
-  invocation.watch = [&](StringRef output) {
-    if (output.empty())
-      calls.enforceLimits();
-    for (line += echoes ? output : ""; StringRef(line).contains('\n'); line.erase(0, line.find('\n') + 1))
-      log::info("  | {}", StringRef(line).split('\n').first);
+  const bool onTerminal = echoes && log::shows(log::Level::Normal) && isatty(STDERR_FILENO) != 0;
+  const auto passOn = [&](StringRef output) {
+    appendOutput(outcome.output, output);
+    if (onTerminal)
+      std::fwrite(output.data(), 1, output.size(), stderr);
+    if (!echoes || onTerminal)
+      return;
+    const std::size_t end = (line += output).rfind('\n') + 1;
+    for (const StringRef whole : linesOf(StringRef(line).take_front(end)))
+      log::info("  | {}", whole);
+    line.erase(0, end);
   };
-  Outcome outcome = runner.runAside(invocation);
-  calls.examineUnfinished();
+  const int status =
+      inForeground([&] { return session.start(words); },
+                   {[&](pid_t, double) { calls.enforceLimits(); }, passOn, onTerminal, &runner.stop()});
+  runner.stop().throwIfMade();
+  if (status < 0)
+    throw Error("cannot start a process: {}", std::generic_category().message(errno));
+  if (!line.empty())
+    passOn("\n");
+  calls.examineUnfinished(runner);
+  outcome.ending = WIFSIGNALED(status) ? Ending::Signalled : Ending::Exited;
+  outcome.status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
   return outcome;
 }
 
 /// Any build tool makes again a file that is older than its sources.
-void runWithObjectsStale(const std::vector<fs::path> &objects, llvm::function_ref<void()> build) {
+void runWithObjectsStale(const Words &objects, llvm::function_ref<void()> build) {
   const auto ancient = fs::file_time_type::clock::from_sys(std::chrono::sys_seconds(std::chrono::seconds(1)));
   std::map<fs::path, fs::file_time_type> times;
   const llvm::scope_exit putBack([&] {
@@ -36,7 +54,7 @@ void runWithObjectsStale(const std::vector<fs::path> &objects, llvm::function_re
       if (fs::last_write_time(object, ignored) == ancient)
         fs::last_write_time(object, time, ignored);
   });
-  for (const fs::path &object : objects) {
+  for (const fs::path object : objects) {
     if (object.extension() == ".a" || !isFile(object))
       continue;
     times[object] = fs::last_write_time(object);
@@ -50,11 +68,10 @@ void runWithObjectsStale(const std::vector<fs::path> &objects, llvm::function_re
 
 WatchedRun watchCommand(const Words &words, const Conditions &conditions, bool echoes, const Runner &runner) {
   WatchedRun watched;
-  const Recording recording{watched.folder.path(), conditions, /*enforcesLimits=*/true};
+  const Recording recording{watched.folder->path(), conditions, /*enforcesLimits=*/true};
   const Session session(recording);
   watched.outcome = runWatched(words, session, recording, echoes, runner);
-  watched.sawCompile = session.sawCompile();
-  if (const std::vector<fs::path> objects = session.untracedObjects();
+  if (const Words objects = session.notes(Note::UntracedObject);
       !objects.empty() && findRecords(recording.records).empty()) {
     log::info("A device link failed on objects from an earlier build; marking {} as out of date and running "
               "the command again",
@@ -70,19 +87,11 @@ WatchedRun watchCommand(const Words &words, const Conditions &conditions, bool e
   for (const fs::path &file : findRecords(recording.records))
     watched.records.push_back(readRecord(file));
   llvm::stable_sort(watched.records, [](const Record &a, const Record &b) { return a.time < b.time; });
-  writeFile(watched.folder / "output.log", watched.outcome.output);
-  watched.triage = triageLog(watched.folder / "output.log");
+  watched.sawCompile = !session.notes(Note::Compile).empty();
+  watched.sawError = !session.notes(Note::OrdinaryError).empty();
+  watched.unexamined = session.notes(Note::Unexamined);
+  watched.largeModules = session.largeModules();
   return watched;
-}
-
-void requireVisibleLibraries(const Words &words, const WatchedRun &watched) {
-  const auto program =
-      watched.outcome.succeeded() || watched.sawCompile ? std::nullopt : findProgram(words.front());
-  if (const std::string library = program ? staticLibraryIn(*program) : ""; !library.empty())
-    throw Error("{0} has {1} linked into it statically, so its calls cannot be seen. Link it with the shared "
-                "{1} and run this "
-                "again, or save the source that it compiles and give that to `cushrink reduce`",
-                words.front(), library);
 }
 
 std::optional<Command> callBehindScript(const Command &command, const Runner &runner) {

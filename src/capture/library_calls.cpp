@@ -1,8 +1,9 @@
 #include "cushrink/capture/library_calls.h"
 
-#include "cushrink/capture/record.h"
-#include "cushrink/compiler/evidence.h"
 #include "cushrink/compiler/library/library.h"
+#include "cushrink/compiler/run/evidence.h"
+#include "cushrink/process/message.h"
+#include "cushrink/records/record.h"
 #include "cushrink/system/log.h"
 
 #include <llvm/Support/MemoryBuffer.h>
@@ -15,14 +16,8 @@ namespace {
 Journal readJournal(const fs::path &file) {
   const std::string bytes = readFile(file);
   Journal journal;
-  for (StringRef rest = bytes; !rest.empty();) {
-    const auto [heading, after] = rest.split('\n');
-    const auto [tag, length] = heading.split(' ');
-    std::size_t size = 0;
-    length.getAsInteger(10, size);
-    journal.entries.emplace_back(tag, after.take_front(size));
-    rest = after.substr(size);
-  }
+  for (std::string_view rest = bytes; const auto entry = decodeMessage<NamedTexts::value_type>(rest);)
+    journal.entries.push_back(*entry);
   for (auto &[tag, value] : journal.entries) {
     if (tag == "input-file") {
       value = tryReadFile(fs::path(journal.last("folder")) / value).value_or("");
@@ -35,16 +30,18 @@ Journal readJournal(const fs::path &file) {
 } // namespace
 
 void examineCall(const fs::path &journalFile, const fs::path &session, const Recording &recording,
-                 std::optional<Ending> limit) {
+                 const Runner &runner, std::optional<Ending> limit) {
   try {
     const double time = secondsSince1970();
     Journal journal = readJournal(journalFile);
     for (const fs::path &made : entriesOf(session / "made"))
       journal.producers.push_back(readJournal(made));
-    const auto *compiler = dynamic_cast<const LibraryCompiler *>(compilerOfProgram(journal.last("library")));
-    if (compiler == nullptr)
+    const auto *named = llvm::find_if(compilers(), [&](const Compiler *each) {
+      return StringRef(journal.last("function")).ltrim('_').starts_with_insensitive(each->description.name);
+    });
+    if (named == compilers().end())
       return;
-    const Runner runner(2);
+    const auto *compiler = static_cast<const LibraryCompiler *>(*named);
     const SavedCall call = compiler->callIn(journal, runner);
     const ScratchFolder root;
     const Task task{restoreSnapshot(call.files, call.command, root.path()),
@@ -54,7 +51,18 @@ void examineCall(const fs::path &journalFile, const fs::path &session, const Rec
     if (seen.failure)
       announce(*seen.failure,
                writeRecord(recording.records, call.command, task.toolkit.version, seen, call.files, time));
+    else if (seen.result == Result::OrdinaryError)
+      Session::note(session, Note::OrdinaryError);
+    else if (journalFile.parent_path().filename() == "running" && seen.result == Result::Compiles)
+      Session::note(
+          session, Note::Unexamined,
+          formatted("the program ended inside {}, but the same call succeeds when it is made alone. The "
+                    "cause may lie in another of its threads, or in memory that it has overwritten",
+                    journal.last("call")));
   } catch (const std::runtime_error &error) {
+    Session::note(
+        session, Note::Unexamined,
+        formatted("a call of a compiler library failed, and could not be examined: {}", error.what()));
     log::warn("cushrink could not record the call: {}", error.what());
   }
 }
@@ -64,10 +72,17 @@ void CallWatch::enforceLimits() {
   const std::vector<fs::path> links = entriesOf(session_.folder() / "running");
   std::erase_if(running_, [&](const auto &entry) { return !llvm::is_contained(links, entry.first); });
   for (const fs::path &link : links) {
-    // The process is one of the command's; while its link stands it has not ended by itself.
-    const ProcessUsage now = measureTree(std::stoi(link.filename())).processes.front();
+    ProcessIdentity caller;
+    const std::string name = link.filename();
+    if (StringRef rest = name; rest.consumeInteger(10, caller.id) ||
+                               rest.drop_front().take_while(llvm::isDigit).getAsInteger(10, caller.started))
+      continue;
+    const ProcessUsage now = measureTree(caller.id).processes.front();
+    // It has died, or its id is that of another namespace.
+    if (now.identity != caller)
+      continue;
     Running &call = running_.try_emplace(link, Running{{}, now}).first->second;
-    if (call.ended || now.program != call.before.program || now.program.empty())
+    if (call.ended)
       continue;
     if (now.residentBytes > call.before.residentBytes + limits.bytes)
       call.ended = Ending::OutOfMemory;
@@ -75,27 +90,27 @@ void CallWatch::enforceLimits() {
     else if (std::min(now.cpuSeconds - call.before.cpuSeconds, call.age.seconds()) > limits.seconds)
       call.ended = Ending::OutOfTime;
     if (call.ended)
-      kill(now.id, SIGKILL);
+      caller.signal(SIGKILL);
   }
 }
 
-void CallWatch::examineUnfinished() const {
+void CallWatch::examineUnfinished(const Runner &runner) const {
   for (const fs::path &link : entriesOf(session_.folder() / "running"))
-    examineCall(link, session_.folder(), recording_,
+    examineCall(link, session_.folder(), recording_, runner,
                 running_.contains(link) ? running_.at(link).ended : std::nullopt);
 }
 
 std::string staticLibraryIn(const fs::path &program) {
+  if (compilerOfProgram(program.string()) != nullptr || program == fs::read_symlink("/proc/self/exe"))
+    return "";
   const auto file =
       llvm::MemoryBuffer::getFile(program.string(), /*IsText=*/false, /*RequiresNullTerminator=*/false);
   // Words that each library prints, and that a program which only calls it has no cause to hold.
   for (const auto &[name, words] : {std::pair("NVRTC", "__nv_nvrtc_builtin_header.h"),
                                     {"nvJitLink", "ERROR NVJITLINK_ERROR"},
                                     {"libNVVM", "NVVM_ERROR_IR_VERSION_MISMATCH"}})
-    if (file &&
-        (*file)->getBuffer().starts_with("\x7f"
-                                         "ELF") &&
-        (*file)->getBuffer().contains(words) && (*file)->getBuffer().contains("Cuda compilation tools"))
+    if (file && (*file)->getBuffer().contains(words) &&
+        (*file)->getBuffer().contains("Cuda compilation tools"))
       return name;
   return "";
 }

@@ -1,58 +1,94 @@
 #include "cushrink/capture/session.h"
 
+#include "cushrink/capture/protocol.h"
 #include "cushrink/process/embedded.h"
-#include "preloaded.h"
+#include "cushrink/process/foreground.h"
+#include "cushrink/process/message.h"
+#include "cushrink/process/tree.h"
+#include "cushrink/system/error.h"
+
+CUSHRINK_EMBED(watchLibrary, CUSHRINK_WATCH_LIBRARY)
+CUSHRINK_EMBED(compilerCalls, CUSHRINK_COMPILER_CALLS_LIBRARY)
 
 namespace cushrink {
 
+template <class Stream> void fields(Stream &s, Recording &v) {
+  std::string records = fs::absolute(v.records.empty() ? "." : v.records);
+  std::string match = v.conditions.match ? v.conditions.match->expression() : "";
+  s(records, match, v.conditions.limits.seconds, v.conditions.limits.bytes, v.conditions.steady,
+    v.enforcesLimits, v.onlyLooks);
+  v.records = records;
+  if (!match.empty())
+    v.conditions.match = Pattern(match);
+}
+
+namespace {
+
+fs::path notesOf(const fs::path &session, Note kind) {
+  return session / formatted("notes{}", static_cast<int>(kind));
+}
+
+} // namespace
+
 Session::Session(const Recording &recording) {
-  const Limits &limits = recording.conditions.limits;
-  const std::optional<Pattern> &match = recording.conditions.match;
-  writeFile(folder_ / "recording", toText({{"records", fs::absolute(recording.records).string()},
-                                           {"seconds", limits.seconds},
-                                           {"bytes", limits.bytes},
-                                           {"match", match ? match->expression() : ""},
-                                           {"enforces", recording.enforcesLimits},
-                                           {"looks", recording.onlyLooks}}));
-  for (const char *name : {"calls", "running", "made"})
+  static const std::string observer = unpackLibrary("compiler_calls", compilerCallsBytes());
+  writeFile(folder_ / "recording", encodeMessage(Recording(recording)));
+  for (const char *name : {"calls", "running", "made", watching::modules})
     fs::create_directory(folder_ / name);
-  fs::create_symlink(fs::read_symlink("/proc/self/exe"), folder_ / "cushrink");
+  fs::create_symlink(observer, folder_ / watching::compilersObserver);
+  fs::create_symlink(fs::read_symlink("/proc/self/exe"), folder_ / watching::program);
+  static const std::string library = unpackLibrary("watch", watchLibraryBytes());
+  const std::string options = environmentValue("ASAN_OPTIONS");
+  environment_ = {
+      preloading(environmentValue("LD_PRELOAD"), library),
+      formatted("{}={}", watching::sessionVariable, folder()),
+      formatted("ASAN_OPTIONS={}{}{}", watching::asanOption, options.empty() ? "" : ":", options)};
+  adoptOrphans();
+}
+
+Session::~Session() {
+  try {
+    keepLibrariesForDaemons();
+  } catch (const Error &) { // NOLINT(bugprone-empty-catch): the disk is full, and the library can go.
+  }
+}
+
+void Session::observeDriver(const std::string &observer) const {
+  fs::create_symlink(observer, folder_ / watching::driverObserver);
 }
 
 Recording Session::recordingOf(const fs::path &folder) {
-  const Json stored = readJson(folder / "recording");
-  const std::string match = stored.at("match");
-  return {stored.at("records").get<std::string>(),
-          {{stored.at("seconds"), stored.at("bytes")},
-           match.empty() ? std::nullopt : std::optional(Pattern(match)),
-           /*steady=*/false},
-          stored.at("enforces"),
-          stored.at("looks")};
+  const std::string stored = readFile(folder / "recording");
+  std::string_view bytes = stored;
+  return decodeMessage<Recording>(bytes).value();
 }
 
-Words Session::environment() const {
-
-  return {preloading(environmentValue("LD_PRELOAD"), captureLibrary()),
-          "CUSHRINK_CAPTURE=" + folder().string()};
+int Session::start(const Words &words) const {
+  Words settings = environment_;
+  for (std::string &setting : settings)
+    putenv(setting.data());
+  return become(words.front(), words);
 }
 
-bool Session::sawCompile() const { return isFile(folder_ / "compiled"); }
-
-void Session::noteCompile(const fs::path &folder) {
-  if (!isFile(folder / "compiled"))
-    writeFile(folder / "compiled", "");
+void Session::note(const fs::path &folder, Note kind, StringRef text) {
+  if (const fs::path file = notesOf(folder, kind) / digestOf(text); isFolder(folder) && !isFile(file))
+    writeFile(file, text);
 }
 
-std::vector<fs::path> Session::untracedObjects() const {
-  std::vector<fs::path> objects;
-  for (const fs::path &note : entriesOf(folder_ / "untraced"))
-    objects.emplace_back(readFile(note));
-  return objects;
+Words Session::notes(Note kind) const {
+  if (kind == Note::Compile && isFile(folder_ / "called"))
+    return {""};
+  Words texts;
+  for (const fs::path &file : entriesOf(notesOf(folder(), kind)))
+    texts.push_back(tryReadFile(file).value_or(""));
+  return texts;
 }
 
-void Session::noteUntraced(const fs::path &folder, const std::vector<fs::path> &objects) {
-  for (const fs::path &object : objects)
-    writeFile(folder / "untraced" / digestOf(object.string()), object.string());
+std::vector<fs::path> Session::largeModules() const {
+  std::vector<fs::path> modules;
+  for (const fs::path &link : entriesOf(folder_ / watching::modules))
+    modules.push_back(resolved(link));
+  return modules;
 }
 
 } // namespace cushrink

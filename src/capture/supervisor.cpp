@@ -2,11 +2,13 @@
 
 #include "cushrink/capture/device_link.h"
 #include "cushrink/capture/library_calls.h"
-#include "cushrink/capture/record.h"
+#include "cushrink/capture/observer.h"
 #include "cushrink/compiler/compiler.h"
-#include "cushrink/compiler/evidence.h"
+#include "cushrink/compiler/run/evidence.h"
+#include "cushrink/failure/symptom.h"
 #include "cushrink/process/foreground.h"
 #include "cushrink/process/meter.h"
+#include "cushrink/records/record.h"
 #include "cushrink/system/log.h"
 
 #include <csignal>
@@ -25,13 +27,15 @@ std::optional<Command> compileIn(const Words &words) {
                                                                                 : std::optional(command);
 }
 
-void record(const Task &task, const Observation &seen, double time, const Recording &recording) {
+void record(Task task, const Observation &seen, double time, const Recording &recording) {
+  task.command = withoutNative(task.command, seen.failure->architecture, task.runner);
   announce(*seen.failure, writeRecord(recording.records, task.command, task.toolkit.version, seen,
                                       takeSnapshot(task), time));
 }
 
 /// The compile is run a second time, so that the first could have the terminal to itself.
-void examine(Task task, bool crashed, const Recording &recording, const fs::path &session) {
+/// True if it has been recorded.
+bool examine(Task task, bool crashed, const Recording &recording, const fs::path &session) {
   const double time = secondsSince1970();
   const auto look = [&] {
     Compile compiled = crashed ? findFailure(task) : compile(task.command, task.conditions, task.runner);
@@ -42,33 +46,47 @@ void examine(Task task, bool crashed, const Recording &recording, const fs::path
   if (task.command.sources().empty() ||
       (task.command.sources().size() < task.command.inputs.size() && task.command.mode() != "-c")) {
     const Observation linked = compile(task.command, task.conditions, task.runner).observation;
-    if (!linked.failure)
-      return;
+    if (!linked.failure) {
+      Session::note(session, Note::OrdinaryError);
+      return false;
+    }
     if (linked.failure->stage == Stage::Nvlink) {
       const Traced traced = traceToSources(task, *linked.failure, findSuccesses(recording.records));
       if (!traced.untraced.empty()) {
-        if (!session.empty())
-          Session::noteUntraced(session, traced.untraced);
+        for (const fs::path &object : traced.untraced)
+          Session::note(session, Note::UntracedObject, object.native());
         log::warn("{}, but this run did not compile {}", linked.failure->phrase(), traced.untraced.front());
-        return;
+        return false;
       }
       task.command = traced.command;
     }
   }
-  if (const Observation seen = look(); seen.failure && !task.command.sources().empty())
+  const Observation seen = look();
+  if (seen.failure && !task.command.sources().empty()) {
     record(task, seen, time, recording);
+    return true;
+  }
+  if (crashed && seen.result == Result::Compiles)
+    Session::note(
+        session, Note::Unexamined,
+        formatted("{} crashed on {}, but not when it was run again. If the crash comes and goes, run this "
+                  "again; if the source came through a pipe, save it in a file",
+                  task.command.compiler->description.name, task.command.inputs.front()));
+  else if (seen.result != Result::Compiles)
+    Session::note(session, Note::OrdinaryError);
+  return false;
 }
 
 void withCompile(const Words &words, const Recording &recording, const fs::path &session,
                  llvm::function_ref<void(Task &)> use) {
   try {
     if (const std::optional<Command> command = compileIn(words)) {
-      if (!session.empty())
-        Session::noteCompile(session);
+      Session::note(session, Note::Compile);
       Task task{*command, {}, recording.conditions, Runner()};
       use(task);
     }
   } catch (const std::exception &error) {
+    Session::note(session, Note::Unexamined, formatted("a compile could not be examined: {}", error.what()));
     log::warn("cushrink could not record the compile: {}", error.what());
   }
 }
@@ -76,21 +94,33 @@ void withCompile(const Words &words, const Recording &recording, const fs::path 
 } // namespace
 
 void recordCompile(const Words &words, int status, const Recording &recording, const fs::path &session) {
-  // The shell could not run it, or someone ended the build.
-  if (llvm::is_contained(
-          {126, 127, shellsSignalBase + SIGINT, shellsSignalBase + SIGTERM, shellsSignalBase + SIGHUP},
-          status))
+  constexpr int notExecutable = 126, notFound = 127;
+  if (status == notExecutable || status == notFound || wasInterrupted(status))
     return;
+  if (const std::string name = fs::path(words.front()).filename(); name == "tileiras") {
+    const std::string sentence = formatted(
+        "{} has failed with status {}. cushrink can neither judge nor reduce that compiler's failures", name,
+        status);
+    if (status != 0) {
+      log::warn("{}", sentence);
+      Session::note(session, Note::Unexamined, sentence);
+    }
+    return;
+  }
   // In a child, so that not even a crash of ours changes the build's result.
   inForeground([&] {
-    setenv("CUSHRINK_CAPTURE", "", 1);
+    setenv(watching::sessionVariable, "", 1);
     withCompile(words, recording, session, [&](Task &task) {
       if (status == 0 && !task.command.sources().empty())
         noteSuccess(recording.records, task.command);
       if (status == 0 && !recording.conditions.match)
         return;
       task.toolkit = bindToolkit(task.command, "");
-      examine(task, status > shellsSignalBase, recording, session);
+      examine(
+          task,
+          OutputLine(announcementOf(status - shellsSignalBase)).symptom.value_or(Symptom{Sign::Error}).sign ==
+              Sign::Crash,
+          recording, session);
     });
     return 0;
   });
@@ -99,10 +129,13 @@ void recordCompile(const Words &words, int status, const Recording &recording, c
 int supervise(const fs::path &program, const Words &words, const Recording &recording,
               const fs::path &session) {
   Words call = words;
-  call.front() = compilerOfProgram(words.front()) != nullptr && findProgram(words.front()) &&
-                         resolved(*findProgram(words.front())) == resolved(program)
-                     ? findProgram(words.front())->string()
-                     : program.string();
+  // Its server does the work, so its own time and memory say nothing.
+  const bool isClient = resolved(program).filename() == "sccache";
+  if (const auto named = findProgram(words.front()); !isClient)
+    call.front() =
+        compilerOfProgram(words.front()) != nullptr && named && resolved(*named) == resolved(program)
+            ? *named
+            : program;
   if (recording.onlyLooks) {
     std::erase(call, "--dryrun");
     if (!compileIn(call))
@@ -113,35 +146,46 @@ int supervise(const fs::path &program, const Words &words, const Recording &reco
   Meter meter(recording.conditions.limits);
   Outcome outcome;
   const Stopwatch stopwatch;
+  bool examined = false;
   const auto holdToLimits = [&](pid_t child, double waited) {
-    const TreeUsage usage = measureTree(child);
-    if (const std::optional<Ending> limit = meter.add(usage, waited)) {
+    const std::optional<Ending> limit = examined ? std::nullopt : meter.add(measureTree(child), waited);
+    if (!limit)
+      return;
+    examined = true;
+    bool ends = !isClient;
+    if (isClient)
+      withCompile(call, recording, session, [&](Task &task) {
+        task.toolkit = bindToolkit(task.command, "");
+        ends = examine(task, /*crashed=*/false, recording, session);
+      });
+    if (ends) {
       outcome = {.ending = *limit,
                  .seconds = stopwatch.seconds(),
                  .peakBytes = meter.peakBytes(),
                  .blame = meter.blame()};
-      llvm::for_each(usage.processes, [](const ProcessUsage &process) { kill(process.id, SIGKILL); });
+      killTree(child);
     }
   };
   const int status = inForeground([&] { return become(program, words); },
-                                  recording.enforcesLimits ? std::function(holdToLimits) : nullptr);
+                                  {recording.enforcesLimits ? std::function(holdToLimits) : nullptr});
   if (status < 0)
     return become(program, words);
   if (outcome.ending == Ending::Exited) {
     recordCompile(call, shellStatusOf(status), recording, session);
     return endLike(status);
   }
-  withCompile(call, recording, session, [&](Task &task) {
-    task.toolkit = bindToolkit(task.command, "");
-    record(task, classify(outcome, {stageNamed(outcome.blame.program)}), secondsSince1970(), recording);
-  });
+  if (!isClient)
+    withCompile(call, recording, session, [&](Task &task) {
+      task.toolkit = bindToolkit(task.command, "");
+      record(task, classify(outcome, {stageNamed(outcome.blame.program)}), secondsSince1970(), recording);
+    });
   return 1;
 }
 
 std::optional<int> serveAsSupervisor(const Words &arguments) {
   if (arguments.size() == 3 && arguments.front() == "--examine-call") {
-    setenv("CUSHRINK_CAPTURE", "", 1);
-    examineCall(arguments[2], arguments[1], Session::recordingOf(arguments[1]));
+    setenv(watching::sessionVariable, "", 1);
+    examineCall(arguments[2], arguments[1], Session::recordingOf(arguments[1]), Runner(2));
     return 0;
   }
   if (arguments.size() < 4 || arguments.front() != "--supervise")

@@ -1,7 +1,5 @@
 #include "cushrink/capture/supervisor.h"
-#include "cushrink/compiler/library/drivers.h"
-#include "cushrink/gpu/replayer.h"
-#include "cushrink/language/cuda/worker.h"
+#include "cushrink/investigation/children.h"
 #include "cushrink/process/foreground.h"
 #include "cushrink/process/stop.h"
 #include "cushrink/system/log.h"
@@ -15,7 +13,7 @@ namespace {
 
 int dispatch(const Options &options) {
   const std::map<std::string, int (*)(const Options &, const Runner &)> subcommands = {
-      {"reduce", runReduce},     {"check", runCheck},   {"sweep", runSweep},
+      {"reduce", runOnInput},    {"check", runOnInput}, {"sweep", runOnInput},
       {"toolkits", runToolkits}, {"launch", runLaunch}, {"triage", runTriage},
       {"batch", runBatch},       {"merge", runMerge},   {"recheck", runRecheck}};
   if (options.quiet || options.verbose)
@@ -55,11 +53,7 @@ int fail(const Words &arguments, StringRef message) {
 
 int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): only running out of memory gets past.
   using namespace cushrink;
-  if (const auto status = serveAsWorker(argc, argv))
-    return *status;
-  if (const auto status = serveAsDriver(argc, argv))
-    return *status;
-  if (const auto status = serveAsReplayer(argc, argv))
+  if (const auto status = serveAsChild(argc, argv))
     return *status;
   const Words arguments(argv + 1, argv + argc);
   try {

@@ -92,18 +92,20 @@ void addReportOptions(CLI::App &app, Options &options) {
 }
 
 CLI::Option *addWrongCode(CLI::App &app, Options &options) {
-  auto *wrong = app.add_flag("--wrong-code", options.wrongCode,
+  auto *wrong = app.add_flag("--wrong-code", options.question.wrongCode,
                              "Look for a result that differs from a reference build's")
                     ->excludes("--match");
-  app.add_option("--run-args", options.runArguments, "The program's arguments; it runs in this folder")
+  app.add_option("--run-args", options.question.runArguments,
+                 "The program's arguments; it runs in this folder")
       ->type_name("'A B'")
       ->needs(wrong);
-  app.add_option("--reference", options.references,
+  app.add_option("--reference", options.question.references,
                  "Flags of a reference build; repeatable (default: '-Xptxas -O0' and -G)")
       ->type_name("FLAGS")
       ->allow_extra_args(false)
       ->needs(wrong);
-  app.add_option("--reference-toolkit", options.referenceToolkit, "The toolkit of the reference builds")
+  app.add_option("--reference-toolkit", options.question.referenceToolkit,
+                 "The toolkit of the reference builds")
       ->type_name("VERSION|PATH")
       ->needs(wrong);
   return wrong;
@@ -112,7 +114,7 @@ CLI::Option *addWrongCode(CLI::App &app, Options &options) {
 void addReduce(CLI::App &app, Options &options) {
   CLI::App &reduce = addCompiling(app, options, "reduce",
                                   "Shrink a failing compile to a small repro and write a bug report");
-  reduce.add_option("--test", options.test, "Reduce while this script exits with 0, as in C-Vise")
+  reduce.add_option("--test", options.question.test, "Reduce while this script exits with 0, as in C-Vise")
       ->type_name("SCRIPT")
       ->excludes("--match");
   addWrongCode(reduce, options)->excludes("--test");

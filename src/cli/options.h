@@ -1,6 +1,7 @@
 #pragma once
 
-#include "cushrink/compiler/compile.h"
+#include "cushrink/compiler/run/compile.h"
+#include "cushrink/investigation/investigation.h"
 #include "cushrink/system/stopwatch.h"
 
 namespace cushrink {
@@ -27,11 +28,7 @@ struct Options {
   bool quiet = false;
 
   std::string match;
-  std::string test;
-  bool wrongCode = false;
-  Words references;
-  std::string referenceToolkit;
-  std::string runArguments;
+  Question question;
   bool anonymize = false;
   bool archive = false;
   bool noSweep = false;
@@ -53,9 +50,7 @@ struct Options {
 /// Empty if help or the version was asked for, and has been printed. Throws on a mistake.
 std::optional<Options> parseOptions(const Words &arguments);
 
-int runReduce(const Options &options, const Runner &runner);
-int runCheck(const Options &options, const Runner &runner);
-int runSweep(const Options &options, const Runner &runner);
+int runOnInput(const Options &options, const Runner &runner);
 int runToolkits(const Options &options, const Runner &runner);
 int runLaunch(const Options &options, const Runner &runner);
 int runTriage(const Options &options, const Runner &runner);

@@ -1,4 +1,4 @@
-#include "cushrink/compiler/install.h"
+#include "cushrink/compiler/toolkit/install.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/log.h"
 #include "options.h"

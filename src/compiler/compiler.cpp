@@ -1,15 +1,10 @@
 #include "cushrink/compiler/compiler.h"
 
-#include "cushrink/compiler/option_files.h"
-#include "cushrink/compiler/places.h"
+#include "cushrink/compiler/command/option_files.h"
+#include "cushrink/compiler/tactics.h"
 #include "cushrink/process/shell.h"
 
 namespace cushrink {
-
-bool Compiler::isProgram(StringRef name) const {
-  name.consume_back(".exe");
-  return name == description.name;
-}
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): nvcc's own adds to them.
 Command Compiler::read(Command command, Words arguments) const {
@@ -29,39 +24,38 @@ bool Compiler::isSource(const Command & /*command*/, const fs::path &input) cons
 
 SharedLanguage Compiler::languageOf(const Command &command) const {
   const Words sources = command.sources();
-  return languageWithSuffix(sources.empty() ? "" : fs::path(sources.front()).extension().string());
+  return languageWithSuffix(sources.empty() ? "" : suffixOf(sources.front()));
 }
 
-std::string Compiler::versionOf(const fs::path &program) const {
-  constexpr double secondsToAnswer = 10;
-  const Outcome outcome = run({.words = {program, "--version"}, .limits = {.seconds = secondsToAnswer}});
-  return StringRef(outcome.output)
-      .split(", V")
-      .second.take_while([](char c) { return llvm::isDigit(c) || c == '.'; })
-      .str();
-}
-
-fs::path Compiler::programToRun(const fs::path &named) const {
-  return compilerOfProgram(resolved(named).string()) != nullptr ? resolved(named) : named;
-}
-
-std::vector<fs::path> Compiler::likelyPrograms() const {
-  std::vector<fs::path> programs;
-  for (const fs::path &place : likelyPlaces())
-    llvm::append_range(programs, programsAt(place, description.place));
-  return programs;
-}
-
-std::optional<Form> Compiler::form(std::size_t /*index*/, const Task &task,
-                                   const Compile & /*original*/) const {
+std::optional<Form> Tactics::form(std::size_t /*index*/, const Task &task,
+                                  const Compile & /*original*/) const {
   std::vector<Source> units;
   for (const std::string &source : task.command.sources())
     units.push_back(readSource(task.command.folder / source));
-  return Form{concatenateUnits(units), reproCommandOf(task.command, units.size()), languageOf(task.command)};
+  return Form{concatenateUnits(units), reproCommandOf(task.command, units.size()),
+              task.command.compiler->languageOf(task.command)};
 }
 
-std::string Compiler::plainLine(const Command &command) const {
-  return shellCallOf(command, description.name);
+Command withoutNative(const Command &command, StringRef failing, const Runner &runner) {
+  const auto native = llvm::find_if(command.options, [](const Option &option) {
+    return option.role == Role::Architecture && option.value == "native";
+  });
+  if (native == command.options.end())
+    return command;
+  std::string architecture = failing.starts_with("sm_") ? failing.str() : "";
+  for (const Step &step : command.compiler->plan(command, scratchRoot(), runner))
+    architecture = architecture.empty() ? step.architecture() : architecture;
+  return architecture.empty() ? command : command.with({formatted("{}={}", native->name, architecture)});
+}
+
+std::string hostCompilerOf(const Command &command, const Runner &runner) {
+  if (command.compiler->description.hostOption.empty())
+    return "";
+  for (const Step &step : command.compiler->plan(command, scratchRoot(), runner))
+    if (const Step asking{Stage::Host, {step.words.front(), "--version"}, step.environment};
+        step.stage == Stage::Preprocessor)
+      return printable(StringRef(run(invocationOf(asking, {}, {})).output).split('\n').first);
+  return "";
 }
 
 Command reproCommandOf(const Command &command, std::size_t count) {

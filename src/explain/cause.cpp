@@ -1,17 +1,17 @@
 #include "cushrink/explain/cause.h"
 
-#include "cushrink/compiler/compiler.h"
+#include "cushrink/compiler/tactics.h"
 #include "cushrink/failure/bisect.h"
-#include "cushrink/language/cuda/msvc.h"
+#include "cushrink/reduction/validity.h"
 #include "cushrink/system/encoding.h"
-#include "cushrink/target/validity.h"
 
 namespace cushrink {
 namespace {
 
 /// The compiler's shortcut for the repro under this command, or else the whole command.
 Replay replayOf(const Repro &repro, const Command &command, const Bug &bug, bool fast, const Runner &runner) {
-  return (fast ? command.compiler->shortcut(command, bug.failure(), repro.language, runner) : std::nullopt)
+  return (fast ? command.compiler->tactics.shortcut(command, bug.failure(), repro.language, runner)
+               : std::nullopt)
       .value_or(Replay(command));
 }
 
@@ -36,7 +36,7 @@ Words neighboursOf(const Repro &repro, const Runner &runner) {
   ParsedText parsed({repro.text}, repro.language, {});
   std::vector<const Pass *> passes;
   for (const Pass &pass : repro.language->traits.passes)
-    if (!pass.is(Pass::Slices) && !pass.is(Pass::ForPrograms) && !pass.is(Pass::MarksKnob) &&
+    if (!pass.is(Pass::Slices) && !pass.is(Pass::ForPrograms) && !pass.is(Pass::Reframes) &&
         !pass.is(Pass::Cheapens))
       passes.push_back(&pass);
   std::vector<std::pair<std::size_t, std::string>> found;
@@ -62,7 +62,7 @@ Words neighboursOf(const Repro &repro, const Runner &runner) {
 std::optional<GuiltyPass> findGuiltyPass(const Repro &repro, const Bug &bug, const Conditions &conditions,
                                          const Runner &runner) {
   const auto limitedTo = [&](int limit) {
-    return repro.command.compiler->withPassLimit(repro.command, bug.failure(), limit);
+    return repro.command.compiler->tactics.withPassLimit(repro.command, bug.failure(), limit);
   };
   if (!limitedTo(0))
     return std::nullopt;
@@ -85,7 +85,9 @@ std::optional<GuiltyPass> findGuiltyPass(const Repro &repro, const Bug &bug, con
 }
 
 std::vector<SourceLine> linesBehind(const Source &source, const Lexer &lexer) {
-  const Tokens tokens(source.text, lexer);
+  // So much is no trace of a cause, but a text that has hardly been reduced.
+  constexpr std::size_t mostBytes = 200'000;
+  const Tokens tokens(source.text.size() <= mostBytes ? source.text : "", lexer);
   std::map<std::string, std::set<unsigned>> users;
   std::map<std::string, std::set<unsigned>> libraries;
   for (int at = 0; at < tokens.size(); ++at)

@@ -35,8 +35,8 @@ Rate measureRate(const Task &task, const Compile &known, bool suspected) {
   return rate;
 }
 
-Trial repeating(const Rate &rate, const Conditions &conditions,
-                std::function<Observation(const Command &, const Conditions &, const Runner &)> once) {
+TryCommand repeating(const Rate &rate, const Conditions &conditions,
+                     std::function<Observation(const Command &, const Conditions &, const Runner &)> once) {
   return [=, once = std::move(once)](const Command &command, const Runner &runner) {
     Observation seen = once(command, conditions, runner);
     Conditions plain = conditions;

@@ -13,7 +13,8 @@ namespace {
 bool isAlike(const Repro &repro, const std::set<std::string> &known) {
   constexpr double leastShare = 0.9;
   constexpr std::size_t leastWords = 3;
-  const Tokens tokens(repro.text, repro.language->traits.lexer);
+  constexpr std::size_t mostBytes = 20'000;
+  const Tokens tokens(repro.text.size() <= mostBytes ? repro.text : "", repro.language->traits.lexer);
   std::set<std::string> words;
   for (int at = 0; at < tokens.size(); ++at)
     if (tokens.is(at, TokenKind::Word) && !repro.language->isAuthorsName(tokens, at) && tokens[at - 1] != "%")

@@ -1,6 +1,8 @@
 #include "cushrink/explain/sweep.h"
 
 #include "cushrink/compiler/compiler.h"
+#include "cushrink/compiler/tactics.h"
+#include "cushrink/compiler/toolkit/install.h"
 #include "cushrink/system/error.h"
 
 #include <array>
@@ -10,7 +12,7 @@ namespace {
 
 using Cost = Variation::Cost;
 
-void fillOnce(Cell &cell, const Task &task, const Bug &bug, const Trial &compile) {
+void fillOnce(Cell &cell, const Task &task, const Bug &bug, const TryCommand &compile) {
   const Command command = cell.variation.applyTo(cell.toolkit.adopt(task.command).with(cell.hostFlags));
   Observation seen;
   try {
@@ -45,12 +47,14 @@ void fillOnce(Cell &cell, const Task &task, const Bug &bug, const Trial &compile
 
 } // namespace
 
-void fill(Cell &cell, const Task &task, const Bug &bug, const Trial &compile) {
+void fill(Cell &cell, const Task &task, const Bug &bug, const TryCommand &compile) {
   fillOnce(cell, task, bug, compile);
+  const StringRef hostOption = task.command.compiler->description.hostOption;
   Cell again{.toolkit = cell.toolkit,
              .variation = cell.variation,
-             .hostFlags = task.command.compiler->spareHostFlags()};
-  if (cell.result != CellResult::Unsupported || again.hostFlags.empty() || !cell.variation.label().empty())
+             .hostFlags = {hostOption.str(), spareHostCompiler()}};
+  if (cell.result != CellResult::Unsupported || hostOption.empty() || !isFile(spareHostCompiler()) ||
+      !cell.variation.label().empty())
     return;
   fillOnce(again, task, bug, compile);
   if (again.result == CellResult::Unsupported)
@@ -74,7 +78,7 @@ std::vector<Variation> variationsFor(const Command &command, const Failure &fail
         !isOneOf(option.name, {"-x", "-l", "-L", "-ccbin", "-m", "-Xcompiler", "-Xlinker", "-std"}) &&
         !option.name.starts_with("-forward-unknown"))
       variations.push_back({{}, option.words});
-  llvm::append_range(variations, command.compiler->variations(command, failure));
+  llvm::append_range(variations, command.compiler->tactics.variations(command, failure));
   llvm::erase_if(variations, [&](const Variation &variation) {
     return variation.added.size() == 1 && llvm::any_of(command.options, [&](const Option &own) {
              const Option added = command.compiler->parse(variation.added).options.front();
@@ -84,7 +88,7 @@ std::vector<Variation> variationsFor(const Command &command, const Failure &fail
   return variations;
 }
 
-Sweep sweep(const Task &task, const Bug &bug, const Trial &compile) {
+Sweep sweep(const Task &task, const Bug &bug, const TryCommand &compile) {
   const Compiler &compiler = *task.command.compiler;
   Sweep result{.ranPrograms = bug.failure().kind == Kind::WrongCode, .product = compiler.description.product};
   for (const Toolkit &toolkit : toolkitsBeside(compiler, task.toolkit, task.sweptToolkits))
@@ -112,7 +116,7 @@ Sweep sweep(const Task &task, const Bug &bug, const Trial &compile) {
 }
 
 void confirmOnOriginal(Sweep &sweep, const Task &task, const Bug &bug, bool everywhere,
-                       const Trial &compile) {
+                       const TryCommand &compile) {
   std::vector<Cell> &cells = sweep.toolkits;
   const auto fails = [&](std::size_t at) {
     return at < cells.size() && cells[at].result == CellResult::SameFailure;

@@ -1,6 +1,6 @@
 #include "cushrink/explain/workarounds.h"
 
-#include "cushrink/compiler/snapshot.h"
+#include "cushrink/compiler/sources/snapshot.h"
 #include "cushrink/explain/diff.h"
 #include "cushrink/process/shell.h"
 
@@ -75,7 +75,7 @@ StringRef nameOf(Workaround::Type type) {
 }
 
 std::optional<Workaround> trySourceChanges(const Task &task, const Bug &bug,
-                                           std::vector<SourceChange> changes, const Trial &compile,
+                                           std::vector<SourceChange> changes, const TryCommand &compile,
                                            const HasTime &hasTime) {
   if (changes.empty())
     return std::nullopt;
@@ -117,7 +117,7 @@ std::optional<Workaround> trySourceChanges(const Task &task, const Bug &bug,
                     seen[*found].code};
 }
 
-std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const Trial &compile,
+std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const TryCommand &compile,
                                         StringRef repro) {
   const auto proposals = proposalsFrom(sweep, task, repro);
   std::vector<Workaround> workarounds(proposals.size());

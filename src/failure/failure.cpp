@@ -18,7 +18,7 @@ constexpr auto kinds = std::to_array<KindWords>({
     {"verifier", "{} fails LLVM's verifier"},
     {"hang", "{} hangs"},
     {"out-of-memory", "{} runs out of memory"},
-    {"bad-ptx", "{} rejects the PTX that cicc generates"},
+    {"bad-ptx", "{} rejects the PTX that the compiler generates"},
     {"bad-host-code", "{} rejects the code that nvcc generates"},
     {"link-error", "{} fails to link"},
     {"diagnostic", "{} prints the diagnostic"},

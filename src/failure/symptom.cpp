@@ -86,6 +86,11 @@ std::optional<Symptom> reportedDeath(StringRef line) {
   if (const auto parts = line.contains("' died ") ? died.search(line) : std::vector<StringRef>();
       !parts.empty() && !parts[2].getAsInteger(0, code))
     return deathBy(code, line, stageMentionedIn(parts[1]));
+  // sccache runs nvcc's steps itself. Its own last line calls any exit status a signal.
+  static const Regex terminated(R"((cicc|ptxas|cudafe\+\+|nvlink|fatbinary) terminated \(signal: (\d+)\))");
+  if (const auto parts = line.contains("(signal: ") ? terminated.search(line) : std::vector<StringRef>();
+      !parts.empty() && !parts[2].getAsInteger(10, code))
+    return deathBy(code, parts[0], stageMentionedIn(parts[1]));
   if (!line.contains("ptxas"))
     return std::nullopt;
   for (const Death &death : deaths)

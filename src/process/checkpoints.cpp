@@ -1,6 +1,7 @@
 #include "cushrink/process/checkpoints.h"
 
 #include "cushrink/process/checkpoint_protocol.h"
+#include "cushrink/process/child.h"
 #include "cushrink/process/embedded.h"
 
 #include <llvm/Support/Errno.h>
@@ -80,24 +81,19 @@ pid_t Checkpoints::resume(const Invocation &invocation, Descriptor &output) {
   return 0;
 }
 
-Checkpoints::Channel Checkpoints::openChannel() {
-  std::array ends = {-1, -1};
-  socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data());
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
-Words Checkpoints::settingsFor(const Invocation &invocation) {
-  return {formatted("{}={}", checkpoint::programVariable, invocation.words.front()),
-          formatted("{}={}", checkpoint::inputVariable, invocation.opening->file),
-          formatted("{}={}", checkpoint::bytesVariable, invocation.opening->bytes),
-          formatted("{}={}", checkpoint::threadsVariable, invocation.opening->threads),
-          // A temporary file is named before the input is read, and the copies must not share it.
-          formatted("TMPDIR={}", checkpoint::ownFolder)};
-}
-
-const std::string &Checkpoints::library() {
-  static const std::string path = unpackLibrary("checkpoint", checkpointLibraryBytes());
-  return path;
+Invocation Checkpoints::pausing(Invocation invocation) {
+  static_assert(checkpoint::channel == Child::channelNumber);
+  static const std::string library = unpackLibrary("checkpoint", checkpointLibraryBytes());
+  invocation.preloads.push_back(library);
+  llvm::append_range(
+      invocation.environment,
+      Words{formatted("{}={}", checkpoint::programVariable, invocation.words.front()),
+            formatted("{}={}", checkpoint::inputVariable, invocation.opening->file),
+            formatted("{}={}", checkpoint::bytesVariable, invocation.opening->bytes),
+            formatted("{}={}", checkpoint::threadsVariable, invocation.opening->threads),
+            // A temporary file is named before the input is read, and the copies must not share it.
+            formatted("TMPDIR={}", checkpoint::ownFolder)});
+  return invocation;
 }
 
 void Checkpoints::keep(const Invocation &invocation, Descriptor channel, std::string &output) {

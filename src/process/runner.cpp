@@ -1,9 +1,12 @@
 #include "cushrink/process/runner.h"
 
 #include "cushrink/process/checkpoints.h"
+#include "cushrink/process/server.h"
 #include "cushrink/process/slots.h"
 #include "cushrink/system/machine.h"
 #include "cushrink/system/parallel.h"
+
+#include <thread>
 
 namespace cushrink {
 
@@ -48,6 +51,15 @@ Outcome Runner::runAside(const Invocation &invocation) const {
   if (abandon_.stop_requested())
     throw Abandoned();
   return outcome;
+}
+
+std::unique_ptr<Server> Runner::serve(const Invocation &invocation) const {
+  return std::make_unique<Server>(invocation, stop());
+}
+
+void Runner::waitUntil(llvm::function_ref<bool()> isOver) const {
+  for (; !isOver(); stop().throwIfMade())
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
 }
 
 Runner Runner::abandonedBy(const std::stop_token &token) const {

@@ -1,6 +1,7 @@
 #include "cushrink/process/stop.h"
 
 #include <csignal>
+#include <map>
 
 namespace cushrink {
 namespace {
@@ -8,26 +9,35 @@ namespace {
 /// A signal handler takes no argument.
 std::atomic<StopRequest *> listener = nullptr;
 
-void requestOn(int signal) {
-  struct sigaction action = {};
-  action.sa_handler = [](int) {
-    if (StopRequest *request = listener)
-      request->make();
-  };
-  action.sa_flags = SA_RESTART;
-  sigaction(signal, &action, nullptr);
+/// What each signal did before it was listened to.
+std::map<int, struct sigaction> &formerActions() {
+  static std::map<int, struct sigaction> actions;
+  return actions;
 }
 
 } // namespace
 
 void StopRequest::listenToSignals() {
   listener = this;
-  requestOn(SIGINT);
-  requestOn(SIGTERM);
-  // nohup has set SIGHUP to be ignored, and means it.
-  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN)
-    requestOn(SIGHUP);
+  struct sigaction action = {};
+  action.sa_handler = [](int) {
+    if (StopRequest *request = listener)
+      request->make();
+  };
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP})
+    // nohup has set SIGHUP to be ignored, and means it.
+    if (struct sigaction former = {};
+        sigaction(signal, nullptr, &former) == 0 && (signal != SIGHUP || former.sa_handler != SIG_IGN))
+      sigaction(signal, &action, &formerActions()[signal]);
 }
+
+void StopRequest::stopListening() {
+  for (const auto &[signal, action] : formerActions())
+    sigaction(signal, &action, nullptr);
+}
+
+bool StopRequest::isMadeBy(int signal) const { return listener == this && formerActions().contains(signal); }
 
 StopRequest::~StopRequest() {
   StopRequest *self = this;
@@ -35,7 +45,7 @@ StopRequest::~StopRequest() {
 }
 
 void StopRequest::throwIfMade() const {
-  if (made_ || (!spared_ && secondsLeft() <= 0))
+  if (isMade())
     throw Stopped();
 }
 

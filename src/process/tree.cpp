@@ -2,6 +2,10 @@
 
 #include "cushrink/system/files.h"
 
+#include <csignal>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 namespace cushrink {
@@ -25,7 +29,8 @@ private:
   llvm::SmallVector<StringRef, 52> fields_;
 };
 
-constexpr std::size_t state = 3, parent = 4, userTicks = 14, systemTicks = 15, residentPages = 24;
+constexpr std::size_t state = 3, parent = 4, userTicks = 14, systemTicks = 15, startTicks = 22,
+                      residentPages = 24;
 
 void addChildren(pid_t process, const std::vector<fs::path> &threads, std::vector<pid_t> &found) {
   static const bool kernelListsChildren = fs::exists("/proc/thread-self/children");
@@ -46,6 +51,21 @@ void addChildren(pid_t process, const std::vector<fs::path> &threads, std::vecto
 }
 
 } // namespace
+
+std::optional<ProcessIdentity> ProcessIdentity::of(pid_t id) {
+  const Status status(formatted("/proc/{}", id));
+  return isOneOf(status.text(state), {"", "Z", "X"})
+             ? std::nullopt
+             : std::optional<ProcessIdentity>({id, status.number(startTicks)});
+}
+
+void ProcessIdentity::signal(int number) const {
+  // The descriptor pins the process while it is compared. Linux has it since 5.3.
+  const Descriptor pinned(static_cast<int>(syscall(SYS_pidfd_open, id, 0)));
+  if (started != 0 && Status(formatted("/proc/{}", id)).number(startTicks) == started &&
+      (!pinned || syscall(SYS_pidfd_send_signal, pinned.get(), number, nullptr, 0) != 0))
+    kill(id, number);
+}
 
 double TreeUsage::cpuSeconds() const {
   double most = 0;
@@ -70,7 +90,9 @@ TreeUsage measureTree(pid_t root) {
     const fs::path folder = formatted("/proc/{}", process);
     const Status status(folder);
     const auto ticks = static_cast<double>(status.number(userTicks) + status.number(systemTicks));
-    usage.processes.push_back({process, status.program().str(), ticks / ticksPerSecond,
+    usage.processes.push_back({{process, status.number(startTicks)},
+                               status.program().str(),
+                               ticks / ticksPerSecond,
                                status.number(residentPages) * sysconf(_SC_PAGESIZE)});
     const std::vector<fs::path> threads = entriesOf(folder / "task");
     // A stopped thread (T) is paused from outside, which is no hang either.
@@ -80,6 +102,36 @@ TreeUsage measureTree(pid_t root) {
     addChildren(process, threads, found);
   }
   return usage;
+}
+
+void killTree(pid_t root) {
+  // Stopped first, so that none can start another or lose its parent meanwhile.
+  std::vector<ProcessIdentity> stopped;
+  for (std::size_t known = SIZE_MAX; std::exchange(known, stopped.size()) != stopped.size();)
+    for (const ProcessUsage &process : measureTree(root).processes)
+      if (!llvm::is_contained(stopped, process.identity))
+        stopped.emplace_back(process.identity).signal(SIGSTOP);
+  for (const ProcessIdentity &process : stopped)
+    process.signal(SIGKILL);
+}
+
+std::vector<pid_t> adoptedChildren() {
+  std::vector<pid_t> children;
+  addChildren(getpid(), {formatted("/proc/self/task/{}", getpid())}, children);
+  return children;
+}
+
+void adoptOrphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
+
+void killOrphansOf(pid_t session) {
+  for (bool found = true; std::exchange(found, false);) {
+    for (const pid_t child : adoptedChildren()) {
+      if (child == session || getsid(child) != session)
+        continue;
+      killTree(child);
+      found = waitpid(child, nullptr, 0) > 0 || found;
+    }
+  }
 }
 
 } // namespace cushrink

@@ -1,38 +1,28 @@
 #include "cushrink/report/anonymity.h"
 
-#include "cushrink/compiler/header_search.h"
-#include "cushrink/compiler/snapshot.h"
+#include "cushrink/compiler/sources/header_search.h"
+#include "cushrink/compiler/sources/snapshot.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/system/regex.h"
+
+#include <llvm/Support/ConvertUTF.h>
 
 #include <unistd.h>
 
 namespace cushrink {
 namespace {
 
-void listKept(const Reduction &reduction, const Secrets &secrets, const Gate &gate,
+void listKept(const Reduction &reduction, const Secrets &secrets, const WordFilter &filter,
               std::set<std::string> &kept) {
   const Repro &repro = reduction.repro;
-  const Tokens tokens(repro.text, repro.language->traits.lexer);
-  // An operand's constraint, such as "=r", is shorter.
-  constexpr std::size_t shortestTelling = 5;
-  for (int at = 0; at <= tokens.size(); ++at) {
-    const StringRef comment = tokens.textOf({tokens.span(at - 1).end, tokens.span(at).begin}).trim();
-    const StringRef token = tokens[at];
-    const bool isText = (tokens.is(at, TokenKind::String) && token.size() >= shortestTelling) ||
-                        (tokens.is(at, TokenKind::Directive) && !token.starts_with(unitMarker));
-    if (!comment.empty())
-      kept.insert(comment.str());
-    // What was stopped early still has its libraries' strings, by the thousand.
-    if (isText ? reduction.complete || gate(token) != token
-               : repro.language->isAuthorsName(tokens, at) &&
-                     llvm::binary_search(secrets.words, token.ltrim("@%")))
-      kept.insert(token.str());
-  }
+  for (const Telling &telling : tellingsIn(reduction.source, *repro.language, secrets))
+    kept.insert(telling.text);
+  static const Regex number(R"(\b\d{2,}\b)");
   for (const Option &option : repro.command.options)
     if (const std::string words = llvm::join(option.words, " ");
         option.role == Role::Include || option.role == Role::Macro || StringRef(option.value).contains('/') ||
-        (option.role != Role::Architecture && gate(option.value) != option.value))
+        (option.role != Role::Architecture &&
+         (filter(option.value) != option.value || number.isIn(option.value))))
       kept.insert(words);
   kept.insert(repro.command.environment.begin(), repro.command.environment.end());
 }
@@ -53,8 +43,18 @@ void dropFolders(std::string &text) {
 } // namespace
 
 void addWords(StringRef text, std::set<std::string> &words) {
-  for (const StringRef word : wordsIn(text))
+  for (const StringRef word : wordsIn(text)) {
     words.insert(word.str());
+    // A preprocessor spells each character beyond ASCII as `\U0000XXXX`, which starts a word.
+    llvm::SmallVector<llvm::UTF16> units;
+    std::string spelt;
+    if (!llvm::isASCII(word) && llvm::convertUTF8ToUTF16String(word, units))
+      for (const llvm::UTF16 unit : units)
+        spelt +=
+            unit < 0x80 ? std::string(1, static_cast<char>(unit)) : "\\U" + llvm::utohexstr(unit, true, 8);
+    for (const StringRef piece : wordsIn(spelt))
+      words.insert(piece.str());
+  }
 }
 
 Secrets secretsOf(const Task &task) {
@@ -75,8 +75,8 @@ Secrets secretsOf(const Task &task) {
   return secrets;
 }
 
-Gate anonymise(Report &report, const Secrets &secrets, Gate gate) {
-  report.anonymous = true;
+WordFilter anonymise(Report &report, const Secrets &secrets, WordFilter filter) {
+
   report.advice.clear();
   report.explanation.lines.clear();
   report.explanation.userLine.reset();
@@ -89,16 +89,16 @@ Gate anonymise(Report &report, const Secrets &secrets, Gate gate) {
     finding = quoted.replaceAll(finding, "");
   if (report.wrongLaunch)
     report.wrongLaunch->kernel = report.wrongLaunch->difference = "";
-  report.run = {};
+
   if (report.foundIn)
     report.foundIn->command.clear();
   if (!report.reduction)
-    return gate;
+    return filter;
   // The original's message can name the user's files and functions; the repro's cannot.
   Verification &verification = report.reduction->verification;
   report.original.failure = verification.failure;
   report.reduction->suspect.clear();
-  if (!report.script.empty())
+  if (report.isByScript())
     verification.output.clear();
   dropFolders(verification.output);
   if (report.original.failure)
@@ -110,23 +110,23 @@ Gate anonymise(Report &report, const Secrets &secrets, Gate gate) {
       dropFolders(cell.remark);
     }
   std::set<std::string> kept;
-  const Gate closed = gate;
+  const WordFilter closed = filter;
   for (const std::optional<Reduction> *reduction : {&report.reduction, &report.stepReduction}) {
     if (!*reduction)
       continue;
     listKept(**reduction, secrets, closed, kept);
     const Repro &repro = (*reduction)->repro;
-    gate.allow(repro.text + " " + shellCallOf(repro.command, ""));
+    filter.allow(repro.text + " " + shellCallOf(repro.command, ""));
   }
   for (const auto &[name, text] : report.attachments)
-    gate.allow(text);
+    filter.allow(text);
   if (const auto known = report.known())
-    gate.allow(known->sentence());
-  gate.allow(verification.output + " " + verification.expectedOutput + " " +
-             report.explanation.passingVariant + " " + report.failure().pass + " " +
-             report.failure().architecture);
+    filter.allow(known->sentence());
+  filter.allow(verification.output + " " + verification.expectedOutput + " " +
+               report.explanation.passingVariant + " " + report.failure().pass + " " +
+               report.failure().architecture);
   report.kept.assign(kept.begin(), kept.end());
-  return gate;
+  return filter;
 }
 
 } // namespace cushrink

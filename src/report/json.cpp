@@ -1,5 +1,3 @@
-#include "cushrink/explain/diff.h"
-#include "cushrink/language/cuda/link_units.h"
 #include "cushrink/report/report.h"
 #include "cushrink/system/machine.h"
 
@@ -12,7 +10,8 @@ constexpr int reportSchema = 1;
 
 double rounded(double seconds) { return std::round(seconds * 1000) / 1000; }
 
-Json describe(const Repro &repro, const Verification &verification) {
+Json describe(const Reduction &reduction) {
+  const Repro &repro = reduction.repro;
 
   // With `file` at their end these make the whole command.
   Words arguments = repro.command.flags();
@@ -21,9 +20,9 @@ Json describe(const Repro &repro, const Verification &verification) {
           {"files", repro.command.inputs},
           {"program", repro.command.compiler->description.name},
           {"args", arguments},
-          {"tokens", repro.tokens()},
+          {"tokens", reduction.tokens},
           {"lines", StringRef(repro.text).count('\n')},
-          {"verified", verification.reproduces}};
+          {"verified", reduction.verification.reproduces}};
 }
 
 Json describe(const std::vector<Cell> &cells) {
@@ -128,7 +127,7 @@ Json toJson(const Report &report) {
   json["finished"] = report.finished;
   if (report.reduction) {
     const Verification &verification = report.reduction->verification;
-    Json &repro = json["repro"] = describe(report.reduction->repro, verification);
+    Json &repro = json["repro"] = describe(*report.reduction);
     repro["complete"] = report.reduction->complete;
     repro["runs"] = verification.runs;
     repro["failed_runs"] = verification.failedRuns;
@@ -137,8 +136,7 @@ Json toJson(const Report &report) {
       json["wrong_code"] = {{"actual", verification.output},
                             {"expected", verification.expectedOutput},
                             {"gpu", report.gpu},
-                            {"references", llvm::to_vector(llvm::map_range(
-                                               report.references, std::mem_fn(&Reference::describe)))},
+                            {"references", report.references},
                             {"sanitizer", verification.sanitizer}};
   }
   if (report.wrongLaunch) {
@@ -148,7 +146,7 @@ Json toJson(const Report &report) {
     json["wrong_code"]["stage"] = report.wrongLaunch->stage;
   }
   if (report.stepReduction)
-    json["ptx_repro"] = describe(report.stepReduction->repro, report.stepReduction->verification);
+    json["ptx_repro"] = describe(*report.stepReduction);
   addExplanation(report.explanation, json);
   if (report.anonymous)
     json["kept_from_original"] = report.kept;

@@ -1,5 +1,4 @@
 #include "cushrink/explain/diff.h"
-#include "cushrink/language/cuda/link_units.h"
 #include "cushrink/report/explorer_link.h"
 #include "cushrink/report/markup.h"
 #include "cushrink/report/report.h"
@@ -51,8 +50,7 @@ std::string actualBehaviour(const Report &report, const Reduction &reduction) {
 
 std::string expectedBehaviour(const Report &report, const Reduction &reduction) {
   if (!report.references.empty()) {
-    const auto names =
-        llvm::map_range(report.references, [](const Reference &each) { return inlineCode(each.describe()); });
+    const auto names = llvm::map_range(report.references, inlineCode);
     return formatted(
         "The output that the same source gives when built with {}:\n\n{}\ncompute-sanitizer: {}.\n",
         llvm::join(names, " or with "), codeBlock(reduction.verification.expectedOutput, "text"),
@@ -81,9 +79,9 @@ std::string reproSection(const Report &report, const Repro &repro) {
                 ? formatted("{} is attached ({}).\n\n", inlineCode(name),
                             counted(StringRef(code).count('\n'), "line"))
                 : formatted("{}:\n\n{}\n", inlineCode(name), codeBlock(code, repro.language->traits.name));
-  if (!report.script.empty())
+  if (report.isByScript())
     return text + "`repro.sh` runs the test script on it.\n";
-  text += codeBlock(repro.command.compiler->plainLine(repro.command) +
+  text += codeBlock(repro.command.compiler->scriptCall(repro.command).plain +
                         (report.references.empty() ? "" : " -o repro && ./repro"),
                     "sh");
   if (const std::string link = explorerLink(repro, report.toolkit); !link.empty())
@@ -191,17 +189,16 @@ std::string environmentSection(const Report &report) {
   add("OS", markdownText(operatingSystem()));
   add("GPU", markdownText(report.gpu));
   add("Original command",
-      report.anonymous || !report.script.empty()
+      report.anonymous || report.isByScript()
           ? ""
-          : inlineCode(shortened(report.command.compiler->plainLine(report.command), longestCommand)));
+          : inlineCode(shortened(report.command.compiler->scriptCall(report.command).plain, longestCommand)));
   add("Signature", inlineCode(report.failure().signature));
   for (const std::string &warning : report.advice)
     add("Warning", markdownText(warning));
   if (report.reduction)
-    text +=
-        formatted("\nReduced from {} to {:N} by cushrink {}{}.\n",
-                  counted(report.reduction->effort.tokensBefore, "token"), report.reduction->repro.tokens(),
-                  CUSHRINK_VERSION, report.reduction->complete ? "" : ", which was stopped early");
+    text += formatted("\nReduced from {} to {:N} by cushrink {}{}.\n",
+                      counted(report.reduction->effort.tokensBefore, "token"), report.reduction->tokens,
+                      CUSHRINK_VERSION, report.reduction->complete ? "" : ", which was stopped early");
   return text;
 }
 

@@ -1,6 +1,5 @@
 #include "cushrink/report/output_folder.h"
 
-#include "cushrink/language/cuda/link_units.h"
 #include "cushrink/report/archive.h"
 #include "cushrink/report/cmake.h"
 #include "cushrink/system/error.h"
@@ -8,7 +7,7 @@
 namespace cushrink {
 namespace {
 
-/// Lists the files that are cushrink's, and holds the progress for --resume.
+/// Holds the progress for --resume.
 constexpr const char *stateName = ".cushrink-state.json";
 constexpr int stateSchema = 1;
 constexpr const char *archiveName = "cushrink-report.tar.gz";
@@ -36,46 +35,62 @@ Json stateOf(const std::optional<OutputFolder::Progress> &progress) {
 
 } // namespace
 
-OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
-  std::error_code failure;
-  created_ = fs::create_directories(path_, failure);
-  if (failure || !isFolder(path_))
-    throw Error("cannot make the output folder {}: {}; choose another with -o", path_,
-                failure ? failure.message() : "it is a file");
-  lock_ = tryLock(path_);
-  if (!lock_)
-    throw Error("another cushrink is writing to {}; wait for it, or choose another folder with -o", path_);
-  const Words own = isFile(path_ / stateName)
-                        ? readStored(path_ / stateName, stateSchema).value("files", Words())
-                        : Words();
-  for (const fs::path &entry : entriesOf(path_)) {
-    const std::string name = entry.filename();
-    if (isUnfinishedWrite(entry))
-      fs::remove(entry, failure);
-    if (isOutputName(name) && !llvm::is_contained(own, name))
-      throw Error("{} was not written by cushrink and would be overwritten; move it, or choose another "
-                  "folder with -o",
-                  entry);
+OwnedFolder filesOfReduction(const fs::path &folder) {
+  // Before there was a ledger, the state listed the files, apart from the records of a build's failures.
+  return OwnedFolder(folder, [](const fs::path &place) -> std::vector<fs::path> {
+    if (!isFile(place / stateName))
+      return {};
+    const Words listed = readStored(place / stateName, stateSchema).value("files", Words());
+    std::vector<fs::path> files(listed.begin(), listed.end());
+    files.emplace_back(stateName);
+    if (llvm::is_contained(listed, "report.json") && isFile(place / "report.json") &&
+        !isFolder(place / "failures/passed") &&
+        readJson(place / "report.json").value("/found_in/other_failures"_json_pointer, 0) > 0)
+      for (const fs::path &file : filesBelow(place, "failures"))
+        if ((isRecordFile(file) || file.parent_path() == "failures/files") &&
+            fs::last_write_time(place / file) <= fs::last_write_time(place / stateName))
+          files.push_back(file);
+    return files;
+  });
+}
+
+OutputFolder::OutputFolder(const fs::path &path)
+    : created_(!isFolder(path)), lock_(lockFolder(path)), files_(filesOfReduction(path)) {
+  for (const fs::path &entry : entriesOf(path)) {
+    if (std::error_code ignored; isUnfinishedWrite(entry))
+      fs::remove(entry, ignored);
+    if (isOutputName(entry.filename().string()))
+      files_.requireReplaceable(entry.filename());
   }
 }
 
 void OutputFolder::requireApartFrom(const Command &command) const {
   for (const std::string &input : command.inputs)
     if (const fs::path file = resolved(command.folder / input);
-        isOutputName(file.filename().string()) && file.parent_path() == resolved(fs::absolute(path_)))
+        isOutputName(file.filename().string()) && file.parent_path() == resolved(fs::absolute(path())))
       throw Error("the input {} would be overwritten; choose another folder with -o", input);
 }
 
 OutputFolder::~OutputFolder() {
   std::error_code ignored;
-  if (created_ && entriesOf(path_).empty())
-    fs::remove(path_, ignored);
+  if (created_ && entriesOf(path()).empty())
+    fs::remove(path(), ignored);
 }
 
-bool OutputFolder::holdsRepro() const { return isFile(path_ / "repro.sh"); }
+bool OutputFolder::holdsRepro() const { return isFile(path() / "repro.sh"); }
+
+Words OutputFolder::otherEntries() const {
+  Words names;
+  for (const fs::path &entry : entriesOf(path()))
+    if (const std::string name = entry.filename();
+        !isOutputName(name) && !isOneOf(name, {stateName, OwnedFolder::ledgerName}))
+      names.push_back(name);
+  return names;
+}
 
 std::optional<OutputFolder::Progress> OutputFolder::savedProgress() const {
-  const Json state = isFile(path_ / stateName) ? readStored(path_ / stateName, stateSchema) : Json::object();
+  const Json state =
+      isFile(path() / stateName) ? readStored(path() / stateName, stateSchema) : Json::object();
   if (!state.contains("progress"))
     return std::nullopt;
   const Json &progress = state["progress"];
@@ -83,43 +98,38 @@ std::optional<OutputFolder::Progress> OutputFolder::savedProgress() const {
       progress.at("signature"), progress.value("input", ""), {progress.at("text"), progress.at("origins")}};
 }
 
-void OutputFolder::replaceFiles(const NamedTexts &files, const Json &state) {
-  // The state claims each file before it exists and until it is gone, so that a kill cannot leave a stray
-  // one.
-  Words stale;
-  for (const fs::path &entry : entriesOf(path_))
-    if (const std::string name = entry.filename();
-        isOutputName(name) && !llvm::is_contained(llvm::make_first_range(files), name))
-      stale.push_back(name);
-  Json claiming = state;
-  claiming["files"] = stale;
-  for (const std::string &name : llvm::make_first_range(files))
-    claiming["files"].push_back(name);
-  writeAtomically(path_ / stateName, claiming.dump(-1, ' ', false, Json::error_handler_t::replace));
+void OutputFolder::replaceFiles(const NamedTexts &files, const std::optional<Progress> &progress) {
+  const auto isWritten = [&](StringRef name) {
+    return llvm::is_contained(llvm::make_first_range(files), name);
+  };
+  // Its name is enough to make it ours.
+  files_.reserve(stateName);
+  writeAtomically(path() / stateName, stateOf(progress).dump(-1, ' ', false, Json::error_handler_t::replace));
   // A script from an earlier run must not be left beside this run's repro.
-  const auto script = llvm::find_if(files, [](const auto &file) { return file.first == "repro.sh"; });
-  if (script != files.end() && llvm::is_contained(stale, "report.json"))
-    stale.emplace_back("repro.sh");
-  for (const std::string &name : stale)
-    fs::remove(path_ / name);
+  if (!isWritten("report.json") && isFile(path() / "report.json"))
+    files_.remove("repro.sh");
+  for (const fs::path &entry : entriesOf(path()))
+    if (const std::string name = entry.filename(); isOutputName(name) && !isWritten(name))
+      files_.remove(name);
   for (const auto &[name, bytes] : files)
-    if (fs::path(name).extension() != ".sh" || tryReadFile(path_ / name) != bytes)
-      writeAtomically(path_ / name, bytes, /*executable=*/fs::path(name).extension() == ".sh");
+    if (fs::path(name).extension() != ".sh" || tryReadFile(path() / name) != bytes)
+      files_.write(name, bytes, /*executable=*/fs::path(name).extension() == ".sh");
 }
 
-void OutputFolder::saveProgress(const Report &report, const Progress &progress, const Command &command) {
+void OutputFolder::saveProgress(const Progress &progress, const Command &command,
+                                const NamedTexts &scriptFiles) {
   NamedTexts files = filesOf(progress.source.text, command.inputs);
-  llvm::append_range(files, scriptFilesOf(report, command));
-  replaceFiles(files, stateOf(progress));
+  llvm::append_range(files, scriptFiles);
+  replaceFiles(files, progress);
 }
 
-void OutputFolder::save(const Report &report, const Gate &gate, const std::optional<Progress> &progress,
-                        bool archive) {
+void OutputFolder::save(const Report &report, const WordFilter &filter,
+                        const std::optional<Progress> &progress, bool archive) {
   NamedTexts files;
   if (report.reduction) {
     const Repro &repro = report.reduction->repro;
     files = filesOf(repro.text, repro.command.inputs);
-    llvm::append_range(files, scriptFilesOf(report, repro.command));
+    llvm::append_range(files, report.scriptFiles);
     llvm::append_range(files, report.attachments);
     if (const auto &step = report.stepReduction)
       files.emplace_back(step->repro.command.inputs.front(), step->repro.text);
@@ -134,11 +144,11 @@ void OutputFolder::save(const Report &report, const Gate &gate, const std::optio
   if (report.original.failure)
     files.emplace_back("report.md", toMarkdown(report));
   for (std::string &text : llvm::make_second_range(files))
-    text = gate(text);
-  files.emplace_back("report.json", toText(gate.pass(toJson(report))));
+    text = filter(text);
+  files.emplace_back("report.json", toText(filter.pass(toJson(report))));
   if (archive)
     files.emplace(files.end() - 1, archiveName, packArchive("cushrink-report", files));
-  replaceFiles(files, stateOf(report.anonymous ? std::nullopt : progress));
+  replaceFiles(files, report.anonymous ? std::nullopt : progress);
 }
 
 } // namespace cushrink

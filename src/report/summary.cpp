@@ -1,4 +1,4 @@
-#include "cushrink/language/cuda/link_units.h"
+#include "cushrink/compiler/toolkit/locator.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/report/cmake.h"
 #include "cushrink/report/report.h"
@@ -24,10 +24,10 @@ std::string indented(StringRef text, std::size_t mostLines) {
 
 std::string withoutFailure(const Report &report) {
   const Observation &seen = report.original;
+  if (!report.verdict.empty())
+    return report.verdict + "\n" + (seen.output.empty() ? "" : "\n" + indented(seen.output, shownOfOutput));
   if (seen.result == Result::Compiles)
     return (seen.cause.empty() ? "No compiler failure: the command compiles." : seen.cause) + "\n";
-  if (report.fromWindows && seen.output.find("error") == std::string::npos)
-    return seen.cause + "\n";
   // From the first error on; warnings may have gone before it.
   const std::size_t first = seen.cause.empty() ? std::string::npos : seen.output.find(seen.cause);
   const std::string shown = first != std::string::npos ? seen.output.substr(first)
@@ -65,13 +65,14 @@ std::string placesOf(const std::vector<SourceLine> &lines) {
 std::string reproPart(const Report &report, const Reduction &reduction) {
   std::string text = formatted(
       "\nReduced from {} to {:N} in {:F1} s ({}){}:\n\n", counted(reduction.effort.tokensBefore, "token"),
-      reduction.repro.tokens(), report.seconds - report.explanation.seconds,
-      counted(reduction.effort.tests, "test"), reduction.complete ? "" : ", stopped early");
+      reduction.tokens, report.seconds - report.explanation.seconds, counted(reduction.effort.tests, "test"),
+      reduction.complete ? "" : ", stopped early");
   for (const auto &[name, code] : filesOf(reduction.repro.text, reduction.repro.command.inputs))
     text += (reduction.repro.command.inputs.size() > 1 ? "    // " + name + "\n" : "") +
             indented(code, shownOfCode) + "\n";
-  if (report.script.empty())
-    text += formatted("    $ {}\n", reduction.repro.command.compiler->plainLine(reduction.repro.command));
+  if (!report.isByScript())
+    text +=
+        formatted("    $ {}\n", reduction.repro.command.compiler->scriptCall(reduction.repro.command).plain);
   const Verification &verification = reduction.verification;
   if (!report.references.empty())
     text += formatted("\nIt prints\n{}instead of\n{}", indented(verification.output, shownOfOutput),
@@ -157,10 +158,11 @@ std::string toSummary(const Report &report, const fs::path &folder) {
   text += findingsPart(report) + sweepPart(report);
   text += workaroundPart(report);
   if (report.anonymous)
-    text += report.kept.empty()
-                ? "\nNothing of your source's names, strings or comments is left.\n"
-                : formatted("\nLeft from your source because the failure needs it; check before sharing:\n{}",
-                            indented(llvm::join(report.kept, "\n"), shownOfCode));
+    text += report.kept.empty() ? "\nNothing of your source's names, numbers, strings or comments is left.\n"
+                                : formatted("\nLeft from your source, {}; check before sharing:\n{}",
+                                            report.reduction->complete ? "because the failure needs it"
+                                                                       : "as the run was stopped early",
+                                            indented(llvm::join(report.kept, "\n"), shownOfCode));
   if (!report.reduction)
     return printable(text +
                      "\nThe same command with `cushrink reduce` makes a small repro and a bug report.\n");
@@ -169,7 +171,7 @@ std::string toSummary(const Report &report, const fs::path &folder) {
   text += formatted("\nTo see the failure again:\n    {}sh {}\n",
                     report.anonymous || report.toolkit.program.empty()
                         ? ""
-                        : report.reduction->repro.command.compiler->settingFor(report.toolkit) + " ",
+                        : report.reduction->repro.command.compiler->locator.settingFor(report.toolkit) + " ",
                     quoteShell((folder / "repro.sh").string()));
   return printable(text + (report.reduction->complete ? ""
                            : report.anonymous         ? ""

@@ -35,7 +35,7 @@ Lane::Lane(const Offer &offer, Finding &finding) : offer_(offer), finding_(findi
   finding.tokens = startTokens_ = reached_->size.first;
 }
 
-std::shared_ptr<Lane::Trial> Lane::nextTrial() {
+std::shared_ptr<Lane::Turn> Lane::nextTurn() {
   // With most of the text gone, a new parse gives better candidates and a tighter graph for little.
   constexpr std::size_t worthReparsing = 1000;
   if (offer_.slicer != nullptr && startTokens_ > worthReparsing && reached_->size.first < startTokens_ / 2)
@@ -48,44 +48,44 @@ std::shared_ptr<Lane::Trial> Lane::nextTrial() {
   });
   if (group.empty())
     return nullptr;
-  pending_.push_back(std::make_shared<Trial>(Trial{reached_, cursor_, std::move(group)}));
+  pending_.push_back(std::make_shared<Turn>(Turn{reached_, cursor_, std::move(group)}));
   cursor_.reject();
   return pending_.back();
 }
 
-Attempt Lane::attempt(const Trial &trial, Repairer &repairer, const Runner &runner) const {
-  Selection selection = trial.from->selection;
+Attempt Lane::attempt(const Turn &turn, Repairer &repairer, const Runner &runner) const {
+  Selection selection = turn.from->selection;
   bool added = false;
-  for (const std::size_t at : trial.group) {
+  for (const std::size_t at : turn.group) {
     const Candidate &candidate = offer_.candidates[order_[at].first];
     if (!selection.edits.add(candidate.edits))
       continue;
     added = true;
     llvm::append_range(selection.roots, candidate.roots);
   }
-  return added ? repairer.attempt(offer_, *trial.from, std::move(selection),
-                                  runner.cancelledBy(trial.cancel.get_token()))
+  return added ? repairer.attempt(offer_, *turn.from, std::move(selection),
+                                  runner.cancelledBy(turn.cancel.get_token()))
                : Attempt{Attempt::Result::Rejected};
 }
 
-void Lane::dropTrialsAfter(const Trial *last) {
+void Lane::dropTurnsAfter(const Turn *last) {
   for (; !pending_.empty() && pending_.back().get() != last; pending_.pop_back())
     pending_.back()->cancel.request_stop();
 }
 
-void Lane::settle(Trial &trial, Attempt attempted) {
-  if (trial.cancel.stop_requested())
+void Lane::settle(Turn &turn, Attempt attempted) {
+  if (turn.cancel.stop_requested())
     return;
   finding_.tests += attempted.tests;
-  trial.result = attempted.result;
+  turn.result = attempted.result;
   if (attempted.result == Attempt::Result::Accepted) {
-    dropTrialsAfter(&trial);
-    reached_ = trial.reached = std::make_shared<Reached>(std::move(attempted.reached));
-    cursor_ = trial.cursor;
+    dropTurnsAfter(&turn);
+    reached_ = turn.reached = std::make_shared<Reached>(std::move(attempted.reached));
+    cursor_ = turn.cursor;
     cursor_.accept();
   }
   for (; !pending_.empty() && pending_.front()->result; pending_.pop_front()) {
-    const Trial &first = *pending_.front();
+    const Turn &first = *pending_.front();
     if (first.reached && first.reached->answer) {
       finding_.edits = first.reached->finished;
       finding_.answer = *first.reached->answer;

@@ -1,8 +1,18 @@
 #include "cushrink/search/oracle.h"
 
+#include "cushrink/search/parsed_text.h"
 #include "cushrink/system/error.h"
 
 namespace cushrink {
+
+bool Steering::asksFor(const Pass &pass, const ParsedText &text) const {
+  return pass.is(Pass::Repeats) && text.defeatedParser();
+}
+
+Steering &Oracle::steering() {
+  static Steering plain;
+  return plain;
+}
 
 Answer insist(const Check &check, const std::string &text, const Runner &runner) {
   constexpr int attempts = 3;

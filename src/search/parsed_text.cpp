@@ -2,9 +2,13 @@
 
 namespace cushrink {
 
-ParsedText::ParsedText(Source source, SharedLanguage language, Clues clues)
+ParsedText::ParsedText(Source source, SharedLanguage language, Clues clues, const StopRequest *stop)
     : source_(std::move(source)), language_(std::move(language)), clues_(std::move(clues)),
-      tokens_(source_.text, language_->traits.lexer), size_(tokens_.lexer().count(source_.text)) {}
+      tokens_(source_.text, language_->traits.lexer, stop) {
+  if (stop != nullptr)
+    stop->throwIfMade();
+  size_ = tokens_.lexer().count(source_.text);
+}
 
 void ParsedText::askParser(llvm::ArrayRef<const Pass *> passes, bool withGraph, const Runner &runner) {
   Words wanted;

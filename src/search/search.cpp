@@ -7,7 +7,7 @@
 namespace cushrink {
 namespace {
 
-/// Gives each free core the first trial of the first lane that has one.
+/// Gives each free core the first turn of the first lane that has one.
 class Search {
 public:
   Search(const std::function<Prospect *()> &next, Repairer &repairer, const std::function<void()> &tested)
@@ -16,7 +16,7 @@ public:
   void work(const Runner &runner) {
     std::unique_lock lock(mutex_);
     try {
-      while (!failed_ && step(lock, runner)) {
+      while (!failed_ && takeTurn(lock, runner)) {
       }
     } catch (...) {
       if (!lock)
@@ -30,18 +30,18 @@ public:
 
 private:
   /// False once there is nothing left to do.
-  bool step(std::unique_lock<std::mutex> &lock, const Runner &runner) {
-    const auto [lane, trial] = nextTrial();
-    if (!trial) {
+  bool takeTurn(std::unique_lock<std::mutex> &lock, const Runner &runner) {
+    const auto [lane, turn] = nextTurn();
+    if (!turn) {
       const bool waits = llvm::any_of(lanes_, std::mem_fn(&Lane::isWaiting));
       if (waits)
         changed_.wait(lock);
       return waits;
     }
     lock.unlock();
-    Attempt attempted = lane->attempt(*trial, repairer_, runner);
+    Attempt attempted = lane->attempt(*turn, repairer_, runner);
     lock.lock();
-    lane->settle(*trial, std::move(attempted));
+    lane->settle(*turn, std::move(attempted));
     if (const auto winner = llvm::find_if(lanes_, std::mem_fn(&Lane::wins)); winner != lanes_.end())
       std::for_each(winner + 1, lanes_.end(), std::mem_fn(&Lane::cancel));
     tested_();
@@ -49,10 +49,10 @@ private:
     return true;
   }
 
-  std::pair<Lane *, std::shared_ptr<Lane::Trial>> nextTrial() {
+  std::pair<Lane *, std::shared_ptr<Lane::Turn>> nextTurn() {
     for (std::size_t at = 0; at < lanes_.size() || openLane(); ++at) {
-      if (auto trial = lanes_[at].nextTrial())
-        return {&lanes_[at], std::move(trial)};
+      if (auto turn = lanes_[at].nextTurn())
+        return {&lanes_[at], std::move(turn)};
       if (lanes_[at].wins())
         break;
     }

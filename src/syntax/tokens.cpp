@@ -2,8 +2,9 @@
 
 namespace cushrink {
 
-Tokens::Tokens(std::string text, const Lexer &lexer)
-    : lexer_(&lexer), text_(std::move(text)), tokens_(lexer.lex(text_)), partners_(tokens_.size(), -1) {
+Tokens::Tokens(std::string text, const Lexer &lexer, const StopRequest *stop)
+    : lexer_(&lexer), stop_(stop), text_(std::move(text)), tokens_(lexer.lex(text_)),
+      partners_(tokens_.size(), -1) {
   std::vector<int> open;
   for (int at = 0; at < size(); ++at) {
     if (tokens_[at].bracket > 0) {
@@ -18,6 +19,10 @@ Tokens::Tokens(std::string text, const Lexer &lexer)
 }
 
 Span Tokens::span(int index) const {
+  // A pass reads this many in about a millisecond.
+  constexpr unsigned betweenLooks = 1 << 14;
+  if (static thread_local unsigned reads = 0; ++reads % betweenLooks == 0 && stop_ != nullptr)
+    stop_->throwIfMade();
   const auto edge = static_cast<Offset>(index < 0 ? 0 : text_.size());
   return holds(index) ? tokens_[index].span : Span{edge, edge};
 }

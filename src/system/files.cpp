@@ -9,6 +9,8 @@
 #include <cstring>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/socket.h>
+#include <thread>
 #include <unistd.h>
 
 namespace cushrink {
@@ -35,6 +37,13 @@ Pipe openPipe() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0)
     throw Error("cannot make a pipe: {}", std::generic_category().message(errno));
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+Channel openChannel(int type) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw Error("cannot make a socket: {}", std::generic_category().message(errno));
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
@@ -91,6 +100,20 @@ Descriptor tryLock(const fs::path &path) {
   return flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK ? Descriptor() : std::move(file);
 }
 
+Descriptor lockFolder(const fs::path &folder, const std::string &name) {
+  std::error_code failure;
+  fs::create_directories(folder, failure);
+  if (failure || !isFolder(folder))
+    throw Error("cannot make the output folder {}: {}; choose another with -o", folder,
+                failure ? failure.message() : "it is a file");
+  // A run that has just been killed takes a moment to die.
+  constexpr int tries = 40;
+  for (int tried = 0; tried < tries; ++tried, std::this_thread::sleep_for(std::chrono::milliseconds(50)))
+    if (Descriptor lock = tryLock(folder / name))
+      return lock;
+  throw Error("another cushrink is writing to {}; wait for it, or choose another folder with -o", folder);
+}
+
 std::vector<fs::path> entriesOf(const fs::path &folder) {
   std::vector<fs::path> entries;
   std::error_code failure;
@@ -98,6 +121,13 @@ std::vector<fs::path> entriesOf(const fs::path &folder) {
     entries.push_back(entry->path());
   llvm::sort(entries);
   return entries;
+}
+
+std::string suffixOf(const fs::path &path) { return StringRef(path.extension().native()).lower(); }
+
+bool isWindowsPath(StringRef path) {
+  return (path.size() > 2 && llvm::isAlpha(path[0]) && startsWithAny(path.drop_front(), {":\\", ":/"})) ||
+         path.starts_with("\\\\");
 }
 
 bool isFile(const fs::path &path) {

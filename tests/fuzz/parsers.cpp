@@ -1,15 +1,15 @@
 // One libFuzzer program for the parsers; CUSHRINK_PARSER picks which.
 
-#include "cushrink/capture/triage.h"
 #include "cushrink/compiler/nvcc/steps.h"
 #include "cushrink/failure/classify.h"
+#include "cushrink/input/windows/msvc.h"
 #include "cushrink/language/cuda/extent.h"
 #include "cushrink/language/cuda/flatten.h"
 #include "cushrink/language/cuda/lexer.h"
 #include "cushrink/language/cuda/line_markers.h"
-#include "cushrink/language/cuda/msvc.h"
 #include "cushrink/language/language.h"
 #include "cushrink/language/ptx/statements.h"
+#include "cushrink/logs/triage.h"
 #include "cushrink/process/reaper.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/system/error.h"

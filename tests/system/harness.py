@@ -66,9 +66,9 @@ def wait_until(condition, seconds=300):
         time.sleep(0.02)
 
 
-def long_run(test):
-    """Marks a further example of a path that has another test. It runs only with CUSHRINK_ALL_TESTS=1."""
-    return test if os.environ.get("CUSHRINK_ALL_TESTS") else None
+LONG_RUN = "a further example of a path that has another test; CUSHRINK_ALL_TESTS=1 runs it"
+long_run = unittest.skipUnless(os.environ.get("CUSHRINK_ALL_TESTS"), LONG_RUN)
+TOOLS = Path(os.environ.get("XDG_DATA_HOME", Path.home() / ".local/share")) / "cushrink"
 
 
 class Test(unittest.TestCase):
@@ -143,4 +143,5 @@ class Test(unittest.TestCase):
 
 def main():
     result = unittest.main(exit=False, verbosity=2).result
-    sys.exit(1 if not result.wasSuccessful() else 77 if result.skipped else 0)
+    lacking = [reason for _, reason in result.skipped if reason != LONG_RUN]
+    sys.exit(1 if not result.wasSuccessful() else 77 if lacking else 0)

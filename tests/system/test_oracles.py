@@ -1,6 +1,6 @@
 """PTX, the user's own test, and wrong code."""
 
-import json
+
 import os
 import sys
 
@@ -75,11 +75,10 @@ class Oracles(Test):
 
     def test_a_kernel_needs_a_gpu(self):
         command = self.command_of("wrong-short-negation")
-        has_gpu = os.path.exists("/dev/nvidiactl")
-        result = self.call(
-            self.program, "reduce", "--json", "--wrong-code", "--time-budget", "1", "--", *command
-        )
-        self.assertEqual("this machine has none" in json.loads(result.stdout).get("error", ""), not has_gpu)
+        if os.path.exists("/dev/nvidiactl"):
+            self.assertEqual(self.json_of("check", "--wrong-code", "--", *command)["failure"]["kind"], "wrong-code")
+        else:
+            self.assertIn("this machine has none", self.json_of("reduce", "--wrong-code", "--", *command, status=2)["error"])
 
 
 if __name__ == "__main__":

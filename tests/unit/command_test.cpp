@@ -1,6 +1,6 @@
-#include "cushrink/capture/command_line.h"
+#include "cushrink/compiler/command/command_line.h"
+#include "cushrink/compiler/command/option_files.h"
 #include "cushrink/compiler/nvcc/steps.h"
-#include "cushrink/compiler/option_files.h"
 #include "cushrink/language/cuda/inline_headers.h"
 #include "cushrink/language/cuda/line_markers.h"
 #include "cushrink/process/reaper.h"

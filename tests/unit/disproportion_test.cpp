@@ -1,8 +1,10 @@
+#include "cushrink/investigation/costly/disproportion.h"
+#include "cushrink/investigation/costly/oracle.h"
+#include "cushrink/investigation/costly/scaling.h"
 #include "cushrink/language/cuda/cuda.h"
+#include "cushrink/language/cuda/knobs.h"
 #include "cushrink/language/cuda/lexer.h"
-#include "cushrink/syntax/knobs.h"
-#include "cushrink/target/disproportion.h"
-#include "cushrink/target/scaling.h"
+#include "cushrink/search/schedule.h"
 #include "fake_compiler.h"
 
 #include <gmock/gmock.h>
@@ -101,6 +103,36 @@ TEST(LargeCompile, CountsOnlyMemoryThatGrowsFastEnoughForTheTimeLimit) {
   EXPECT_TRUE(isLarge("large;"));
   EXPECT_FALSE(isLarge("slow;"));
   EXPECT_FALSE(isLarge("fast;"));
+}
+
+/// Reduces a compile that is slow while its count is at least 20, and dear to test while that is high.
+std::string reducedWithCount() {
+  const Replay replay({.inputs = {"a.cu"}}, [](StringRef text, const Conditions &given, const Runner &) {
+    unsigned count = 0;
+    text.split("= ").second.consumeInteger(0, count);
+    Observation seen = observed(text.contains(';') ? count / 79.0 : 0, given.limits.culprit->seconds);
+    seen.leadInSeconds = count / 500.0;
+    return seen;
+  });
+  Bug bug(*observed(1, 0).failure);
+  const auto conditions = [](const std::string &) {
+    return Conditions{{.culprit = ProgramLimits{"cicc", 0.25}}};
+  };
+  CostlyOracle oracle(bug, {{replay, conditions}}, cudaLexer, {});
+  Schedule schedule(oracle, {{cudaLanguage(), Runner()}});
+  schedule.start({"constexpr int n = 2560;"});
+  schedule.shrink();
+  return schedule.trail().best().text;
+}
+
+TEST(CostlyOracle, HasACountLoweredUntilTheTestsAreCheap) {
+  EXPECT_THAT(reducedWithCount(), HasSubstr("= 160"));
+}
+
+TEST(CostlyOracle, HasACountThatStallsTheParserLoweredAsFarAsItGoesAndMarked) {
+  setenv("CUSHRINK_CLANG_WORKER", "/bin/false", 1);
+  EXPECT_THAT(reducedWithCount(), HasSubstr("= 0B010100"));
+  unsetenv("CUSHRINK_CLANG_WORKER");
 }
 
 TEST(Knobs, DoublingTakesTheWholeLoopAndNoMore) {

@@ -2,16 +2,24 @@
 
 #include "cushrink/compiler/compiler.h"
 #include "cushrink/compiler/nvcc/options.h"
+#include "cushrink/compiler/tactics.h"
+
+#include <csignal>
 
 namespace cushrink {
 
 /// A compiler that runs no process: a function says how each compile ends.
-class FakeCompiler : public Compiler {
+class FakeCompiler : public Tactics, public Compiler {
 public:
   using Behaviour = std::function<Outcome(const std::string &text, const Command &, const Conditions &)>;
 
   explicit FakeCompiler(Behaviour behaviour)
-      : Compiler({"fake", nvccOptions(), "none/none"}), behaviour_(std::move(behaviour)) {}
+      : Compiler({"fake", nvccOptions(), "fake", "none/none"}, defaultCompiler().locator, *this),
+        behaviour_(std::move(behaviour)) {}
+
+  FakeCompiler(const FakeCompiler &) = delete;
+  FakeCompiler &operator=(const FakeCompiler &) = delete;
+  ~FakeCompiler() override = default;
 
   /// Called with its index before each of the two forms is made.
   std::function<void(std::size_t)> makesForm = [](std::size_t) {};
@@ -33,7 +41,7 @@ public:
   std::optional<Form> form(std::size_t index, const Task &task, const Compile &original) const override {
     makesForm(index);
     task.runner.stop().throwIfMade();
-    std::optional<Form> made = Compiler::form(index, task, original);
+    std::optional<Form> made = Tactics::form(index, task, original);
     if (index == 0 && shortcutOfFirstForm)
       made->test = Replay(made->command, shortcutOfFirstForm);
     return made;
@@ -45,14 +53,22 @@ public:
   }
 
   std::vector<Variation> variations(const Command &command, const Failure &failure) const override {
-    return defaultCompiler().variations(command, failure);
+    return defaultCompiler().tactics.variations(command, failure);
   }
 
-  ScriptCall scriptCall(const Command & /*command*/) const override { return {}; }
-  std::string settingFor(const Toolkit & /*toolkit*/) const override { return ""; }
+  ScriptCall scriptCall(const Command &command) const override {
+    return {.line = shellCallOf(command, "fake")};
+  }
 
 private:
   Behaviour behaviour_;
 };
+
+inline Outcome crashAt(std::uint64_t place, const std::string &output = "") {
+  return {.ending = Ending::Signalled,
+          .status = SIGSEGV,
+          .output = output,
+          .crash = CrashStack{"cicc", SIGSEGV, {{1, 1}, {place, place}}}};
+}
 
 } // namespace cushrink

@@ -1,4 +1,4 @@
-#include "cushrink/target/launch/program.h"
+#include "cushrink/investigation/wrong_code/launch/program.h"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
+#include "cushrink/input/windows/msvc.h"
 #include "cushrink/language/cuda/cuda.h"
 #include "cushrink/language/cuda/lexer.h"
 #include "cushrink/language/cuda/link_units.h"
-#include "cushrink/language/cuda/msvc.h"
 #include "cushrink/language/cuda/worker.h"
 #include "cushrink/language/ptx/ptx.h"
 #include "cushrink/language/ptx/statements.h"

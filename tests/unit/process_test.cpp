@@ -1,12 +1,20 @@
+#include "cushrink/failure/diagnostic.h"
+#include "cushrink/process/checkpoints.h"
+#include "cushrink/process/child.h"
+#include "cushrink/process/message.h"
 #include "cushrink/process/reaper.h"
 #include "cushrink/process/run.h"
 #include "cushrink/process/runner.h"
 #include "cushrink/process/slots.h"
+#include "cushrink/process/tree.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/machine.h"
 
 #include <gmock/gmock.h>
 
+#include <csignal>
+#include <future>
+#include <sys/wait.h>
 #include <thread>
 
 namespace cushrink {
@@ -155,6 +163,46 @@ TEST(Files, AreWrittenWholeWhateverTheFolderIsCalled) {
   writeAtomically(folder / "100%/a", "text");
   EXPECT_EQ(entriesOf(folder / "100%"), std::vector{folder / "100%/a"});
   EXPECT_EQ(readFile(folder / "100%/a"), "text");
+}
+
+TEST(Child, TakesWithItWhatHasLeftItsGroup) {
+  const ScratchFolder folder;
+  const auto startedIn = [&](const char *file) {
+    pid_t id = 0;
+    Runner().waitUntil(
+        [&] { return llvm::to_integer(StringRef(tryReadFile(folder / file).value_or("")).trim(), id); });
+    return id;
+  };
+  // `timeout` makes a group of its own. The first is an orphan by the time of the cancelling.
+  const std::string script = "(timeout 100 sh -c 'echo $$ >orphan; exec sleep 100' &); timeout 100 sh -c "
+                             "'echo $$ >child; exec sleep 100'";
+  std::stop_source cancel;
+  auto running = std::async(
+      [&] { return Runner().cancelledBy(cancel.get_token()).run({{"sh", "-c", script}, folder.path()}); });
+  const std::array ids = {startedIn("orphan"), startedIn("child")};
+  cancel.request_stop();
+  EXPECT_EQ(running.get().ending, Ending::Cancelled);
+  for (const pid_t id : ids)
+    EXPECT_FALSE(ProcessIdentity::of(id));
+}
+
+TEST(ProcessIdentity, DoesNotSignalAnotherOfItsId) {
+  const Child child({{"sleep", "100"}}, STDERR_FILENO);
+  const ProcessIdentity identity = ProcessIdentity::of(child.id()).value_or(ProcessIdentity());
+  ProcessIdentity{identity.id, identity.started - 1}.signal(SIGKILL);
+  identity.signal(SIGTERM);
+  siginfo_t info = {};
+  waitid(P_PID, child.id(), &info, WEXITED | WNOWAIT);
+  EXPECT_EQ(info.si_status, SIGTERM);
+}
+
+TEST(Message, IsTakenOnlyWhole) {
+  using Value = std::vector<std::pair<std::string, std::optional<Words>>>;
+  const Value value = {{std::string("a\0b", 3), Words{"", "c"}}, {"d", std::nullopt}};
+  const std::string two = encodeMessage(value) + encodeMessage(value);
+  std::string_view bytes(two.data(), two.size() - 1);
+  EXPECT_EQ(decodeMessage<Value>(bytes), value);
+  EXPECT_FALSE(decodeMessage<Value>(bytes));
 }
 
 TEST(Sizes, TakeTheUsualUnits) {

@@ -1,3 +1,4 @@
+#include "cushrink/batch/folder.h"
 #include "cushrink/batch/summary.h"
 #include "cushrink/explain/diff.h"
 #include "cushrink/explain/flakiness.h"
@@ -42,20 +43,20 @@ TEST(Sweep, RepeatsAFlakyFailureAsOftenAsItsRateNeeds) {
   EXPECT_EQ((Rate{8, 8}.runsToTrust()), 1);
   EXPECT_EQ((Rate{9, 16}.runsToTrust()), 8);
   int runs = 0;
-  const Trial trial = repeating({3, 16}, {}, [&](const Command &, const Conditions &, const Runner &) {
+  const TryCommand trial = repeating({3, 16}, {}, [&](const Command &, const Conditions &, const Runner &) {
     return Observation{++runs == 25 ? Result::Fails : Result::Compiles};
   });
   EXPECT_EQ(trial({}, Runner()).result, Result::Fails);
 }
 
-TEST(Gate, StopsTheUsersWordsWhereverTheyStand) {
+TEST(WordFilter, StopsTheUsersWordsWhereverTheyStand) {
 
   // Joined here, since a word that this program spells is not secret.
   const std::string secret = std::string("ok") + "apis";
-  Gate gate({secret, secret + "2", "failure"});
-  gate.allow(secret + "2");
+  WordFilter filter({secret, secret + "2", "failure"});
+  filter.allow(secret + "2");
   EXPECT_EQ(
-      gate.pass({"the failure\n" + secret, "/home/" + secret + "/a", "_Z6" + secret + "v", secret + "2"}),
+      filter.pass({"the failure\n" + secret, "/home/" + secret + "/a", "_Z6" + secret + "v", secret + "2"}),
       (Json{"the failure\nwithheld", "/home/withheld/a", "withheld", secret + "2"}));
 }
 
@@ -113,7 +114,8 @@ TEST(Script, PassesEveryCharacterOn) {
   writeFile(folder / "repro.cu", "");
   writeAtomically(folder / "nvcc", "#!/bin/sh\nprintf %s \"$1\"\n", true);
   const Command command{"nvcc", {}, {}, defaultCompiler().parse({"-DX=" + hostile}).options, {"repro.cu"}};
-  writeFile(folder / "repro.sh", scriptFilesOf({}, command).back().second);
+  writeFile(folder / "repro.sh",
+            command.compiler->scriptCall(command).finding + command.compiler->scriptCall(command).line);
   EXPECT_EQ(run({{"sh", "repro.sh"}, folder.path(), {"NVCC=./nvcc"}}).output, "-DX=" + hostile);
 }
 
@@ -142,6 +144,44 @@ TEST(OutputFolder, ProtectsOtherRunsAndOtherPeoplesFiles) {
   writeFile(folder / "repro.cu", "mine too");
   EXPECT_THAT([&] { const OutputFolder again(folder.path()); },
               testing::ThrowsMessage<Error>(HasSubstr("not written by cushrink")));
+}
+
+TEST(OwnedFolder, TouchesOnlyWhatItHasWrittenAndIsUnchanged) {
+  const ScratchFolder folder;
+  writeFile(folder / "logs/theirs", "a");
+  for (const char *name : {"logs/ours", "logs/edited", "deep/er/ours"})
+    OwnedFolder(folder.path()).write(name, "b");
+  writeFile(folder / "logs/edited", "c");
+  fs::create_symlink("nowhere", folder / "link");
+  const OwnedFolder later(folder.path());
+  for (const char *name : {"logs/theirs", "logs/edited", "link", "logs"})
+    EXPECT_THROW(later.write(name, "d"), Error) << name;
+  later.remove("");
+  EXPECT_EQ(filesBelow(folder.path(), ""),
+            (std::vector<fs::path>{OwnedFolder::ledgerName, "logs/edited", "logs/theirs"}));
+  EXPECT_FALSE(isFolder(folder / "deep"));
+}
+
+TEST(Stored, ABatchFolderWithoutALedgerIsTakenOver) {
+  const ScratchFolder folder;
+  writeFile(folder / "summary.json", toText({{"schema", 1}, {"generator", "cushrink 0.1.0"}}));
+  writeFile(folder / "summary.md", "# cushrink: 1 compiler bug in 2 failed compiles");
+  writeFile(folder / "index.html", "<title>What cushrink found</title>");
+  writeFile(folder / "parts/1-of-2.json", toText({{"schema", 1}, {"shard", 1}}));
+  writeFile(folder / "parts/bom.json", toText({{"schema", 1}, {"shard", 1}}));
+  filesOfBatch(folder.path()).write("summary.json", "new");
+  EXPECT_EQ(filesOfBatch(folder.path()).filesIn(""),
+            (std::vector<fs::path>{"parts/1-of-2.json", "summary.json", "summary.md"}));
+}
+
+TEST(Summary, DoesNotCountAsBugsWhatIsNotToldApart) {
+  Part part;
+  for (const char *id : {"a1", "a2", "a3"})
+    part.groups.push_back(
+        {id, {.stage = Stage::Ptxas, .signature = "ptxas:internal-error", .weak = true}, {{id}}});
+  const Json summary = summarise(part, ScratchFolder().path(), Json(), 0);
+  EXPECT_EQ(summary["counts"]["new"], 1);
+  EXPECT_THAT(summaryAsText(summary, "out"), HasSubstr("3 of the failures are not yet told apart"));
 }
 
 TEST(Stored, SchemaOneStillOpens) {

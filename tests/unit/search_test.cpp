@@ -1,11 +1,11 @@
 #include "cushrink/failure/classify.h"
 #include "cushrink/language/cuda/cuda.h"
 #include "cushrink/language/cuda/lexer.h"
+#include "cushrink/reduction/answer.h"
 #include "cushrink/search/locate.h"
 #include "cushrink/search/schedule.h"
 #include "cushrink/search/search.h"
 #include "cushrink/system/error.h"
-#include "cushrink/target/answer.h"
 
 #include <gmock/gmock.h>
 
@@ -162,16 +162,16 @@ TEST(Locate, FindsTheInnermostFailingFunctionPastABrokenProbe) {
 TEST(Schedule, KeepsNothingThatFailsAFurtherCheck) {
   FakeOracle oracle([](StringRef text) { return sameIf(text.contains("needle")); },
                     {[](StringRef text, const Runner &) { return sameIf(text.contains("thread")); }});
-  Schedule::Settings settings{cudaLanguage(), Runner(3)};
-  settings.observer.improved = [](const Source &source) {
+  Schedule::Settings settings{{cudaLanguage(), Runner(3)}};
+  settings.trail.improved = [](const Source &source) {
     EXPECT_THAT(source.text, testing::HasSubstr("thread"));
   };
   Schedule schedule(oracle, settings);
   ASSERT_EQ(schedule.start({"int hay; int needle; int straw; int thread; int chaff;"}).verdict,
             Verdict::Same);
   schedule.shrink();
-  EXPECT_THAT(wordsIn(schedule.best().text), testing::IsSupersetOf({"needle", "thread"}));
-  EXPECT_LE(schedule.bestTokens(), 6U);
+  EXPECT_THAT(wordsIn(schedule.trail().best().text), testing::IsSupersetOf({"needle", "thread"}));
+  EXPECT_LE(schedule.trail().bestTokens(), 6U);
 }
 
 TEST(Schedule, PassesSideBySideGiveTheResultOfOneJob) {
@@ -180,76 +180,22 @@ TEST(Schedule, PassesSideBySideGiveTheResultOfOneJob) {
       std::this_thread::sleep_for(std::chrono::microseconds(digestOf(text).back() % 4 * 500));
       return sameIf(text.contains("needle") && (text.contains("hay") || text.contains("straw")));
     });
-    Schedule schedule(oracle, {cudaLanguage(), Runner(jobs)});
+    Schedule schedule(oracle, {{cudaLanguage(), Runner(jobs)}});
     schedule.start({"struct A { int hay, chaff; }; int f(A a, int straw) { a.chaff++; int needle = a.hay + "
                     "straw; return needle; }"});
     schedule.shrink();
-    return schedule.best().text;
+    return schedule.trail().best().text;
   };
   EXPECT_EQ(reduced(6), reduced(1));
 }
 
-class PresumingOracle : public FakeOracle {
-public:
-  using FakeOracle::FakeOracle;
-  std::optional<Answer> presumption(const std::string & /*text*/) override { return sameIf(true); }
-};
-
-TEST(Schedule, TakesBackAPresumedEditThatLosesTheFailure) {
-  PresumingOracle oracle([](StringRef text) { return sameIf(text.contains("private")); });
-  Schedule schedule(oracle, {cudaLanguage(), Runner(2)});
-  schedule.start({"struct Idle {}; struct A { private: int x; } a;"});
-  EXPECT_TRUE(schedule.shrink());
-  EXPECT_THAT(schedule.best().text,
-              testing::AllOf(testing::HasSubstr("private"), testing::Not(testing::HasSubstr("Idle"))));
-}
-
-TEST(Schedule, GivesUpAPresumptionThatDoesNotHold) {
-  PresumingOracle oracle([](StringRef) { return sameIf(false); });
-  Schedule schedule(oracle, {cudaLanguage(), Runner(2)});
-  EXPECT_EQ(schedule.start({"struct Idle {}; int x;"}).verdict, Verdict::Same);
-  EXPECT_FALSE(schedule.shrink());
-}
-
-/// Of a compile that is slow while its count is at least 20, and dear to test while that is high.
-class CountingOracle : public FakeOracle {
-public:
-  CountingOracle()
-      : FakeOracle([](StringRef text) {
-          unsigned count = 0;
-          text.split("= ").second.consumeInteger(0, count);
-          Answer answer = sameIf(count >= 20 && text.contains(';'));
-          answer.leadInSeconds = count / 500.0;
-          return answer;
-        }) {}
-  bool wantsKnob(bool isLikely) const override { return isLikely; }
-};
-
-std::string reducedWithCount() {
-  CountingOracle oracle;
-  Schedule schedule(oracle, {cudaLanguage(), Runner()});
-  schedule.start({"constexpr int n = 2560;"});
-  schedule.shrink();
-  return schedule.best().text;
-}
-
-TEST(Schedule, LowersACountUntilTheTestsAreCheap) {
-  EXPECT_THAT(reducedWithCount(), testing::HasSubstr("= 160"));
-}
-
-TEST(Schedule, LowersACountThatStallsTheParserAsFarAsItGoesAndMarksIt) {
-  setenv("CUSHRINK_CLANG_WORKER", "/bin/false", 1);
-  EXPECT_THAT(reducedWithCount(), testing::HasSubstr("= 0B010100"));
-  unsetenv("CUSHRINK_CLANG_WORKER");
-}
-
 TEST(Schedule, ReducesWhatIsNotCppAtAll) {
   FakeOracle oracle([](StringRef text) { return sameIf(text.contains("needle")); });
-  Schedule schedule(oracle, {cudaLanguage(), Runner()});
+  Schedule schedule(oracle, {{cudaLanguage(), Runner()}});
   EXPECT_EQ(schedule.start({"@ hay;"}).verdict, Verdict::Different);
   ASSERT_EQ(schedule.start({"@ hay (hay, [needle hay]) { hay; } hay;"}).verdict, Verdict::Same);
   schedule.shrink();
-  EXPECT_EQ(StringRef(schedule.best().text).trim(), "needle");
+  EXPECT_EQ(StringRef(schedule.trail().best().text).trim(), "needle");
 }
 
 TEST(Edits, MergeWithoutOverlapAndKeepTheirOrigins) {

@@ -1,27 +1,21 @@
-#include "cushrink/compiler/evidence.h"
-#include "cushrink/language/cuda/lexer.h"
+#include "cushrink/compiler/run/evidence.h"
+#include "cushrink/investigation/failure/oracle.h"
+#include "cushrink/investigation/failure/target.h"
+#include "cushrink/reduction/reduction.h"
+#include "cushrink/reduction/validity.h"
 #include "cushrink/report/report.h"
 #include "cushrink/system/error.h"
-#include "cushrink/target/failure_oracle.h"
-#include "cushrink/target/failure_target.h"
-#include "cushrink/target/reduction.h"
-#include "cushrink/target/validity.h"
 #include "fake_compiler.h"
 
 #include <gmock/gmock.h>
+
+#include <csignal>
 
 namespace cushrink {
 namespace {
 
 using testing::HasSubstr;
 using testing::Not;
-
-Outcome crashAt(std::uint64_t place, const std::string &output = "") {
-  return {.ending = Ending::Signalled,
-          .status = SIGSEGV,
-          .output = output,
-          .crash = CrashStack{"cicc", SIGSEGV, {{1, 1}, {place, place}}}};
-}
 
 /// Crashes on `needle`, and elsewhere on `thorn`, unless it is given -G.
 Outcome crashesOnNeedle(StringRef text, const Command &command, const Conditions & /*conditions*/) {
@@ -39,7 +33,11 @@ struct Case {
   }
   Reduction reduced(ReductionOptions options = {Runner()}) const {
     options.runner = task.runner;
-    return reduce(*failureTarget(task, original), options);
+    return reduce(FailureTarget(task, original), options);
+  }
+  FailureOracle::Means means() const { return meansBy(Replay(reproCommandOf(task.command))); }
+  static FailureOracle::Means meansBy(Replay replay) {
+    return {{std::move(replay), [](const std::string &) { return Conditions(); }}};
   }
 
   ScratchFolder folder;
@@ -55,8 +53,7 @@ TEST(FailureOracle, TellsTheBugFromAnotherCrashAnErrorAndAKill) {
   });
   const Case given(compiler, "needle");
   Bug bug(*given.original.observation.failure);
-  FailureOracle oracle(Replay(reproCommandOf(given.task.command)), given.original.observation, bug, {}, 1,
-                       cudaLexer, {});
+  FailureOracle oracle(bug, given.means());
   const Runner runner;
   EXPECT_EQ(oracle.test("a needle", runner).verdict, Verdict::Same);
   EXPECT_EQ(oracle.test("hay", runner).verdict, Verdict::Different);
@@ -74,8 +71,7 @@ TEST(FailureOracle, LearnsASecondPlaceOnlyIfOneTextCrashesInBoth) {
   const Case given(compiler, "needle");
   Bug bug(*given.original.observation.failure);
   const Replay whole(reproCommandOf(given.task.command));
-  FailureOracle oracle(Replay(whole.command(), std::bind_front(&Replay::run, whole)),
-                       given.original.observation, bug, {}, 1, cudaLexer, {});
+  FailureOracle oracle(bug, Case::meansBy(Replay(whole.command(), std::bind_front(&Replay::run, whole))));
   const Runner runner;
   oracle.adopt("needle", {}, runner);
   const auto afterFourSightings = [&] {
@@ -99,24 +95,25 @@ TEST(Reducer, KeepsWhatTheControlNeedsAndDropsNeedlessFlags) {
 }
 
 /// Its shortcut needs less than the whole command does, so the first result does not hold.
-FakeCompiler compilerWithLyingShortcut() {
-  FakeCompiler compiler([](StringRef text, const Command &, const Conditions &) {
-    return text.contains("needle") && text.contains("straw") ? crashAt(7) : Outcome();
-  });
-  compiler.shortcutOfFirstForm = [](StringRef text, const Conditions &, const Runner &) {
-    return classify(text.contains("needle") ? crashAt(7) : Outcome(), {Stage::Cicc});
-  };
-  return compiler;
-}
+struct CompilerWithLyingShortcut : FakeCompiler {
+  CompilerWithLyingShortcut()
+      : FakeCompiler([](StringRef text, const Command &, const Conditions &) {
+          return text.contains("needle") && text.contains("straw") ? crashAt(7) : Outcome();
+        }) {
+    shortcutOfFirstForm = [](StringRef text, const Conditions &, const Runner &) {
+      return classify(text.contains("needle") ? crashAt(7) : Outcome(), {Stage::Cicc});
+    };
+  }
+};
 
 TEST(Reducer, GoesBackWhenAResultDoesNotHold) {
-  const Reduction reduction = Case(compilerWithLyingShortcut(), "int hay; int straw; int needle;").reduced();
+  const Reduction reduction = Case(CompilerWithLyingShortcut(), "int hay; int straw; int needle;").reduced();
   EXPECT_TRUE(reduction.complete);
   EXPECT_THAT(reduction.repro.text, testing::AllOf(HasSubstr("straw"), Not(HasSubstr("hay"))));
 }
 
 TEST(Reducer, AStopWhileTheNextSetupIsMadeLosesNothing) {
-  FakeCompiler compiler = compilerWithLyingShortcut();
+  CompilerWithLyingShortcut compiler;
   const Case given(compiler, "int hay; int straw; int needle;");
   compiler.makesForm = [&, made = 0](std::size_t) mutable {
     if (++made == 2)
@@ -128,12 +125,21 @@ TEST(Reducer, AStopWhileTheNextSetupIsMadeLosesNothing) {
   EXPECT_THAT(reduction.repro.text, HasSubstr("straw"));
 }
 
+TEST(Reducer, AStopBeforeTheFirstTestLeavesTheInputVerified) {
+  const FakeCompiler compiler(crashesOnNeedle);
+  const Case given(compiler, "int hay, thread, needle;");
+  given.task.runner.stop().make();
+  const Reduction reduction = given.reduced();
+  EXPECT_TRUE(reduction.verification.reproduces && !reduction.complete);
+  EXPECT_EQ(reduction.repro.text, "int hay, thread, needle;\n");
+}
+
 TEST(Reducer, DisguisesWhatIsStoppedAtOnce) {
   const FakeCompiler compiler(crashesOnNeedle);
   const Case given(compiler, "#define HAY 1\n// hay\nint hay = HAY, thread, needle; auto s = \"a hay\";",
                    {"-DHAY"});
-  ReductionOptions options{.runner = Runner(), .secrets = Secrets{{"HAY", "hay", "needle"}}};
-  options.started = [&] { given.task.runner.stop().make(); };
+  const ReductionOptions options{.runner = Runner(), .secrets = Secrets{{"HAY", "hay", "needle"}}};
+  given.task.runner.stop().make();
   const Repro repro = given.reduced(options).repro;
   EXPECT_THAT(StringRef(repro.text).lower(), testing::AllOf(HasSubstr("needle"), Not(HasSubstr("hay"))));
   EXPECT_EQ(repro.command.flags(), Words());
@@ -147,10 +153,8 @@ TEST(ValidityOracle, RefusesANewFlawOrKindOfWarning) {
   });
   const Case given(compiler, "/*68*/");
   Bug bug(*given.original.observation.failure);
-  ValidityOracle oracle(std::make_unique<FailureOracle>(Replay(reproCommandOf(given.task.command)),
-                                                        given.original.observation, bug, Conditions(), 1,
-                                                        cudaLexer, FailureOracle::Aids()),
-                        languages().front(), /*slow=*/false, given.original.observation);
+  ValidityOracle oracle(std::make_unique<FailureOracle>(bug, given.means()), languages().front(),
+                        /*slow=*/false, given.original.observation);
   const Runner runner;
   oracle.adopt("/*177*/", oracle.test("/*177*/", runner), runner);
   EXPECT_EQ(judge(oracle, "/*68*/ int a;", runner).verdict, Verdict::Same);

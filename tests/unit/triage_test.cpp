@@ -1,4 +1,4 @@
-#include "cushrink/capture/triage.h"
+#include "cushrink/logs/triage.h"
 #include "cushrink/process/reaper.h"
 
 #include <gmock/gmock.h>
@@ -33,6 +33,61 @@ TEST(Triage, Ninja) {
   EXPECT_EQ(digest(triageText("\xEF\xBB\xBF" + replaceAll(StringRef(text).rtrim(), "\n", "\r\n"))), expected);
   EXPECT_EQ(digest(triageText(replaceAll(text, " ", "\u00a0"))), expected);
   EXPECT_EQ(digest(triageText(replaceAll(text, "2026-", "build\tCompile\t2026-"))), expected);
+}
+
+/// The folder of each failure's command.
+Words foldersIn(StringRef log) {
+  Words folders;
+  for (const Incident &incident : triageText(log).incidents)
+    folders.push_back(incident.command && incident.observation.failure ? incident.command->folder : "none");
+  return folders;
+}
+
+TEST(Triage, FollowsMakeBehindAnyPrefixAndInAnyLanguage) {
+  for (const auto &[entering, leaving, error] :
+       {std::tuple(": Entering directory '{}'", ": Leaving directory '{}'",
+                   ": *** [Makefile:2: k.o] Error 139"),
+        {": Verzeichnis „{}“ wird betreten", ": Verzeichnis „{}“ wird verlassen",
+         ": *** [Makefile:2: k.o] Fehler 139"},
+        {"\u00a0: on entre dans le répertoire «\u00a0{}\u00a0»",
+         "\u00a0: on quitte le répertoire «\u00a0{}\u00a0»", ": *** [Makefile:2 : k.o] Erreur 139"},
+        {": 进入目录“{}”", ": 离开目录“{}”", ": *** [Makefile:2：k.o] 错误 139"}})
+    for (const char *prefix : {"", "2026-01-02T03:04:05Z cuda-build ", "<gpu job 7> "})
+      EXPECT_EQ(foldersIn(formatted(
+                    "{0}make[1]{1}\n{0}make[2]{2}\n{0}make[2]{3}\n{0}nvcc -c k.cu -o k.o\n{0}make[1]{4}\n",
+                    prefix, formatted(entering, "/my src"), formatted(entering, "/other"),
+                    formatted(leaving, "/other"), error)),
+                Words{"/my src"})
+          << prefix << entering;
+}
+
+TEST(Triage, TakesTheFolderFromBazel) {
+  EXPECT_EQ(
+      foldersIn(
+          "ERROR: /w/BUILD:3:13: Compiling k.cu failed: (Exit 139): nvcc failed: error executing command\n"
+          "  (cd /cache/execroot/main && \\\n  exec env - \\\n    PATH=/bin \\\n  /cuda/bin/nvcc -c k.cu -o "
+          "out/k.o)\n"
+          "# Configuration: 5ab3\n# Execution platform: @@platforms//host:host\nSegmentation fault\n"),
+      Words{"/cache/execroot/main"});
+}
+
+TEST(Triage, KeepsDockersStagesApartAndPassesOverItsSummary) {
+  const std::string failure =
+      "1.20 nvcc -c k.cu -o k.o\n{0}2.31 Segmentation fault\n{0}2.32 make: *** [Makefile:2: k.o] Error 139\n";
+  EXPECT_EQ(
+      foldersIn(
+          "#8 0.11 make: Entering directory '/kernels'\n#9 0.12 make: Entering directory '/tools'\n#8 " +
+          formatted(failure.c_str(), "#9 2.00 g++ -c t.cpp\n#8 ") +
+          "------\n > [gpu 3/3] RUN make -C /kernels:\n" + formatted(failure.c_str(), "") +
+          "------\nERROR: failed to solve: process \"/bin/sh -c make\" did not complete successfully: exit "
+          "code: 2\n"),
+      Words{"/kernels"});
+}
+
+TEST(Triage, ReadsWhatSccacheSays) {
+  EXPECT_EQ(digest(triageText("sccache nvcc -c k.cu -o k.o\nsccache: Compiler killed by signal 11\n"
+                              "cicc terminated (signal: 11)make: *** [Makefile:2: k.o] Error 254\n")),
+            Words{"k.cu cicc crash"});
 }
 
 TEST(Triage, AccessViolation) {

@@ -1,17 +1,17 @@
 #pragma once
 
 #include "cushrink/batch/parts.h"
-#include "cushrink/report/gate.h"
+#include "cushrink/report/word_filter.h"
 
 /// `batch --anonymize`.
 namespace cushrink {
 
-/// Removes what an earlier batch without --anonymize left in its output folder. Throws if `input` is among
-/// it.
-void removePlainOutput(const fs::path &output, const fs::path &input);
+/// Removes what an earlier batch without --anonymize wrote to its output folder, and warns of what else is
+/// there.
+void removePlainOutput(const OwnedFolder &output);
 
-/// The gate for what a batch of these records writes and prints.
-Gate gateFor(const std::vector<Record> &records);
+/// The filter for what a batch of these records writes and prints.
+WordFilter filterFor(const std::vector<Record> &records);
 
 /// With a digest in place of each path, and without the messages of the user's own compiles.
 Part anonymised(Part part);

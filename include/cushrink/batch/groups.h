@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/capture/record.h"
+#include "cushrink/records/record.h"
 
 namespace cushrink {
 

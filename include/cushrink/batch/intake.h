@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/capture/record.h"
+#include "cushrink/records/record.h"
 
 namespace cushrink {
 
@@ -28,7 +28,7 @@ struct Intake {
 
 struct IntakeSettings {
   /// Where the failures that have to be compiled first are recorded.
-  fs::path folder;
+  const OwnedFolder &folder;
   Conditions conditions;
   Runner runner;
   /// As --toolkit names it; empty for each compile's own.
@@ -40,7 +40,7 @@ struct IntakeSettings {
 /// two are compiled, and so are records if a toolkit is named.
 Intake takeIn(const fs::path &input, const IntakeSettings &settings);
 
-/// Forgets which compiles have been run, once a batch has come to its end.
-void forgetScan(const fs::path &output, Shard shard);
+/// The folder that notes which compiles have been run, until a batch has come to its end.
+fs::path scanNotesOf(Shard shard);
 
 } // namespace cushrink

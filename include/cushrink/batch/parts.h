@@ -21,13 +21,12 @@ struct Part {
   bool isAnonymous() const { return input.starts_with(anonymousInput); }
 };
 
-void writePart(const fs::path &output, Shard shard, const Part &part);
-
-/// Until the shard has run again, it has no part.
-void removePart(const fs::path &output, Shard shard);
+/// Relative to the output folder.
+fs::path partFileOf(Shard shard);
+void writePart(const OwnedFolder &output, Shard shard, const Part &part);
 
 /// Throws if a shard's part is missing, or is left from an earlier night: one that has been merged before,
 /// here or as one of `mergedRuns`, beside one that has not.
-Part mergeParts(const std::vector<fs::path> &folders, const fs::path &output, const Words &mergedRuns);
+Part mergeParts(const std::vector<fs::path> &folders, const OwnedFolder &output, const Words &mergedRuns);
 
 } // namespace cushrink

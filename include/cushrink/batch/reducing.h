@@ -5,7 +5,7 @@
 namespace cushrink {
 
 struct BatchSettings {
-  fs::path output;
+  const OwnedFolder &output;
   /// This program, which is run for each bug, so that one that goes wrong cannot stop the others.
   fs::path program;
   /// Options for each `cushrink reduce`, apart from -o, -j and --time-budget.
@@ -15,8 +15,7 @@ struct BatchSettings {
   bool anonymous = false;
   /// The file through which the reductions share the runner's number of slots.
   fs::path slots;
-  /// For what is not to stay in the output folder, but must be seen from other machines.
-  fs::path workFolder;
+
   /// Seconds left for all of the reductions; none for no limit.
   std::optional<double> budget;
 };
@@ -31,7 +30,7 @@ std::string errorOf(const fs::path &output, const std::string &id);
 bool isReduced(const fs::path &output, const std::string &id);
 
 /// Notes why a group has no repro; an empty reason clears the note.
-void noteError(const fs::path &output, const std::string &id, const std::string &error);
+void noteError(const OwnedFolder &output, const std::string &id, const std::string &error);
 
 void noteError(const BatchSettings &settings, const std::string &id, const std::string &error);
 

@@ -18,8 +18,8 @@ std::string summaryAsJunit(const Json &summary, bool knownFail = false);
 std::string summaryAsHtml(const Json &summary);
 
 /// Writes summary.json, summary.md, junit.xml and index.html.
-void writeSummaries(const Json &summary, const fs::path &output, bool knownFail);
+void writeSummaries(const Json &summary, const OwnedFolder &output, bool knownFail);
 /// Throws if one of those files is there and is not cushrink's.
-void requireOwnSummaries(const fs::path &output);
+void requireOwnSummaries(const OwnedFolder &output);
 
 } // namespace cushrink

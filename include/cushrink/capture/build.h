@@ -1,26 +1,27 @@
 #pragma once
 
-#include "cushrink/capture/record.h"
-#include "cushrink/capture/triage.h"
+#include "cushrink/records/record.h"
 
 namespace cushrink {
 
 /// What a command that uses compilers did under watch.
 struct WatchedRun {
   Outcome outcome;
-  /// The compiler failures, the first first. Their files last as long as this object.
+  /// The compiler failures, the first first. Their files last as long as `folder`.
   std::vector<Record> records;
   bool sawCompile = false;
-  /// What its output shows, for when a compile was hidden.
-  Triage triage;
-  ScratchFolder folder;
+  /// Whether a compile has ended in an ordinary error.
+  bool sawError = false;
+  /// Each failure that could not be recorded, in a sentence.
+  Words unexamined;
+  /// The programs and libraries that it loaded which are large enough to hide a compiler.
+  std::vector<fs::path> largeModules;
+  std::shared_ptr<ScratchFolder> folder = std::make_shared<ScratchFolder>();
 };
 
-/// Runs the command as it is, in the current folder. With `echoes`, its output is passed on as progress.
+/// Runs the command as it is, in the current folder, with our input and terminal. With `echoes`, its output
+/// is passed on as progress.
 WatchedRun watchCommand(const Words &words, const Conditions &conditions, bool echoes, const Runner &runner);
-
-/// Throws if the command has failed and a compiler library is hidden in its program.
-void requireVisibleLibraries(const Words &words, const WatchedRun &watched);
 
 /// For a script that stands under a compiler's name: the call that it makes of a real compiler, if any.
 std::optional<Command> callBehindScript(const Command &command, const Runner &runner);

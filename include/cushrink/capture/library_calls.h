@@ -8,7 +8,7 @@ namespace cushrink {
 /// Replays the call that a journal ends with, and records it if the library itself fails. A `limit` that has
 /// ended the call stands for that replay.
 void examineCall(const fs::path &journal, const fs::path &session, const Recording &recording,
-                 std::optional<Ending> limit = {});
+                 const Runner &runner, std::optional<Ending> limit = {});
 
 /// Holds the library calls of a session to the limits, and sees to those that never returned.
 class CallWatch {
@@ -18,7 +18,7 @@ public:
   /// Ends the process of each call that has passed a limit.
   void enforceLimits();
   /// Once the command has ended.
-  void examineUnfinished() const;
+  void examineUnfinished(const Runner &runner) const;
 
 private:
   /// A call, from when it was first seen running.
@@ -33,8 +33,8 @@ private:
   std::map<fs::path, Running> running_;
 };
 
-/// The library that is linked into a program's own file, where its calls cannot be seen; empty if there is
-/// none.
+/// The library that is linked into a program or another library, where its calls cannot be seen; empty if
+/// there is none.
 std::string staticLibraryIn(const fs::path &program);
 
 } // namespace cushrink

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/compiler/compile.h"
+#include "cushrink/compiler/run/compile.h"
 
 namespace cushrink {
 
@@ -15,28 +15,45 @@ struct Recording {
   bool onlyLooks = false;
 };
 
+/// What the processes of a session tell it.
+enum class Note : std::uint8_t {
+  /// A compiler was started on a source or an object.
+  Compile,
+  OrdinaryError,
+  /// An object of a failed device link whose compile was not seen.
+  UntracedObject,
+  /// A failure that could not be recorded, in a sentence.
+  Unexamined,
+};
+
 /// One command's run under the preloaded library, which hands each compiler that it starts to a supervisor.
 /// They talk through the session's folder.
 class Session {
 public:
   explicit Session(const Recording &recording);
+  Session(const Session &) = delete;
+  Session &operator=(const Session &) = delete;
+  ~Session();
 
   const fs::path &folder() const { return folder_.path(); }
+  /// Has `observer`, a library, see the calls of the CUDA driver.
+  void observeDriver(const std::string &observer) const;
   /// The settings that put a command under watch.
-  Words environment() const;
+  const Words &environment() const { return environment_; }
+  /// As `become`, under watch.
+  int start(const Words &words) const;
 
-  /// Whether any compiler was started on a source or an object.
-  bool sawCompile() const;
-  /// The objects of a failed device link whose compiles were not seen.
-  std::vector<fs::path> untracedObjects() const;
+  /// Each distinct one.
+  Words notes(Note kind) const;
+  std::vector<fs::path> largeModules() const;
 
-  // For the supervisor.
+  // For the supervisor. Without a folder there is no session.
   static Recording recordingOf(const fs::path &folder);
-  static void noteCompile(const fs::path &folder);
-  static void noteUntraced(const fs::path &folder, const std::vector<fs::path> &objects);
+  static void note(const fs::path &folder, Note kind, StringRef text = "");
 
 private:
   ScratchFolder folder_;
+  Words environment_;
 };
 
 } // namespace cushrink

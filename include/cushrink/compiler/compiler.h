@@ -1,23 +1,15 @@
 #pragma once
 
-#include "cushrink/compiler/replay.h"
-#include "cushrink/compiler/variation.h"
+#include "cushrink/compiler/command/variation.h"
+#include "cushrink/compiler/run/replay.h"
 #include "cushrink/language/language.h"
 #include "cushrink/syntax/units.h"
+#include "cushrink/system/regex.h"
 
 namespace cushrink {
 
-/// One form in which the input can be reduced.
-struct Form {
-  Source source;
-  /// Its inputs are the repro's files, and it has no folder.
-  Command command;
-  SharedLanguage language;
-  /// A shortcut that can be trusted; without one, each test runs the whole command.
-  std::optional<Replay> test;
-  /// A faster one that cannot be trusted to accept a text, but can reject most.
-  std::optional<Replay> filter;
-};
+class Locator;
+class Tactics;
 
 /// What repro.sh needs to make a call.
 struct ScriptCall {
@@ -28,14 +20,19 @@ struct ScriptCall {
   std::string line;
   /// What must lie beside the script.
   NamedTexts files;
+  /// The call as a report shows it: "nvcc -arch=sm_80 -ptx repro.cu".
+  std::string plain;
 };
 
-/// One compiler, and all that depends on which it is.
+/// One compiler: how its command is read and run. Its `locator` finds its installations, and its `tactics`
+/// help to reduce and explain its failures.
 class Compiler {
 public:
   struct Description {
     StringRef name;
     llvm::ArrayRef<KnownOption> options;
+    /// A regular expression for the whole name of its file, in lower case.
+    StringRef fileName;
     /// Where it lies below a toolkit's root, as a pattern for glob(3).
     StringRef place;
     /// What its versions are versions of.
@@ -45,17 +42,25 @@ public:
     StringRef titleTag;
     /// Whether CMake runs it for the language CUDA.
     bool servesCMake = false;
+    /// Those that it has of these: the option that names the host compiler, the flag that reports the size of
+    /// the code, and the start of one that adds a folder to look in last for headers.
+    StringRef hostOption;
+    StringRef measuringFlag;
+    StringRef lastHeadersFlag;
   };
 
-  explicit Compiler(const Description &description) : description(description) {}
+  Compiler(const Description &description, const Locator &locator, const Tactics &tactics)
+      : description(description), locator(locator), tactics(tactics),
+        fileName_(formatted("^(?:{})$", description.fileName)) {}
   virtual ~Compiler() = default;
 
   const Description description;
+  const Locator &locator;
+  const Tactics &tactics;
 
   // Its command.
 
-  /// Whether a file of this name, in lower case, is this compiler.
-  virtual bool isProgram(StringRef name) const;
+  bool isProgram(StringRef name) const { return fileName_.isIn(name); }
   /// Whether its program, given these, is at work as this compiler.
   virtual bool isCalledBy(const Words & /*arguments*/) const { return true; }
   Arguments parse(const Words &arguments) const { return parseArguments(arguments, description.options); }
@@ -67,16 +72,8 @@ public:
   /// The commands worth trying on a file that came without one, the plainest first; none if it is not this
   /// compiler's to read.
   virtual std::vector<Words> argumentsFor(const fs::path & /*file*/) const { return {}; }
-
-  // Its installations.
-
-  /// "13.0.88"; empty if the program does not say.
-  virtual std::string versionOf(const fs::path &program) const;
-  /// The file to run for one that the user has named. A compiler that finds its parts from the path that it
-  /// was started by must not be run through a link.
-  virtual fs::path programToRun(const fs::path &named) const;
-  /// The files that may be this compiler, the preferred ones first.
-  virtual std::vector<fs::path> likelyPrograms() const;
+  /// The command without what adds code to its sources, or asks for code in them.
+  virtual Command withoutSourceOptions(const Command &command) const { return command.without("-include"); }
 
   // Running it.
 
@@ -89,10 +86,12 @@ public:
                                                 const Runner & /*runner*/) const {
     return std::nullopt;
   }
-  /// The command without what adds code to its sources, or asks for code in them.
-  virtual Command withoutSourceOptions(const Command &command) const { return command.without("-include"); }
-  /// Whether something else accepts the source on which the task's compile ended in an error.
-  virtual bool hasControlFor(const Task & /*task*/, const Compile & /*compiled*/) const { return false; }
+  /// The programs that the command would run, were its files kept in `kept`; none if it is no driver of
+  /// others.
+  virtual std::vector<Step> plan(const Command & /*command*/, const fs::path & /*kept*/,
+                                 const Runner & /*runner*/) const {
+    return {};
+  }
   /// What the command's preprocessor makes of `code` for the device; empty if it has none, or that fails.
   virtual std::string preprocess(const Command & /*command*/, StringRef /*code*/,
                                  const Runner & /*runner*/) const {
@@ -100,78 +99,10 @@ public:
   }
   /// The headers that the command reads, as its preprocessor names them.
   virtual Words headersOf(const Command & /*command*/, const Runner & /*runner*/) const { return {}; }
-  /// The command that looks in this folder for a header that it finds nowhere else.
-  virtual Command withLastHeaderFolder(const Command &command, const fs::path & /*folder*/) const {
-    return command;
-  }
-  /// The first line of the host compiler's --version; empty if there is none.
-  virtual std::string hostCompilerOf(const Command & /*command*/, const Runner & /*runner*/) const {
-    return "";
-  }
-
-  // Reducing.
-
-  /// How many forms there are. They are ordered from the fastest to the most faithful.
-  virtual std::size_t forms() const { return 1; }
-  /// Empty if it does not apply to the failure of `original`, a compile of the task's command. Unless a
-  /// compiler knows better, the one form is the sources as they are.
-  virtual std::optional<Form> form(std::size_t index, const Task &task, const Compile &original) const;
-  /// A form of a reduced text that leans less on its command and its headers, to be reduced further if it
-  /// fails alike.
-  virtual std::optional<Form> plainerForm(const Form & /*reduced*/, const Task & /*task*/,
-                                          const Failure & /*failure*/) const {
-    return std::nullopt;
-  }
-  /// For preprocessed text. Empty if the compiler has none that leads to this failure's step.
-  virtual std::optional<Replay> shortcut(const Command & /*command*/, const Failure & /*failure*/,
-                                         const SharedLanguage & /*language*/,
-                                         const Runner & /*runner*/) const {
-    return std::nullopt;
-  }
-  /// The mangled name of the function that the compiler was working on, if it can be found out.
-  virtual std::string suspectOf(const Task & /*task*/, const Compile & /*original*/,
-                                const Limits & /*limits*/) const {
-    return "";
-  }
-  /// The command with its flags changed in each way that tends to avoid the failure, each with the failure
-  /// whose step its shortcut must reach.
-  virtual std::vector<std::pair<Command, Failure>> controls(const Command & /*command*/,
-                                                            const Failure & /*failure*/) const {
-    return {};
-  }
-
-  /// Other readers of the form's text, which must go on accepting it if they accept the original.
-  virtual std::vector<Replay> otherReaders(const Task & /*task*/, const Form & /*form*/) const { return {}; }
-
-  // Explaining.
-
-  /// What else there is to say of a verified repro, in sentences.
-  virtual Words findingsOn(const Task & /*task*/, const Compile & /*original*/, const Replay & /*repro*/,
-                           const std::string & /*text*/) const {
-    return {};
-  }
-  /// The flags that can matter to the failure, apart from the command's own.
-  virtual std::vector<Variation> variations(const Command &command, const Failure &failure) const = 0;
-  /// The command that names each optimisation pass as it starts, and skips those past the limit.
-  virtual std::optional<Command> withPassLimit(const Command & /*command*/, const Failure & /*failure*/,
-                                               int /*limit*/) const {
-    return std::nullopt;
-  }
-  /// The command that also says how large its code is, in `Observation::code`.
-  virtual Command measuringCode(const Command &command) const { return command; }
-  /// The flags that replace a host compiler which a toolkit refuses; none if there is no other.
-  virtual Words spareHostFlags() const { return {}; }
-  virtual bool mayStandAlone(const Failure & /*failure*/) const { return false; }
-  /// The failing step as a command of another compiler, if it can stand alone.
-  virtual std::optional<Command> failingStepAlone(const Compile & /*compiled*/) const { return std::nullopt; }
-
-  // Reporting.
-
-  /// "nvcc -arch=sm_80 -ptx repro.cu".
-  virtual std::string plainLine(const Command &command) const;
   virtual ScriptCall scriptCall(const Command &command) const = 0;
-  /// The variable setting that makes repro.sh use this toolkit.
-  virtual std::string settingFor(const Toolkit &toolkit) const = 0;
+
+private:
+  Regex fileName_;
 };
 
 llvm::ArrayRef<const Compiler *> compilers();
@@ -182,6 +113,11 @@ const Compiler *compilerOfProgram(StringRef path);
 
 /// The command for a repro: this one on `count` files named `repro*`, with paths that hold from any folder.
 Command reproCommandOf(const Command &command, std::size_t count = 1);
+/// With the architecture that `native` stands for on this machine in its place: that of the failure, if
+/// known.
+Command withoutNative(const Command &command, StringRef failing, const Runner &runner);
+/// The first line of the host compiler's --version; empty if there is none.
+std::string hostCompilerOf(const Command &command, const Runner &runner);
 /// The command's arguments after a shell's word for its program.
 std::string shellCallOf(const Command &command, StringRef program);
 

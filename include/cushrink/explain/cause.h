@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cushrink/compiler/replay.h"
-#include "cushrink/target/reduction.h"
+#include "cushrink/compiler/run/replay.h"
+#include "cushrink/reduction/reduction.h"
 
 namespace cushrink {
 

@@ -21,7 +21,7 @@ Rate measureRate(const Task &task, const Compile &known, bool suspected = true);
 
 /// A trial that calls a command compiled only after as many runs as the rate needs. The first is under the
 /// conditions as they are, and the rest with address randomisation.
-Trial repeating(const Rate &rate, const Conditions &conditions,
-                std::function<Observation(const Command &, const Conditions &, const Runner &)> once);
+TryCommand repeating(const Rate &rate, const Conditions &conditions,
+                     std::function<Observation(const Command &, const Conditions &, const Runner &)> once);
 
 } // namespace cushrink

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/target/target.h"
+#include "cushrink/reduction/target.h"
 
 namespace cushrink {
 

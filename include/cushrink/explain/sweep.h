@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cushrink/compiler/variation.h"
-#include "cushrink/target/target.h"
+#include "cushrink/compiler/command/variation.h"
+#include "cushrink/reduction/target.h"
 
 namespace cushrink {
 
@@ -42,17 +42,18 @@ struct Sweep {
 };
 
 /// Compiles the subject of a sweep with a command.
-using Trial = std::function<Observation(const Command &, const Runner &)>;
+using TryCommand = std::function<Observation(const Command &, const Runner &)>;
 
 /// Runs the trial for the cell's toolkit and variation, and notes the result in it.
-void fill(Cell &cell, const Task &task, const Bug &bug, const Trial &compile);
+void fill(Cell &cell, const Task &task, const Bug &bug, const TryCommand &compile);
 
 /// `task.command` is known to show the bug on `task.toolkit`.
-Sweep sweep(const Task &task, const Bug &bug, const Trial &compile);
+Sweep sweep(const Task &task, const Bug &bug, const TryCommand &compile);
 
 /// A repro can be more fragile than its original, so that a toolkit only seems to have fixed the bug. Runs
 /// the task's own command on the toolkits that compile the repro: `everywhere`, or only next to those that
 /// fail.
-void confirmOnOriginal(Sweep &sweep, const Task &task, const Bug &bug, bool everywhere, const Trial &compile);
+void confirmOnOriginal(Sweep &sweep, const Task &task, const Bug &bug, bool everywhere,
+                       const TryCommand &compile);
 
 } // namespace cushrink

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cushrink/explain/cause.h"
-#include "cushrink/target/reduction.h"
+#include "cushrink/reduction/reduction.h"
 
 namespace cushrink {
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "cushrink/explain/source_changes.h"
 #include "cushrink/explain/sweep.h"
 
 namespace cushrink {
@@ -38,13 +37,13 @@ using HasTime = std::function<bool()>;
 /// The first of the changes with which the task's command compiles, tried on a copy of the user's files
 /// that shows the bug without them. The very first is tried whatever the time.
 std::optional<Workaround> trySourceChanges(const Task &task, const Bug &bug,
-                                           std::vector<SourceChange> changes, const Trial &compile,
+                                           std::vector<SourceChange> changes, const TryCommand &compile,
                                            const HasTime &hasTime);
 
 /// For each type, the cheapest way around the failure that the sweep shows. Each is tried on the task's own
 /// command with `compile`; without that, the sweep was of that command itself. One for which `compile` has no
 /// answer is listed as not tried.
-std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const Trial &compile,
+std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, const TryCommand &compile,
                                         StringRef repro = "");
 
 } // namespace cushrink

@@ -2,6 +2,7 @@
 
 #include "cushrink/language/pass.h"
 #include "cushrink/process/runner.h"
+#include "cushrink/system/error.h"
 
 #include <array>
 #include <map>
@@ -26,6 +27,17 @@ struct Listing {
   /// By the name of the pass.
   std::map<std::string, Candidates> candidates;
 };
+
+/// A change to one of the user's files that leaves the program's meaning as it is.
+struct SourceChange {
+  std::string description;
+  std::string file;
+  std::string before;
+  std::string after;
+};
+
+/// For each of the user's files, the numbers of some lines.
+using LinesByFile = std::map<std::string, std::vector<unsigned>>;
 
 /// One kind of input, and all that depends on which it is. Safe to use from several threads.
 class Language {
@@ -64,6 +76,14 @@ public:
   virtual std::string preludeFor(StringRef /*code*/) const { return ""; }
   /// Whether the token is a name that the text's author chose.
   virtual bool isAuthorsName(const Tokens &tokens, int at) const = 0;
+  /// Whether a string or a number is the language's own, as a version or a target is, and says nothing of the
+  /// program.
+  virtual bool isFixed(const Tokens & /*tokens*/, int /*at*/) const { return false; }
+  /// The changes at these lines that might steer the compiler around a failure, the likeliest first.
+  virtual std::vector<SourceChange> changesAround(const LinesByFile & /*lines*/, StringRef /*repro*/,
+                                                  bool /*inCodeGeneration*/) const {
+    return {};
+  }
 };
 
 using SharedLanguage = std::shared_ptr<const Language>;

@@ -43,12 +43,13 @@ struct Pass {
     ForPrograms = 128,
     /// Its candidates are probes, of which the first that fails is wanted.
     Locates = 256,
-    /// Gives the text a marked knob, when the oracle wants one.
-    MarksKnob = 512,
-    /// Only while the tests or the parses are dear.
+    /// Changes what the oracle will accept of later texts. It runs out of turn, when the oracle asks for it.
+    Reframes = 512,
+    /// Makes the tests cheaper, and runs only while the oracle asks for that.
     Cheapens = 1024,
-    /// Its edit so seldom loses a failure that a text which is presumed to fail gets it untested.
-    Presumed = 2048,
+
+    /// Runs again for as long as it changes the text, and is worth trying on one that defeats the parser.
+    Repeats = 2048,
   };
 
   StringRef name;

@@ -13,12 +13,6 @@ namespace cushrink {
 /// threads.
 class Checkpoints {
 public:
-  /// A socket pair: our end, and that for the run which is to leave a checkpoint.
-  struct Channel {
-    Descriptor ours;
-    Descriptor theirs;
-  };
-
   Checkpoints() = default;
   Checkpoints(const Checkpoints &) = delete;
   Checkpoints &operator=(const Checkpoints &) = delete;
@@ -27,10 +21,8 @@ public:
   /// Starts the run as a child of this process, in a group of its own. 0 if no checkpoint could.
   pid_t resume(const Invocation &invocation, Descriptor &output);
 
-  static Channel openChannel();
-  /// What makes a run leave a checkpoint, beside the library in LD_PRELOAD.
-  static Words settingsFor(const Invocation &invocation);
-  static const std::string &library();
+  /// The same run, made to leave a checkpoint that listens on the child's channel.
+  static Invocation pausing(Invocation invocation);
   /// Takes over the checkpoint that the run's output names, if it does, and removes that line.
   void keep(const Invocation &invocation, Descriptor channel, std::string &output);
 

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 /// The reaper is a small process that outlives this one. However this one ends, SIGKILL included, the reaper
-/// kills the process groups still running and removes the scratch space.
+/// kills the children still running, with all that they have started, and removes the scratch space.
 namespace cushrink {
 
 /// How the name of every run's scratch space begins.
@@ -14,11 +14,13 @@ constexpr StringRef scratchPrefix = "cushrink-scratch-";
 /// Starts the reaper on first use, which must come before the first thread, and returns the scratch space.
 const fs::path &scratchRoot();
 
-/// For this process and all that it starts from here on.
-void forbidCoreDumps();
+/// A child must be forgotten before it is reaped, after which its id may be anyone's.
+void watchChild(pid_t child);
+void forgetChild(pid_t child);
 
-void watchGroup(pid_t group);
-void forgetGroup(pid_t group);
+/// A server that a command has left running still names our libraries in its LD_PRELOAD. If there is one,
+/// they outlast this process, and a later run removes them once it has ended.
+void keepLibrariesForDaemons();
 
 /// A new, empty folder that is removed with this object. All have paths of the same length, which keeps a
 /// compiler's memory layout, and so its crashes, the same in each.

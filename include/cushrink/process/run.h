@@ -58,8 +58,8 @@ struct Invocation {
   bool steady = false;
   bool tracesCrash = false;
   Account account = Account::Compiler;
-  /// Told of each piece of output as it comes, and called with none now and then while the program runs.
-  std::function<void(StringRef output)> watch;
+  /// Libraries to add to LD_PRELOAD.
+  Words preloads;
   /// Lets the run start from one of the `Checkpoints`.
   std::optional<Opening> opening;
 };
@@ -84,9 +84,12 @@ struct Outcome {
   bool succeeded() const { return ending == Ending::Exited && status == 0; }
 };
 
+/// Adds to a program's output, and cuts the middle out of a flood.
+void appendOutput(std::string &output, StringRef more);
+
 class Checkpoints;
 
-/// Runs a program in a process group of its own, none of which outlives the call. This is for a question that
+/// Runs a program as a `Child`. This is for a question that
 /// takes a moment, such as `--version`; real work goes through a `Runner`.
 Outcome run(const Invocation &invocation, const StopRequest *stop = nullptr,
             llvm::ArrayRef<std::stop_token> cancels = {}, Checkpoints *checkpoints = nullptr);

@@ -9,6 +9,8 @@
 
 namespace cushrink {
 
+class Server;
+
 /// What a job's processes have used.
 struct Spending {
   Usage compiler;
@@ -34,8 +36,13 @@ public:
 
   /// A compile or a parse. Throws `Stopped` if the job is asked to stop.
   Outcome run(const Invocation &invocation) const;
-  /// Likewise for what takes no slot: an installer, the user's build, another cushrink.
+  /// Likewise for what takes no slot: an installer, another cushrink.
   Outcome runAside(const Invocation &invocation) const;
+
+  /// A child that stays, and takes no slot.
+  std::unique_ptr<Server> serve(const Invocation &invocation) const;
+  /// Waits until `isOver`, which is asked ten times a second.
+  void waitUntil(llvm::function_ref<bool()> isOver) const;
 
   /// A runner whose runs also end as `Ending::Cancelled` once the token says so.
   Runner cancelledBy(std::stop_token token) const;

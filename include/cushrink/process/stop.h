@@ -18,10 +18,14 @@ class StopRequest {
 public:
   /// From here on SIGINT, SIGTERM and SIGHUP make this request instead of ending the process.
   void listenToSignals();
+  /// For a child: gives those signals back what they did before.
+  static void stopListening();
+  bool isMadeBy(int signal) const;
   ~StopRequest();
 
   void make() { made_ = true; }
   void makeAfter(double seconds) { deadline_ = age_.seconds() + seconds; }
+  bool isMade() const { return made_ || (!spared_ && secondsLeft() <= 0); }
   void throwIfMade() const;
   double secondsLeft() const { return deadline_ - age_.seconds(); }
   /// Work that would only be done again after a stop is spared the deadline, though not a signal.

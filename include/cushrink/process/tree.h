@@ -1,14 +1,29 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <sys/types.h>
 #include <vector>
 
 namespace cushrink {
 
-struct ProcessUsage {
+/// One process, which cannot be mistaken for a later one that has got its id.
+struct ProcessIdentity {
   pid_t id = 0;
+  /// In clock ticks since the machine was started.
+  std::uint64_t started = 0;
+
+  /// Empty if the process has ended.
+  static std::optional<ProcessIdentity> of(pid_t id);
+  bool isAlive() const { return of(id) == *this; }
+  /// Does nothing once it has ended.
+  void signal(int number) const;
+  bool operator==(const ProcessIdentity &) const = default;
+};
+
+struct ProcessUsage {
+  ProcessIdentity identity;
   /// The name of its program's file, cut to 15 bytes.
   std::string program;
   double cpuSeconds = 0;
@@ -28,5 +43,15 @@ struct TreeUsage {
 };
 
 TreeUsage measureTree(pid_t root);
+
+/// Kills a process and its descendants, whichever groups they have made.
+void killTree(pid_t root);
+
+/// The children of this process's first thread, which is where orphans go once `adoptOrphans` has been
+/// called.
+std::vector<pid_t> adoptedChildren();
+void adoptOrphans();
+/// Kills and reaps the orphans of this session. A daemon has left its session, and lives on.
+void killOrphansOf(pid_t session);
 
 } // namespace cushrink

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cushrink/report/gate.h"
 #include "cushrink/report/report.h"
+#include "cushrink/report/word_filter.h"
 
 namespace cushrink {
 
@@ -12,7 +12,7 @@ void addWords(StringRef text, std::set<std::string> &words);
 Secrets secretsOf(const Task &task);
 
 /// Takes out of the report all that tells of the user's source or machine, and lists what the repro still has
-/// of the secrets, with its strings, comments and flags. Returns `gate`, opened for just that.
-Gate anonymise(Report &report, const Secrets &secrets, Gate gate);
+/// of the secrets, with its strings, comments and flags. Returns `filter`, opened for just that.
+WordFilter anonymise(Report &report, const Secrets &secrets, WordFilter filter);
 
 } // namespace cushrink

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/target/reduction.h"
+#include "cushrink/reduction/reduction.h"
 
 namespace cushrink {
 

@@ -1,23 +1,27 @@
 #pragma once
 
-#include "cushrink/report/gate.h"
 #include "cushrink/report/report.h"
-#include "cushrink/system/stopwatch.h"
+#include "cushrink/report/word_filter.h"
+#include "cushrink/system/owned_folder.h"
 
 namespace cushrink {
+
+/// The files of a folder that `reduce` has written to.
+OwnedFolder filesOfReduction(const fs::path &folder);
 
 /// The folder of -o. One run has it at a time, each file in it is always whole, and nobody else's file is
 /// touched.
 class OutputFolder {
 public:
   /// Throws if another run has the folder, or if writing would replace a file that is not cushrink's.
-  explicit OutputFolder(fs::path path);
+  explicit OutputFolder(const fs::path &path);
   ~OutputFolder();
 
   /// Throws if writing would replace one of the command's inputs.
   void requireApartFrom(const Command &command) const;
 
-  const fs::path &path() const { return path_; }
+  const fs::path &path() const { return files_.path(); }
+  const OwnedFolder &files() const { return files_; }
   bool holdsRepro() const;
 
   /// What --resume carries on from.
@@ -30,16 +34,18 @@ public:
   std::optional<Progress> savedProgress() const;
 
   /// Replaces what an earlier run left by the best repro so far.
-  void saveProgress(const Report &report, const Progress &progress, const Command &command);
-  void save(const Report &report, const Gate &gate, const std::optional<Progress> &progress = {},
+  void saveProgress(const Progress &progress, const Command &command, const NamedTexts &scriptFiles);
+  void save(const Report &report, const WordFilter &filter, const std::optional<Progress> &progress = {},
             bool archive = false);
+  /// What is in the folder beside the last files saved.
+  Words otherEntries() const;
 
 private:
-  void replaceFiles(const NamedTexts &files, const Json &state);
+  void replaceFiles(const NamedTexts &files, const std::optional<Progress> &progress);
 
-  fs::path path_;
   bool created_;
   Descriptor lock_;
+  OwnedFolder files_;
 };
 
 } // namespace cushrink

@@ -3,7 +3,7 @@
 #include "cushrink/compiler/compiler.h"
 #include "cushrink/explain/explanation.h"
 #include "cushrink/explain/known.h"
-#include "cushrink/target/wrong_code_target.h"
+#include "cushrink/input/input.h"
 
 namespace cushrink {
 
@@ -20,11 +20,12 @@ struct Report {
   std::optional<Reduction> stepReduction;
   Explanation explanation;
 
-  /// For wrong code.
-  std::vector<Reference> references;
+  /// In place of the usual words for a result that is no failure, unless it is empty.
+  std::string verdict;
+
+  /// For wrong code: the builds that give the right result, in words.
+  Words references;
   std::string gpu;
-  /// How the repro is run, if it needs arguments.
-  ProgramRun run;
   struct WrongLaunch {
     std::string kernel;
     std::size_t number = 0;
@@ -35,27 +36,21 @@ struct Report {
     std::string sentence() const;
   };
   std::optional<WrongLaunch> wrongLaunch;
-  /// For --test.
-  fs::path script;
 
-  /// Set by `anonymise`, which also lists what of the original is left.
+  /// `anonymise` lists what of the original is left.
   bool anonymous = false;
   Words kept;
-  /// Where the compile was found, if under another command.
-  struct FoundIn {
-    std::string command;
-    std::size_t otherFailures = 0;
-    /// The line that reduces them all.
-    std::string batchLine;
-  };
+
   std::optional<FoundIn> foundIn;
   /// Further things that were seen, each a sentence or a few.
   Words findings;
-  bool fromWindows = false;
+
   /// The program that the user's command named, where another was run in its place.
   std::string standsFor;
   /// Further files for the output folder.
   NamedTexts attachments;
+  /// repro.sh, last, and what it needs beside the repro.
+  NamedTexts scriptFiles;
   /// False while the explanation is still to come, or if it was cut short.
   bool finished = true;
   double seconds = 0;
@@ -68,13 +63,13 @@ struct Report {
   bool foundNoWorkaround() const;
   /// The failure, with what the explanation has added to it.
   Failure failure() const;
+  /// Whether the repro is judged by the user's script, and has no command of its own.
+  bool isByScript() const { return failure().kind == Kind::UserTest; }
 };
 
 Json toJson(const Report &report);
 std::string toMarkdown(const Report &report);
 /// For the terminal. `folder` is where the files went, if anywhere.
 std::string toSummary(const Report &report, const fs::path &folder);
-/// repro.sh, last, and what it needs beside the repro.
-NamedTexts scriptFilesOf(const Report &report, const Command &command);
 
 } // namespace cushrink

@@ -39,16 +39,23 @@ struct Answer {
   /// The flaws that the compiler itself reported, and the numbers of its warnings.
   Review flaws = {};
   std::set<unsigned> warnings;
-  /// From this text the oracle learns to accept others, which it may have rejected before.
-  bool learnt = false;
-  /// For a compile that takes long: the time of the steps before the slow one, which no limit cuts short.
-  double leadInSeconds = 0;
-  /// By how much its marked knob had to be multiplied.
-  unsigned scale = 1;
 };
 
 /// One question about a text. It may be asked from several threads at once.
 using Check = std::function<Answer(const std::string &text, const Runner &runner)>;
+
+class ParsedText;
+
+/// What an oracle has to say about the passes that run on request, which are those that reframe or cheapen.
+class Steering {
+public:
+  virtual ~Steering() = default;
+  /// As it is, it asks only for what may help the parser.
+  virtual bool asksFor(const Pass &pass, const ParsedText &text) const;
+  virtual void noteNewRound() {}
+  /// The pass has run on this text.
+  virtual void noteRun(const Pass & /*pass*/, const ParsedText & /*text*/, bool /*changedIt*/) {}
+};
 
 /// Says whether a text still fails as the original does: it must pass `test` and each further check.
 class Oracle {
@@ -56,16 +63,13 @@ public:
   virtual ~Oracle() = default;
   /// Called from several threads at once.
   virtual Answer test(const std::string &text, const Runner &runner) = 0;
-  /// What the first text is expected to get, where testing it would be dear and most likely tell nothing new.
-  virtual std::optional<Answer> presumption(const std::string & /*text*/) { return std::nullopt; }
+
   /// Checks that nearly every text passes once `test` has accepted it, so that they can wait for the last of
   /// a row of edits. They hold until the next `adopt`.
   virtual std::vector<Check> furtherChecks() { return {}; }
   /// Those of them that fail too often to wait for the end of a round.
   virtual std::vector<Check> promptChecks() { return furtherChecks(); }
-  /// Whether the failure fades as the text shrinks, which a marked knob would make up for.
-  /// `isLikely` says that the text seems to have one.
-  virtual bool wantsKnob(bool /*isLikely*/) const { return false; }
+  virtual Steering &steering();
   /// Called between passes with the text that the next candidates are made from.
   virtual void adopt(const std::string & /*text*/, const Answer & /*answer*/, const Runner & /*runner*/) {}
 };

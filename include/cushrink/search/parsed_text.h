@@ -8,7 +8,7 @@ namespace cushrink {
 /// the coming passes too.
 class ParsedText {
 public:
-  ParsedText(Source source, SharedLanguage language, Clues clues);
+  ParsedText(Source source, SharedLanguage language, Clues clues, const StopRequest *stop = nullptr);
 
   const Source &source() const { return source_; }
   const Tokens &tokens() const { return tokens_; }

@@ -50,8 +50,6 @@ public:
   Attempt attempt(const Offer &offer, const Reached &from, Selection selection, const Runner &runner,
                   bool mustShrink = true);
   std::size_t tests() const { return tests_; }
-  /// For when the oracle has learnt to accept more. No attempt may be running.
-  void forgetRejections() { rejected_.clear(); }
 
 private:
   /// Empty if the text fails in the same way.

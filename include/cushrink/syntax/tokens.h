@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cushrink/process/stop.h"
 #include "cushrink/syntax/lexer.h"
 
 namespace cushrink {
@@ -17,7 +18,8 @@ constexpr int maximumBracketDepth = 2000;
 /// A text with its tokens and matched brackets. Every method accepts an index that is out of range.
 class Tokens {
 public:
-  Tokens(std::string text, const Lexer &lexer);
+  /// With `stop`, whatever reads the tokens heeds that: `Stopped` is thrown soon after it is made.
+  Tokens(std::string text, const Lexer &lexer, const StopRequest *stop = nullptr);
 
   const Lexer &lexer() const { return *lexer_; }
 
@@ -56,6 +58,7 @@ public:
 private:
   bool holds(int index) const { return index >= 0 && index < size(); }
   const Lexer *lexer_;
+  const StopRequest *stop_;
   std::string text_;
   std::vector<Token> tokens_;
   std::vector<int> partners_;

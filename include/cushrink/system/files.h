@@ -35,6 +35,15 @@ struct Pipe {
 /// Neither end passes to a program that is started.
 Pipe openPipe();
 
+/// A pair of sockets: our end, and a child's.
+struct Channel {
+  Descriptor ours;
+  Descriptor theirs;
+};
+
+/// `type` is as for socket(2).
+Channel openChannel(int type);
+
 std::string readFile(const fs::path &path);
 std::optional<std::string> tryReadFile(const fs::path &path);
 
@@ -50,9 +59,17 @@ bool isUnfinishedWrite(const fs::path &path);
 /// An exclusive lock that ends with the descriptor or the process; empty if another process holds it.
 Descriptor tryLock(const fs::path &path);
 
+/// Makes an output folder, and locks it, or else the file of this name in it. Throws if another run has it.
+Descriptor lockFolder(const fs::path &folder, const std::string &name = "");
+
 /// The entries of a folder in name order; none if it cannot be read.
 std::vector<fs::path> entriesOf(const fs::path &folder);
 
+/// Such as ".ll", in lower case however the file's name spells it.
+std::string suffixOf(const fs::path &path);
+
+/// Whether the path starts with a drive letter or names a share.
+bool isWindowsPath(StringRef path);
 bool isFile(const fs::path &path);
 bool isFolder(const fs::path &path);
 

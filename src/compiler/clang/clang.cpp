@@ -1,11 +1,11 @@
 #include "cushrink/compiler/clang/clang.h"
 
 #include "cushrink/compiler/clang/jobs.h"
-#include "cushrink/compiler/header_search.h"
-#include "cushrink/compiler/option_files.h"
-#include "cushrink/compiler/places.h"
-#include "cushrink/failure/bisect.h"
-#include "cushrink/language/cuda/cuda.h"
+#include "cushrink/compiler/command/option_files.h"
+#include "cushrink/compiler/ptxas/blame.h"
+#include "cushrink/compiler/sources/header_search.h"
+#include "cushrink/compiler/tactics.h"
+#include "cushrink/compiler/toolkit/locator.h"
 #include "cushrink/language/cuda/flatten.h"
 #include "cushrink/language/cuda/keywords.h"
 #include "cushrink/language/cuda/line_markers.h"
@@ -71,16 +71,34 @@ bool leadsToCuda(const Option &option) {
          (option.role == Include && isFile(fs::path(option.value) / "cuda_runtime.h"));
 }
 
+class ClangLocator : public Locator {
+public:
+  ClangLocator() : Locator("CLANG") {}
+
+  std::string versionOf(const fs::path &program) const override {
+    static const Regex version(R"(clang version (\d+\.\d+\.\d+))");
+    const std::string output = run({{program, "--version"}}).output;
+    const std::vector<StringRef> found = version.search(output);
+    return found.empty() ? "" : found[1].str();
+  }
+
+  /// Its name says which language it links, and which configuration file it reads.
+  fs::path programToRun(const fs::path &named) const override { return named; }
+
+  std::vector<fs::path> likelyPrograms(StringRef /*place*/) const override {
+    std::vector<fs::path> programs = Locator::likelyPrograms("bin/clang++{,-[0-9]*}");
+    for (fs::path &real : programs)
+      real = isFile(real.parent_path() / "clang++") ? real.parent_path() / "clang++" : real;
+    return programs;
+  }
+};
+
 class Clang : public Compiler {
 public:
-  Clang()
-      : Compiler({"clang", clangOptions, "bin/clang++", "Clang",
-                  "https://github.com/llvm/llvm-project/issues", "[CUDA][NVPTX] "}) {}
-
-  bool isProgram(StringRef name) const override {
-    static const Regex shape(R"(^(?:\w+-\w+-linux-gnu-)?clang(?:\+\+)?(?:-\d+)?$)");
-    return name.contains("clang") && shape.isIn(name);
-  }
+  Clang(const Locator &locator, const Tactics &tactics)
+      : Compiler({"clang", clangOptions, R"((?:\w+-\w+-linux-gnu-)?clang(?:\+\+)?(?:-\d+)?)", "bin/clang++",
+                  "Clang", "https://github.com/llvm/llvm-project/issues", "[CUDA][NVPTX] "},
+                 locator, tactics) {}
 
   bool isCalledBy(const Words &arguments) const override {
     const Arguments parsed = parse(arguments);
@@ -97,22 +115,8 @@ public:
            (command.valueOf("-x") == "cuda" && Compiler::isSource(command, input));
   }
 
-  std::string versionOf(const fs::path &program) const override {
-    static const Regex version(R"(clang version (\d+\.\d+\.\d+))");
-    const std::string output = run({{program, "--version"}}).output;
-    const std::vector<StringRef> found = version.search(output);
-    return found.empty() ? "" : found[1].str();
-  }
-
-  /// Its name says which language it links, and which configuration file it reads.
-  fs::path programToRun(const fs::path &named) const override { return named; }
-
-  std::vector<fs::path> likelyPrograms() const override {
-    std::vector<fs::path> programs;
-    for (const fs::path &place : likelyPlaces())
-      for (const fs::path &real : programsAt(place, "bin/clang++{,-[0-9]*}"))
-        programs.push_back(isFile(real.parent_path() / "clang++") ? real.parent_path() / "clang++" : real);
-    return programs;
+  std::vector<Step> plan(const Command &command, const fs::path &kept, const Runner &runner) const override {
+    return clangJobsOf(command, kept, runner);
   }
 
   Compile compile(const Command &command, const Conditions &conditions, const Runner &runner) const override {
@@ -120,9 +124,14 @@ public:
     Outcome planning;
     for (const Step &job : clangJobsOf(command, result.kept.path(), runner, &planning)) {
       result.steps.push_back(job);
+      Circumstances circumstances{job.stage};
+      if (job.stage == Stage::Ptxas)
+        circumstances.blame = [&](const Diagnostic &error) {
+          return blameForPtx(error, job.inputEndingIn(".s"));
+        };
       result.observation = followedBy(
           result.observation,
-          conditions.observe(invocationOf(job, command.folder, conditions.limits), {job.stage}, runner));
+          conditions.observe(invocationOf(job, command.folder, conditions.limits), circumstances, runner));
       if (result.observation.failure)
         result.failingStep = result.steps.size() - 1;
       if (result.observation.result != Result::Compiles)
@@ -151,6 +160,32 @@ public:
       if (job.stage == Stage::Clang)
         llvm::append_range(headers, filesIn(preprocessedBy(job, command, runner)));
     return headers;
+  }
+
+  ScriptCall scriptCall(const Command &command) const override {
+    const Command shown = command.without(leadsToCuda);
+    return {
+        R"sh(# To choose the compiler and its toolkit: CLANG=/path/to/clang++ CUDA_HOME=/path/to/cuda sh repro.sh
+CLANG=${CLANG:-clang++}
+case $CLANG in /*) ;; */*) CLANG=$PWD/$CLANG ;; esac
+set -- ${CUDA_HOME:+"--cuda-path=$CUDA_HOME"}
+for headers in "${CUDA_HOME:-${CLANG%/*}/..}"/targets/*/include; do [ -d "$headers" ] && set -- "$@" -isystem "$headers"; done
+)sh",
+        "",
+        shellCallOf(shown, "\"$CLANG\" -fno-crash-diagnostics \"$@\""),
+        {},
+        shellCallOf(shown, "clang++")};
+  }
+};
+
+class ClangTactics : public Tactics {
+public:
+  /// PTX that is rejected under one level of optimisation and not under another is not the source's fault.
+  bool hasControlFor(const Task &task, const Compile &compiled) const override {
+    return llvm::any_of(controls(task.command, *compiled.observation.failure), [&](const auto &control) {
+      return control.first.mode() != "-fsyntax-only" &&
+             compile(control.first, task.conditions, task.runner).observation.result == Result::Compiles;
+    });
   }
 
   /// Preprocessed, with the one `-cc1` job as the test; with the whole command; not preprocessed.
@@ -216,12 +251,19 @@ public:
 
   std::vector<std::pair<Command, Failure>> controls(const Command &command,
                                                     const Failure &failure) const override {
-    return {{command.with({"-O0"}), failure}, {command.with({"-fsyntax-only"}), failure}};
+    std::vector<std::pair<Command, Failure>> found = {{command.with({"-O0"}), failure}};
+    if (failure.stage == Stage::Ptxas)
+      found.emplace_back(command.with({"-g0"}), failure);
+    found.emplace_back(command.with({"-fsyntax-only"}), failure);
+    return found;
   }
 
-  std::vector<Variation> variations(const Command & /*command*/, const Failure &failure) const override {
-    std::vector<Variation> variations = {
-        {{"-std=c++17"}}, {{"-std=c++20"}}, {{"-ffast-math"}}, {{"-fgpu-rdc"}}};
+  std::vector<Variation> variations(const Command &command, const Failure &failure) const override {
+    std::vector<Variation> variations;
+    if (llvm::any_of(command.options, [](const Option &option) { return option.name.starts_with("-g"); }))
+      variations.push_back({{"-Xarch_device", "-g0"}});
+    for (const char *flag : {"-std=c++17", "-std=c++20", "-ffast-math", "-fgpu-rdc"})
+      variations.push_back({{flag}});
     addLevels({}, variations);
     addArchitectures("--cuda-gpu-arch=sm_", failure.architecture, variations);
     return variations;
@@ -233,31 +275,14 @@ public:
                ? std::optional(command.with({"-mllvm", formatted("-opt-bisect-limit={}", limit)}))
                : std::nullopt;
   }
-
-  std::string plainLine(const Command &command) const override {
-    return shellCallOf(command.without(leadsToCuda), "clang++");
-  }
-
-  ScriptCall scriptCall(const Command &command) const override {
-    return {
-        R"sh(# To choose the compiler and its toolkit: CLANG=/path/to/clang++ CUDA_HOME=/path/to/cuda sh repro.sh
-CLANG=${CLANG:-clang++}
-case $CLANG in /*) ;; */*) CLANG=$PWD/$CLANG ;; esac
-set -- ${CUDA_HOME:+"--cuda-path=$CUDA_HOME"}
-for headers in "${CUDA_HOME:-${CLANG%/*}/..}"/targets/*/include; do [ -d "$headers" ] && set -- "$@" -isystem "$headers"; done
-)sh",
-        "", shellCallOf(command.without(leadsToCuda), "\"$CLANG\" -fno-crash-diagnostics \"$@\"")};
-  }
-
-  std::string settingFor(const Toolkit &toolkit) const override {
-    return "CLANG=" + quoteShell(toolkit.program.string());
-  }
 };
 
 } // namespace
 
 const Compiler &clangCompiler() {
-  static const Clang compiler;
+  static const ClangLocator locator;
+  static const ClangTactics tactics;
+  static const Clang compiler(locator, tactics);
   return compiler;
 }
 

@@ -1,6 +1,8 @@
 #include "cushrink/compiler/library/library.h"
 
 #include "cushrink/compiler/library/drivers.h"
+#include "cushrink/compiler/toolkit/locator.h"
+#include "cushrink/compiler/toolkit/places.h"
 #include "cushrink/process/shell.h"
 
 #include <llvm/Support/MemoryBuffer.h>
@@ -40,9 +42,45 @@ std::string fileNameOr(StringRef name, StringRef otherwise) {
   return (fits ? name : otherwise).str();
 }
 
-bool LibraryCompiler::isProgram(StringRef name) const {
-  return name.starts_with(formatted("lib{}.so", description.name));
+namespace {
+
+class LibraryLocator : public Locator {
+public:
+  LibraryLocator() : Locator("LIBRARY") {}
+
+  // No call gives the whole version, but each library holds the line that it puts at the top of its PTX.
+  std::string versionOf(const fs::path &program) const override {
+    const auto file =
+        llvm::MemoryBuffer::getFile(program.string(), /*IsText=*/false, /*RequiresNullTerminator=*/false);
+    constexpr StringRef banner = "Cuda compilation tools, release ";
+    for (StringRef rest = file ? (*file)->getBuffer() : "";
+         const void *found = memmem(rest.data(), rest.size(), banner.data(), banner.size());) {
+      rest = rest.drop_front(static_cast<const char *>(found) - rest.data() + banner.size());
+      if (!rest.empty() && llvm::isDigit(rest.front()))
+        return rest.split(", V").second.take_while([](char c) { return llvm::isDigit(c) || c == '.'; }).str();
+    }
+    return "";
+  }
+
+  /// A wheel's copy has a name or a place of its own.
+  std::string settingFor(const Toolkit &toolkit) const override {
+    const Compiler *compiler = compilerOfProgram(toolkit.program.string());
+    return compiler != nullptr && llvm::is_contained(programsAt(toolkit.root(), compiler->description.place),
+                                                     toolkit.program)
+               ? "CUDA_HOME=" + quoteShell(toolkit.root().string())
+               : Locator::settingFor(toolkit);
+  }
+};
+
+const Locator &libraryLocator() {
+  static const LibraryLocator locator;
+  return locator;
 }
+
+} // namespace
+
+LibraryCompiler::LibraryCompiler(const Description &description, const Tactics &tactics)
+    : Compiler(description, libraryLocator(), tactics) {}
 
 Option LibraryCompiler::withValue(Option option, const std::string &value) const {
   const auto *known =
@@ -51,20 +89,6 @@ Option LibraryCompiler::withValue(Option option, const std::string &value) const
   option.words = {formatted(
       "{}={}", known != description.options.end() ? known->longName : StringRef(option.name), value)};
   return option;
-}
-
-// No call gives the whole version, but each library holds the line that it puts at the top of its PTX.
-std::string LibraryCompiler::versionOf(const fs::path &program) const {
-  const auto file =
-      llvm::MemoryBuffer::getFile(program.string(), /*IsText=*/false, /*RequiresNullTerminator=*/false);
-  constexpr StringRef banner = "Cuda compilation tools, release ";
-  for (StringRef rest = file ? (*file)->getBuffer() : "";
-       const void *found = memmem(rest.data(), rest.size(), banner.data(), banner.size());) {
-    rest = rest.drop_front(static_cast<const char *>(found) - rest.data() + banner.size());
-    if (!rest.empty() && llvm::isDigit(rest.front()))
-      return rest.split(", V").second.take_while([](char c) { return llvm::isDigit(c) || c == '.'; }).str();
-  }
-  return "";
 }
 
 Words LibraryCompiler::driverArguments(const Command &command) const {
@@ -96,8 +120,12 @@ Command LibraryCompiler::commandIn(const Journal &journal, const Words &options)
   // A library takes a value after a blank too, or as the next option.
   for (std::size_t at = 0; at < options.size(); ++at) {
     const auto [name, value] = StringRef(options[at]).trim().split(' ');
-    std::string word = name.contains('=') || value.empty() ? StringRef(options[at]).trim().str()
-                                                           : formatted("{}={}", name, value.ltrim());
+    // In `-I/my files` the blank is part of the value.
+    const bool isGlued =
+        !parse({name.str()}).options.empty() && !parse({name.str()}).options.front().value.empty();
+    std::string word = isGlued || name.contains('=') || value.empty()
+                           ? StringRef(options[at]).trim().str()
+                           : formatted("{}={}", name, value.ltrim());
     if (at + 1 < options.size() && !StringRef(options[at + 1]).ltrim().starts_with("-"))
       word += "=" + options[++at];
     llvm::append_range(command.options, parse({word}).options);
@@ -108,20 +136,21 @@ Command LibraryCompiler::commandIn(const Journal &journal, const Words &options)
   return command;
 }
 
-Form LibraryCompiler::withDirectTests(Form form) {
+Form withDirectTests(Form form) {
   form.test = Replay(form.command, [whole = Replay(form.command)](
                                        const std::string &text, const Conditions &conditions,
                                        const Runner &runner) { return whole.run(text, conditions, runner); });
   return form;
 }
 
-std::string LibraryCompiler::findingLines(const Compiler &compiler, StringRef variable) {
+std::string LibraryCompiler::findingLines(const Compiler &compiler, StringRef variable, StringRef given) {
   const StringRef name = compiler.description.place.rsplit('/').second;
   return formatted(
-      "for {0} in \"$CUDA_HOME\"/lib*/{1} \"$CUDA_HOME\"/*/lib*/{1} ; do [ -f \"${0}\" ] && break; done\n"
+      "for {0} in {2}\"$CUDA_HOME\"/lib*/{1} \"$CUDA_HOME\"/*/lib*/{1} ; do [ -f \"${0}\" ] && break; done\n"
       "[ -f \"${0}\" ] || {{ echo \"There is no {1} under CUDA_HOME, $CUDA_HOME\" >&2; exit 2; }\n"
+      "case ${0} in /*) ;; *) {0}=$PWD/${0} ;; esac\n"
       "export LD_LIBRARY_PATH=\"${{{0}%/*}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"\n",
-      variable, name);
+      variable, name, given);
 }
 
 std::string LibraryCompiler::scriptWordFor(const Command & /*command*/, const std::string &argument,
@@ -130,25 +159,20 @@ std::string LibraryCompiler::scriptWordFor(const Command & /*command*/, const st
 }
 
 ScriptCall LibraryCompiler::scriptCall(const Command &command) const {
-  ScriptCall script{"# To choose a toolkit: CUDA_HOME=/path/to/cuda sh repro.sh\n"
-                    "CUDA_HOME=$(CDPATH='' cd -- \"${CUDA_HOME:-/usr/local/cuda}\" && pwd) || exit\n" +
-                        findingLines(*this, "library"),
-                    "\"${CC:-cc}\" -std=gnu11 \"$here/repro_driver.c\" -o driver -ldl || exit\n",
-                    "./driver \"$library\"",
-                    {{"repro_driver.c", driverSourceOf(description.name)}}};
+  ScriptCall script{
+      "# To choose a toolkit: CUDA_HOME=/path/to/cuda sh repro.sh. LIBRARY names one file instead.\n"
+      "CUDA_HOME=${CUDA_HOME:-/usr/local/cuda}\n" +
+          findingLines(*this, "library", "\"${LIBRARY:-}\" "),
+      "\"${CC:-cc}\" -std=gnu11 \"$here/repro_driver.c\" -o driver -ldl || exit\n",
+      "./driver \"$library\"",
+      {{"repro_driver.c", driverSourceOf(description.name)}}};
   for (const std::string &argument : driverArguments(command))
     script.line += " " + scriptWordFor(command, argument, script);
   script.line.insert(0, command.environment.empty() ? "" : joinShell(command.environment) + " ");
+  script.plain =
+      replaceAll(script.line, "./driver \"$library\"",
+                 formatted("./repro_driver {}.so", description.place.rsplit('/').second.split('.').first));
   return script;
-}
-
-std::string LibraryCompiler::plainLine(const Command &command) const {
-  return replaceAll(scriptCall(command).line, "./driver \"$library\"",
-                    formatted("./repro_driver {}.so", description.place.rsplit('/').second.split('.').first));
-}
-
-std::string LibraryCompiler::settingFor(const Toolkit &toolkit) const {
-  return "CUDA_HOME=" + quoteShell(toolkit.root().string());
 }
 
 } // namespace cushrink

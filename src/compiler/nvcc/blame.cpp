@@ -2,30 +2,12 @@
 
 #include "cushrink/compiler/compiler.h"
 #include "cushrink/compiler/nvcc/steps.h"
+#include "cushrink/compiler/ptxas/blame.h"
 #include "cushrink/failure/identity.h"
 #include "cushrink/system/regex.h"
 
 namespace cushrink {
 namespace {
-
-bool isInInlineAsm(unsigned line, const fs::path &ptxFile) {
-  const std::string ptx = tryReadFile(ptxFile).value_or("");
-  const std::vector<StringRef> lines = linesOf(ptx);
-  for (std::size_t at = std::min<std::size_t>(line, lines.size()); at-- > 0;)
-    if (lines[at].trim().starts_with("//") && lines[at].contains(" inline asm"))
-      return lines[at].contains("begin") || at + 1 == line;
-  return false;
-}
-
-Blamed blameForPtx(const Diagnostic &error, const fs::path &ptxFile) {
-  // Without a line it is about flags or resources; these are about what the target cannot do.
-  if ((error.line == 0 && !error.text.contains("non-ASCII")) || isInInlineAsm(error.line, ptxFile) ||
-      containsAny(error.text, {"Unresolved extern", "requires .target", "requires PTX ISA",
-                               "not supported on .target", "out of range"}))
-    return Blamed::User;
-  return containsAny(error.text, {"Parsing error", "non-ASCII"}) ? Blamed::Compiler
-                                                                 : Blamed::CompilerIfControlAgrees;
-}
 
 Blamed blameForLink(const Diagnostic &error) {
   return containsAny(error.text, {"Undefined reference", "Multiple definition", "Could not open",

@@ -2,32 +2,20 @@
 
 #include "cushrink/compiler/nvcc/shortcut.h"
 #include "cushrink/compiler/nvcc/steps.h"
-#include "cushrink/failure/identity.h"
 #include "cushrink/language/cuda/cuda.h"
 #include "cushrink/language/cuda/extent.h"
 #include "cushrink/language/cuda/lexer.h"
 #include "cushrink/language/cuda/library.h"
 #include "cushrink/system/log.h"
-#include "cushrink/system/regex.h"
 
 #include <map>
 
 namespace cushrink {
-namespace {
 
 Command withoutForeignFlags(const Command &command) {
   return command.without(
       [](const Option &option) { return isOneOf(option.words.front(), {standAloneFlag, windowsLongFlag}); });
 }
-
-/// A word as cmd.exe must be given it in a batch file.
-std::string quoteBatch(StringRef word) {
-  const std::string text = replaceAll(word, "%", "%%");
-  return word.find_first_of(" &|<>^()\"") == StringRef::npos ? text
-                                                             : "\"" + replaceAll(text, "\"", "\"\"") + "\"";
-}
-
-} // namespace
 
 bool hasFlag(const Command &command, StringRef flag) { return llvm::is_contained(command.flags(), flag); }
 
@@ -77,33 +65,6 @@ std::optional<Form> plainNvccForm(Form reduced, const Task &task, const Failure 
   }
   reduced.test = nvccShortcut(reduced.command, failure, reduced.language, task.runner);
   return reduced;
-}
-
-Words windowsFlagsOf(const Command &command) {
-  Words words = withoutForeignFlags(command).flags();
-  if (hasFlag(command, standAloneFlag))
-    words.insert(words.begin(), {"-D__CUDA_RUNTIME_H__", "-include", "crt/host_defines.h"});
-  return words;
-}
-
-std::string batchFileFor(const Command &command) {
-  Words words = windowsFlagsOf(command);
-  llvm::append_range(words, command.inputs);
-  return formatted(
-      "@echo off\r\nrem Shows the failure. Run it in the x64 Native Tools Command Prompt.\r\nsetlocal\r\n"
-      "if not defined NVCC set NVCC={}\r\ncd /d \"%~dp0\"\r\n\"%NVCC%\" {} -o \"%TEMP%\\repro.out\"\r\n",
-      command.compiler->description.name, llvm::join(llvm::map_range(words, quoteBatch), " "));
-}
-
-std::string widthFinding(const Task &task, const Failure &failure, const Command &command,
-                         const std::string &text) {
-  if (hasFlag(command, windowsLongFlag))
-    return formatted("The repro depends on the width of `long`: on Linux it needs `{}`.", windowsLongFlag);
-  static const Regex loneLong(R"((?<!long )\blong\b(?! +(?:long|double)\b)(?: +int\b)?)");
-  if (loneLong.isIn(text) && !Bug(failure).isResembledBy(Replay(command).run(loneLong.replaceAll(text, "int"),
-                                                                             task.conditions, task.runner)))
-    return "The repro depends on the width of `long`: for Windows, write `long long` in its place.";
-  return "The repro does not depend on the width of `long`.";
 }
 
 } // namespace cushrink

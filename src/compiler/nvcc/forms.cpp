@@ -1,10 +1,10 @@
 #include "cushrink/compiler/nvcc/forms.h"
 
-#include "cushrink/compiler/advice.h"
-#include "cushrink/compiler/header_search.h"
 #include "cushrink/compiler/nvcc/foreign.h"
 #include "cushrink/compiler/nvcc/shortcut.h"
 #include "cushrink/compiler/nvcc/steps.h"
+#include "cushrink/compiler/sources/advice.h"
+#include "cushrink/compiler/sources/header_search.h"
 #include "cushrink/language/cuda/cuda.h"
 #include "cushrink/language/cuda/flatten.h"
 #include "cushrink/language/cuda/line_markers.h"

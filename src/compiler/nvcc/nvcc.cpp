@@ -1,6 +1,5 @@
 #include "cushrink/compiler/nvcc/nvcc.h"
 
-#include "cushrink/compiler/install.h"
 #include "cushrink/compiler/nvcc/blame.h"
 #include "cushrink/compiler/nvcc/code_size.h"
 #include "cushrink/compiler/nvcc/foreign.h"
@@ -10,15 +9,24 @@
 #include "cushrink/compiler/nvcc/readers.h"
 #include "cushrink/compiler/nvcc/shortcut.h"
 #include "cushrink/compiler/nvcc/steps.h"
+#include "cushrink/compiler/toolkit/locator.h"
 #include "cushrink/language/cuda/line_markers.h"
-#include "cushrink/process/shell.h"
 
 namespace cushrink {
 namespace {
 
 class Nvcc : public Compiler {
 public:
-  Nvcc() : Compiler({.name = "nvcc", .options = nvccOptions(), .place = "bin/nvcc", .servesCMake = true}) {}
+  Nvcc(const Locator &locator, const Tactics &tactics)
+      : Compiler({.name = "nvcc",
+                  .options = nvccOptions(),
+                  .fileName = R"(nvcc(?:\.exe)?)",
+                  .place = "bin/nvcc",
+                  .servesCMake = true,
+                  .hostOption = "-ccbin",
+                  .measuringFlag = "-Xptxas=-v",
+                  .lastHeadersFlag = "-Xcompiler=-idirafter,"},
+                 locator, tactics) {}
 
   Command read(Command command, Words arguments) const override {
     return readNvccArguments(std::move(command), std::move(arguments));
@@ -30,7 +38,7 @@ public:
   }
 
   std::vector<Words> argumentsFor(const fs::path &file) const override {
-    if (languageWithSuffix(file.extension().string()) != languages().front())
+    if (languageWithSuffix(suffixOf(file)) != languages().front())
       return {};
     // Between them: both back ends, both standards, and the flags that change the most. Needless ones are
     // dropped later.
@@ -84,8 +92,8 @@ public:
                                                                                  : command);
   }
 
-  bool hasControlFor(const Task &task, const Compile &compiled) const override {
-    return hasNvccControl(task, compiled);
+  std::vector<Step> plan(const Command &command, const fs::path &kept, const Runner &runner) const override {
+    return planSteps(command, kept, runner);
   }
 
   std::string preprocess(const Command &command, StringRef code, const Runner &runner) const override {
@@ -107,17 +115,15 @@ public:
     return headers;
   }
 
-  Command withLastHeaderFolder(const Command &command, const fs::path &folder) const override {
-    return command.with({"-Xcompiler=-idirafter," + folder.string()});
+  ScriptCall scriptCall(const Command &command) const override {
+    return {findingNvcc.str(), "", shellCallOf(command, "\"$NVCC\""), {}, shellCallOf(command, "nvcc")};
   }
+};
 
-  std::string hostCompilerOf(const Command &command, const Runner &runner) const override {
-    const std::vector<Step> steps = planSteps(command, scratchRoot(), runner);
-    const Step *host = stepFor(steps, Stage::Preprocessor, "");
-    if (host == nullptr)
-      return "";
-    const Step asking{Stage::Host, {host->words.front(), "--version"}, host->environment};
-    return printable(StringRef(run(invocationOf(asking, {}, {})).output).split('\n').first);
+class NvccTactics : public Tactics {
+public:
+  bool hasControlFor(const Task &task, const Compile &compiled) const override {
+    return hasNvccControl(task, compiled);
   }
 
   std::size_t forms() const override { return nvccForms; }
@@ -177,30 +183,6 @@ public:
   std::vector<Replay> otherReaders(const Task &task, const Form &form) const override {
     return otherReadersFor(task, form);
   }
-
-  Command measuringCode(const Command &command) const override { return command.with({"-Xptxas=-v"}); }
-
-  Words spareHostFlags() const override {
-    return isFile(spareHostCompiler()) ? Words{"-ccbin", spareHostCompiler()} : Words();
-  }
-
-  bool mayStandAlone(const Failure &failure) const override { return failure.stage == Stage::Ptxas; }
-
-  std::optional<Command> failingStepAlone(const Compile &compiled) const override {
-    const Step *step = compiled.failingStep ? &compiled.steps[*compiled.failingStep] : nullptr;
-    if (step == nullptr || step->stage != Stage::Ptxas ||
-        producerOf(compiled.steps, *step, ".ptx") == nullptr)
-      return std::nullopt;
-    return parseCommand(invocationOf(*step, {}, {}).words, compiled.kept.path());
-  }
-
-  ScriptCall scriptCall(const Command &command) const override {
-    return {findingNvcc.str(), "", shellCallOf(command, "\"$NVCC\"")};
-  }
-
-  std::string settingFor(const Toolkit &toolkit) const override {
-    return "NVCC=" + quoteShell(toolkit.program.string());
-  }
 };
 
 } // namespace
@@ -211,7 +193,9 @@ case $NVCC in /*) ;; */*) NVCC=$PWD/$NVCC ;; esac
 )sh";
 
 const Compiler &nvccCompiler() {
-  static const Nvcc compiler;
+  static const Locator locator("NVCC");
+  static const NvccTactics tactics;
+  static const Nvcc compiler(locator, tactics);
   return compiler;
 }
 

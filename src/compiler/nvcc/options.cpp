@@ -1,6 +1,6 @@
 #include "cushrink/compiler/nvcc/options.h"
 
-#include "cushrink/compiler/option_files.h"
+#include "cushrink/compiler/command/option_files.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/system/regex.h"
 

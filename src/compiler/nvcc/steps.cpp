@@ -1,6 +1,6 @@
 #include "cushrink/compiler/nvcc/steps.h"
 
-#include "cushrink/compiler/replay.h"
+#include "cushrink/compiler/run/replay.h"
 #include "cushrink/process/reaper.h"
 #include "cushrink/process/shell.h"
 

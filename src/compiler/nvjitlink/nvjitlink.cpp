@@ -1,7 +1,7 @@
 #include "cushrink/compiler/nvjitlink/nvjitlink.h"
 
 #include "cushrink/compiler/nvrtc/nvrtc.h"
-#include "cushrink/compiler/places.h"
+#include "cushrink/compiler/toolkit/places.h"
 #include "cushrink/language/cuda/link_units.h"
 #include "cushrink/process/shell.h"
 
@@ -47,9 +47,36 @@ Command compileOf(const Command &link, const std::string &source) {
   return command;
 }
 
+class NvjitlinkTactics : public Tactics {
+public:
+  std::optional<Form> form(std::size_t index, const Task &task, const Compile &original) const override {
+    std::optional<Form> form = Tactics::form(index, task, original);
+    if (form->language == languages().front()) {
+      std::vector<Source> units;
+      for (const std::string &source : task.command.inputs)
+        units.push_back(readSource(task.command.folder / source));
+      form->source = joinUnits(units);
+      if (const auto first =
+              selfContained(task.withCommand(compileOf(task.command, task.command.inputs.front()))))
+        form->language = first->language;
+    }
+    return withDirectTests(std::move(*form));
+  }
+
+  std::vector<Variation> variations(const Command & /*command*/, const Failure &failure) const override {
+    std::vector<Variation> variations = {{{"-lineinfo"}}, {{"-g"}, {}, Variation::Cost::LowersOptimisation}};
+    addLevels({}, variations);
+    addArchitectures("-arch=sm_", failure.architecture, variations);
+    return variations;
+  }
+};
+
 class Nvjitlink : public LibraryCompiler {
 public:
-  Nvjitlink() : LibraryCompiler({"nvjitlink", nvjitlinkOptions, "lib*/libnvJitLink.so.[0-9]*"}) {}
+  explicit Nvjitlink(const Tactics &tactics)
+      : LibraryCompiler({"nvjitlink", nvjitlinkOptions, R"(libnvjitlink(?:[-.].*)?\.so.*)",
+                         "lib*/libnvJitLink.so.[0-9]*"},
+                        tactics) {}
 
   SavedCall callIn(const Journal &journal, const Runner &runner) const override {
     SavedCall call{commandIn(journal, journal.options()).without(Role::Output)};
@@ -83,27 +110,6 @@ public:
 
   Command withoutSourceOptions(const Command &command) const override {
     return command.without("--call-input");
-  }
-
-  std::optional<Form> form(std::size_t index, const Task &task, const Compile &original) const override {
-    std::optional<Form> form = Compiler::form(index, task, original);
-    if (form->language == languages().front()) {
-      std::vector<Source> units;
-      for (const std::string &source : task.command.inputs)
-        units.push_back(readSource(task.command.folder / source));
-      form->source = joinUnits(units);
-      if (const auto first =
-              selfContained(task.withCommand(compileOf(task.command, task.command.inputs.front()))))
-        form->language = first->language;
-    }
-    return withDirectTests(std::move(*form));
-  }
-
-  std::vector<Variation> variations(const Command & /*command*/, const Failure &failure) const override {
-    std::vector<Variation> variations = {{{"-lineinfo"}}, {{"-g"}, {}, Variation::Cost::LowersOptimisation}};
-    addLevels({}, variations);
-    addArchitectures("-arch=sm_", failure.architecture, variations);
-    return variations;
   }
 
 protected:
@@ -151,7 +157,8 @@ private:
 } // namespace
 
 const LibraryCompiler &nvjitlinkCompiler() {
-  static const Nvjitlink compiler;
+  static const NvjitlinkTactics tactics;
+  static const Nvjitlink compiler(tactics);
   return compiler;
 }
 

@@ -1,11 +1,9 @@
 #include "cushrink/compiler/nvrtc/nvrtc.h"
 
-#include "cushrink/compiler/header_search.h"
-#include "cushrink/failure/identity.h"
+#include "cushrink/compiler/sources/header_search.h"
 #include "cushrink/language/cuda/cuda.h"
 #include "cushrink/language/cuda/flatten.h"
 #include "cushrink/language/cuda/line_markers.h"
-#include "cushrink/process/shell.h"
 #include "cushrink/system/regex.h"
 
 namespace cushrink {
@@ -81,7 +79,11 @@ std::pair<std::string, std::string> preprocessed(const Command &command, const R
 
 class Nvrtc : public LibraryCompiler {
 public:
-  Nvrtc() : LibraryCompiler({"nvrtc", nvrtcOptions, "lib*/libnvrtc.so.[0-9]*"}) {}
+  // A wheel gives its copy a digest, as in libnvrtc-672ee683.so.11.2.
+  explicit Nvrtc(const Tactics &tactics)
+      : LibraryCompiler(
+            {"nvrtc", nvrtcOptions, R"(libnvrtc(?!-builtins)(?:[-.].*)?\.so.*)", "lib*/libnvrtc.so.[0-9]*"},
+            tactics) {}
 
   SavedCall callIn(const Journal &journal, const Runner &runner) const override {
     Words options = journal.options();
@@ -130,6 +132,18 @@ public:
     return headers;
   }
 
+protected:
+  Words driverArguments(const Command &command) const override {
+    Words arguments;
+    for (const auto &[name, file] : headersInMemory(command))
+      llvm::append_range(arguments, Words{"--call-header=" + name, file});
+    llvm::append_range(arguments, LibraryCompiler::driverArguments(command.without("--call-headers")));
+    return arguments;
+  }
+};
+
+class NvrtcTactics : public Tactics {
+public:
   /// With the name expressions as code; with them as they were; not preprocessed.
   std::size_t forms() const override { return 3; }
 
@@ -181,7 +195,7 @@ public:
                                                  alike ? "too" : "in another way", seen.failure->phrase())
                       : seen.result == Result::Compiles ? "compiles the repro"
                                                         : "rejects the repro with an ordinary error",
-                      nvcc.compiler->plainLine(nvcc))};
+                      nvcc.compiler->scriptCall(nvcc).plain)};
   }
 
   std::vector<Variation> variations(const Command &command, const Failure &failure) const override {
@@ -194,15 +208,6 @@ public:
         variations.push_back({{flag}, {}, Variation::Cost::LowersOptimisation});
     addArchitectures(assembles ? "-arch=sm_" : "-arch=compute_", failure.architecture, variations);
     return variations;
-  }
-
-protected:
-  Words driverArguments(const Command &command) const override {
-    Words arguments;
-    for (const auto &[name, file] : headersInMemory(command))
-      llvm::append_range(arguments, Words{"--call-header=" + name, file});
-    llvm::append_range(arguments, LibraryCompiler::driverArguments(command.without("--call-headers")));
-    return arguments;
   }
 };
 
@@ -233,7 +238,8 @@ std::optional<Form> selfContained(const Task &task, bool withNames) {
 }
 
 const LibraryCompiler &nvrtcCompiler() {
-  static const Nvrtc compiler;
+  static const NvrtcTactics tactics;
+  static const Nvrtc compiler(tactics);
   return compiler;
 }
 

@@ -1,6 +1,6 @@
 #include "cushrink/compiler/nvvm/nvvm.h"
 
-#include "cushrink/compiler/places.h"
+#include "cushrink/compiler/toolkit/places.h"
 #include "cushrink/failure/identity.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/system/error.h"
@@ -52,7 +52,9 @@ std::optional<Source> disassembled(const fs::path &file, const fs::path &program
 
 class Nvvm : public LibraryCompiler {
 public:
-  Nvvm() : LibraryCompiler({"nvvm", nvvmOptions, "nvvm/lib64/libnvvm.so.[0-9]*"}) {}
+  explicit Nvvm(const Tactics &tactics)
+      : LibraryCompiler({"nvvm", nvvmOptions, R"(libnvvm(?:[-.].*)?\.so.*)", "nvvm/lib64/libnvvm.so.[0-9]*"},
+                        tactics) {}
 
   SavedCall callIn(const Journal &journal, const Runner & /*runner*/) const override {
     SavedCall call{commandIn(journal, journal.options())};
@@ -105,7 +107,7 @@ public:
   SharedLanguage languageOf(const Command & /*command*/) const override { return languageWithSuffix(".ll"); }
 
   std::vector<Words> argumentsFor(const fs::path &file) const override {
-    if (!isOneOf(file.extension().string(), {".ll", ".bc"}))
+    if (!isOneOf(suffixOf(file), {".ll", ".bc"}))
       return {};
     // Invalid IR is to be called so, rather than left to crash the compile.
     std::vector<Words> sets;
@@ -118,6 +120,29 @@ public:
     return sets;
   }
 
+protected:
+  Words driverArguments(const Command &command) const override {
+    Words arguments = LibraryCompiler::driverArguments(command.without("--call-libdevice"));
+    if (command.has("--call-libdevice"))
+      arguments.push_back("--call-lazy=" + libdeviceOf(command).string());
+    return arguments;
+  }
+
+  std::string scriptWordFor(const Command &command, const std::string &argument,
+                            ScriptCall &script) const override {
+    StringRef file = argument;
+    if (!file.consume_front("--call-lazy="))
+      return quoteShell(argument);
+    if (file == libdeviceOf(command).native())
+      return "--call-lazy=\"${library%/*}/../libdevice/libdevice.10.bc\"";
+    script.files.emplace_back(formatted("repro_input{}.bc", script.files.size()),
+                              tryReadFile(file.str()).value_or(""));
+    return formatted("--call-lazy=\"$here/{}\"", script.files.back().first);
+  }
+};
+
+class NvvmTactics : public Tactics {
+public:
   /// One for each disassembler, where there is bitcode.
   std::size_t forms() const override { return disassemblers().size() + 1; }
 
@@ -143,7 +168,7 @@ public:
     }
     if (index > 0 && !hasBitcode)
       return std::nullopt;
-    Form form{concatenateUnits(units), reproCommandOf(task.command, units.size()), languageOf(task.command)};
+    Form form{concatenateUnits(units), reproCommandOf(task.command, units.size()), languageWithSuffix(".ll")};
     // Valid IR stays valid.
     if (!form.command.has("--call-verify") && verify(task.command, task).result == Result::Compiles)
       form.command = form.command.with({"--call-verify"});
@@ -171,26 +196,6 @@ public:
     return variations;
   }
 
-protected:
-  Words driverArguments(const Command &command) const override {
-    Words arguments = LibraryCompiler::driverArguments(command.without("--call-libdevice"));
-    if (command.has("--call-libdevice"))
-      arguments.push_back("--call-lazy=" + libdeviceOf(command).string());
-    return arguments;
-  }
-
-  std::string scriptWordFor(const Command &command, const std::string &argument,
-                            ScriptCall &script) const override {
-    StringRef file = argument;
-    if (!file.consume_front("--call-lazy="))
-      return quoteShell(argument);
-    if (file == libdeviceOf(command).native())
-      return "--call-lazy=\"${library%/*}/../libdevice/libdevice.10.bc\"";
-    script.files.emplace_back(formatted("repro_input{}.bc", script.files.size()),
-                              tryReadFile(file.str()).value_or(""));
-    return formatted("--call-lazy=\"$here/{}\"", script.files.back().first);
-  }
-
 private:
   static Observation verify(const Command &command, const Task &task) {
     return cushrink::compile(command.with({"--call-only-verify"}), {task.conditions.limits}, task.runner)
@@ -201,7 +206,8 @@ private:
 } // namespace
 
 const LibraryCompiler &nvvmCompiler() {
-  static const Nvvm compiler;
+  static const NvvmTactics tactics;
+  static const Nvvm compiler(tactics);
   return compiler;
 }
 

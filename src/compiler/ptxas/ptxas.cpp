@@ -1,7 +1,8 @@
 #include "cushrink/compiler/ptxas/ptxas.h"
 
 #include "cushrink/compiler/nvcc/nvcc.h"
-#include "cushrink/process/shell.h"
+#include "cushrink/compiler/tactics.h"
+#include "cushrink/compiler/toolkit/locator.h"
 
 namespace cushrink {
 namespace {
@@ -44,17 +45,14 @@ constexpr auto ptxasOptions = std::to_array<KnownOption>({
 
 class Ptxas : public Compiler {
 public:
-  Ptxas() : Compiler({"ptxas", ptxasOptions, "bin/ptxas"}) {}
-
-  /// Triton ships a second one as `ptxas-blackwell`.
-  bool isProgram(StringRef name) const override {
-    return Compiler::isProgram(name) || (name.starts_with("ptxas-") && !name.contains('.'));
-  }
+  // Triton ships a second one as `ptxas-blackwell`.
+  Ptxas(const Locator &locator, const Tactics &tactics)
+      : Compiler({"ptxas", ptxasOptions, R"(ptxas(?:\.exe|-[^.]*)?)", "bin/ptxas"}, locator, tactics) {}
 
   SharedLanguage languageOf(const Command & /*command*/) const override { return languageWithSuffix(".ptx"); }
 
   std::vector<Words> argumentsFor(const fs::path &file) const override {
-    if (file.extension() != ".ptx")
+    if (suffixOf(file) != ".ptx")
       return {};
     const std::string text = readFile(file);
     const StringRef target = StringRef(text).split(".target").second.ltrim().take_while(isWordCharacter);
@@ -72,6 +70,18 @@ public:
 
   Command withoutSourceOptions(const Command &command) const override { return command.without("-e"); }
 
+  ScriptCall scriptCall(const Command &command) const override {
+    return {findingNvcc.str() +
+                "case $NVCC in */*) PTXAS=${PTXAS:-${NVCC%/*}/ptxas} ;; *) PTXAS=${PTXAS:-ptxas} ;; esac\n",
+            "",
+            shellCallOf(command, "\"$PTXAS\""),
+            {},
+            shellCallOf(command, "ptxas")};
+  }
+};
+
+class PtxasTactics : public Tactics {
+public:
   std::vector<std::pair<Command, Failure>> controls(const Command &command,
                                                     const Failure &failure) const override {
     return {{command.with({"-O0"}), failure}};
@@ -84,22 +94,14 @@ public:
     addArchitectures("-arch=sm_", failure.architecture, variations);
     return variations;
   }
-
-  ScriptCall scriptCall(const Command &command) const override {
-    return {findingNvcc.str() +
-                "case $NVCC in */*) PTXAS=${PTXAS:-${NVCC%/*}/ptxas} ;; *) PTXAS=${PTXAS:-ptxas} ;; esac\n",
-            "", shellCallOf(command, "\"$PTXAS\"")};
-  }
-
-  std::string settingFor(const Toolkit &toolkit) const override {
-    return "PTXAS=" + quoteShell(toolkit.program.string());
-  }
 };
 
 } // namespace
 
 const Compiler &ptxasCompiler() {
-  static const Ptxas compiler;
+  static const Locator locator("PTXAS");
+  static const PtxasTactics tactics;
+  static const Ptxas compiler(locator, tactics);
   return compiler;
 }
 

@@ -3,7 +3,9 @@
 #include "cushrink/language/cuda/flatten.h"
 #include "cushrink/language/cuda/format.h"
 #include "cushrink/language/cuda/lexer.h"
+#include "cushrink/language/cuda/source_changes.h"
 #include "cushrink/language/cuda/worker.h"
+#include "cushrink/system/regex.h"
 
 #include <mutex>
 
@@ -43,7 +45,17 @@ public:
   bool isAuthorsName(const Tokens &tokens, int at) const override {
     // The `x` of `threadIdx.x` is a member of the prelude's.
     return tokens.isName(at) && !declares(tokens[at]) && !tokens[at].starts_with("__builtin") &&
-           !(tokens[at].size() == 1 && tokens[at - 1] == ".");
+           !isOneOf(tokens[at], {"main", "std"}) && !(tokens[at].size() == 1 && tokens[at - 1] == ".");
+  }
+
+  bool isFixed(const Tokens &tokens, int at) const override {
+    static const Regex constraint(R"(^"(?:[=+]&?)?[rlhfdqnC]"$|^"memory"$)");
+    return tokens[at - 1] == "extern" || constraint.isIn(tokens[at]);
+  }
+
+  std::vector<SourceChange> changesAround(const LinesByFile &lines, StringRef repro,
+                                          bool inCodeGeneration) const override {
+    return proposeSourceChanges(lines, repro, inCodeGeneration);
   }
 
 private:

@@ -3,7 +3,6 @@
 #include "cushrink/language/cuda/keywords.h"
 #include "cushrink/language/cuda/lexer.h"
 #include "cushrink/language/cuda/line_markers.h"
-#include "cushrink/language/cuda/msvc.h"
 
 #include <set>
 

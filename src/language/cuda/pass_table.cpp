@@ -14,11 +14,11 @@ llvm::ArrayRef<Pass> cudaPasses() {
   // The numbers are sizes in tokens, above which a pass was measured to cost more than it finds.
   static const auto table = std::to_array<Pass>({
       {"one-kernel", probeKernels, Cheapens | Slices | Ordered},
-      {"lower-counts", lowerCounts, Cheapens | Ordered | Always | MayGrow},
-      {"counts", markCounts, MarksKnob | Ordered | Always | MayGrow, 50'000},
+      {"lower-counts", lowerCounts, Repeats | Cheapens | Ordered | Always | MayGrow},
+      {"counts", markCounts, Reframes | Ordered | Always | MayGrow, 50'000},
       {"comments", removeComments, Bulk | Always},
       {"digraphs", replaceDigraphs, Always | MayGrow},
-      {"access", openAccess, Presumed | Always | MayGrow, 30'000},
+      {"access", openAccess, Always | MayGrow, 30'000},
 
       {"probes", probeSuspects, Slices | Ordered},
       {"suspect-slice", sliceFromSuspect, Slices},

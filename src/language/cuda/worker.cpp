@@ -1,6 +1,7 @@
 #include "cushrink/language/cuda/worker.h"
 
 #include "cushrink/language/cuda/cuda.h"
+#include "cushrink/process/message.h"
 #include "cushrink/process/reaper.h"
 #include "cushrink/process/run.h"
 #include "cushrink/system/log.h"
@@ -21,7 +22,9 @@ constexpr StringRef workerFlag = "--clang-worker";
 /// Beside a larger text the prelude is too little to be worth a checkpoint.
 constexpr std::size_t usualRoom = 256 << 10;
 
-/// The worker's input is these two, each after its length. The first is the opening.
+} // namespace
+
+/// The worker's input is these two messages. The first is the opening.
 struct Preparation {
   ParseSetting setting;
   Depth depth;
@@ -32,8 +35,6 @@ struct Request {
   Words products;
 };
 
-/// Both ends are the same program, so values cross as their bytes. `fields` lists a type once for both
-/// directions.
 template <class Stream> void fields(Stream &s, Edit &v) { s(v.span, v.text, v.kind, v.copiedFrom); }
 template <class Stream> void fields(Stream &s, Candidate &v) { s(v.edits, v.roots); }
 template <class Stream> void fields(Stream &s, Declared &v) { s(v.span, v.inside, v.parent, v.names); }
@@ -53,78 +54,35 @@ template <class Stream> void fields(Stream &s, DependencyGraph &v) {
     v.demands[name] = node;
 }
 
-template <bool Reads> struct Stream {
-  std::string bytes;
-  std::size_t position = 0;
+namespace {
 
-  template <class... Values> void operator()(Values &...values) { (pass(values), ...); }
-
-  void raw(void *data, std::size_t size) {
-    if constexpr (Reads)
-      bytes.copy(static_cast<char *>(data), size, std::exchange(position, position + size));
-    else if (size != 0)
-      bytes.append(static_cast<const char *>(data), size);
-  }
-
-  template <class Value> void pass(Value &value) {
-    if constexpr (std::is_trivially_copyable_v<Value>) {
-      raw(&value, sizeof value);
-    } else if constexpr (requires { value.resize(0); }) {
-      std::size_t size = value.size();
-      pass(size);
-      value.resize(size);
-      if constexpr (std::is_trivially_copyable_v<typename Value::value_type>)
-        raw(value.data(), size * sizeof value[0]);
-      else
-        llvm::for_each(value, [&](auto &element) { pass(element); });
-    } else {
-      fields(*this, value);
-    }
-  }
-};
-
-template <class Value> void save(const fs::path &path, Value value) {
-  Stream<false> out;
-  out(value);
-  // Whole or absent, wherever Clang dies.
-  writeFile(path.string() + "~", out.bytes);
-  fs::rename(path.string() + "~", path);
+template <class Value> void save(const fs::path &path, const Value &value) {
+  writeFile(path, encodeMessage(value));
 }
 
+/// Empty also if Clang died while it wrote the file.
 template <class Value> std::optional<Value> load(const fs::path &path) {
-  auto bytes = tryReadFile(path);
-  if (!bytes)
-    return std::nullopt;
-  Value value{};
-  Stream<true>{std::move(*bytes)}(value);
-  return value;
+  const std::string bytes = tryReadFile(path).value_or("");
+  std::string_view rest = bytes;
+  return decodeMessage<Value>(rest);
 }
 
-template <class Value> std::string framed(Value value) {
-  Stream<false> inner;
-  inner(value);
-  Stream<false> outer;
-  outer(inner.bytes);
-  return outer.bytes;
-}
-
-template <class Value> Value readFramed(FILE *file) {
-  Stream<true> in;
-  if (std::size_t size = 0; file != nullptr && std::fread(&size, sizeof size, 1, file) == 1)
-    in.bytes.resize(size);
-  if (in.bytes.empty() || std::fread(in.bytes.data(), in.bytes.size(), 1, file) != 1)
+template <class Value> Value readFrom(FILE *file) {
+  std::optional<Value> value = readMessage<Value>([&](char *buffer, std::size_t size) {
+    return file != nullptr && std::fread(buffer, size, 1, file) == 1;
+  });
+  if (!value)
     _exit(1);
-  Value value{};
-  in(value);
-  return value;
+  return std::move(*value);
 }
 
 /// Each product is a file of its name, so that those before a crash are kept.
 ScratchFolder runWorker(const ParseSetting &setting, const ParseInput &input, Depth depth,
                         const Words &products, const Runner &runner) {
   ScratchFolder folder;
-  const std::string opening = framed(Preparation{setting, depth, std::max(input.text.size(), usualRoom)});
-  writeFile(folder / "input", opening + framed(Request{input, products}));
+  const std::string opening =
+      encodeMessage(Preparation{setting, depth, std::max(input.text.size(), usualRoom)});
+  writeFile(folder / "input", opening + encodeMessage(Request{input, products}));
   // Clang reads about 3 MB a second; ten times as long is a hang.
   const double seconds = 5 + static_cast<double>(input.text.size() + setting.prelude.size()) / 300'000;
   const std::string standIn = environmentValue("CUSHRINK_CLANG_WORKER");
@@ -182,10 +140,10 @@ std::optional<int> serveAsWorker(int argc, char **argv) {
   if (argc != 2 || argv[1] != workerFlag)
     return std::nullopt;
   FILE *file = std::fopen("input", "rb");
-  const auto preparation = readFramed<Preparation>(file);
+  const auto preparation = readFrom<Preparation>(file);
   Words products;
   const auto read = [&] {
-    auto request = readFramed<Request>(file);
+    auto request = readFrom<Request>(file);
     products = std::move(request.products);
     return std::move(request.input);
   };

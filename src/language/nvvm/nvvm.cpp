@@ -3,6 +3,7 @@
 #include "cushrink/language/nvvm/module.h"
 #include "cushrink/language/nvvm/passes.h"
 #include "cushrink/syntax/comments.h"
+#include "cushrink/system/regex.h"
 
 namespace cushrink {
 namespace {
@@ -89,8 +90,19 @@ public:
   bool isAuthorsName(const Tokens &tokens, int at) const override {
     const bool isLabel = tokens[at + 1] == ":" &&
                          tokens.textOf({tokens.span(at - 1).end, tokens.span(at).begin}).contains('\n');
-    return isLabel || (tokens.is(at, TokenKind::Word) && startsWithAny(tokens[at], {"%", "@"}) &&
-                       !startsWithAny(tokens[at], {"@llvm.", "@\"llvm.", "@__nv"}));
+    static const Regex ownList(R"(^(?:\$|!(?!nvvm|llvm)[A-Za-z_]))");
+    const bool namesList = ownList.isIn(tokens[at]) && (tokens[at + 1] == "=" || tokens[at].starts_with("$"));
+    return isLabel || namesList ||
+           (tokens.is(at, TokenKind::Word) && startsWithAny(tokens[at], {"%", "@"}) &&
+            !startsWithAny(tokens[at], {"@llvm.", "@\"llvm.", "@__nv"}));
+  }
+
+  bool isFixed(const Tokens &tokens, int at) const override {
+    // By the NVVM IR specification's list of global properties, and LLVM's of attributes and module flags.
+    static const Regex known(
+        R"re(^!?"(?:kernel|texture|surface|managed|align|grid_constant|(?:max|req)ntid[xyz]|minctasm|maxnreg|cluster_\w+|)re"
+        R"re(Debug Info Version|Dwarf Version|(?:llvm\.loop|nvvm)[-.][\w.-]+|target-\w+|true|false|sm_\d+\w?|[=rlhfdn,]+)"$)re");
+    return (tokens[at - 3] == "target" && tokens[at - 1] == "=") || known.isIn(tokens[at]);
   }
 };
 

@@ -3,6 +3,7 @@
 #include "cushrink/language/ptx/passes.h"
 #include "cushrink/language/ptx/statements.h"
 #include "cushrink/syntax/comments.h"
+#include "cushrink/system/regex.h"
 
 namespace cushrink {
 namespace {
@@ -53,13 +54,24 @@ public:
     return heading;
   }
 
-  std::optional<Review> review(const std::string &text, const Runner & /*runner*/) const override {
+  std::optional<Review> review(const std::string &text, const Runner &runner) const override {
     Review review = {};
-    countOf(review, Flaw::UninitialisedRead) = ptx::countUninitialised(Tokens(text, ptxLexer));
+    countOf(review, Flaw::UninitialisedRead) =
+        ptx::countUninitialised(Tokens(text, ptxLexer, &runner.stop()));
     return review;
   }
 
-  bool isAuthorsName(const Tokens &tokens, int at) const override { return ptx::isSymbol(tokens, at); }
+  bool isAuthorsName(const Tokens &tokens, int at) const override {
+    // These are the names that NVIDIA's compilers give to registers.
+    static const Regex generated(R"(^(?:(?:[prfh]|r[sdq]|fd|hh)\d*|SPL?)$)");
+    return tokens[at - 1] == "%" ? !generated.isIn(tokens[at]) && !ptx::isSpecialRegister(tokens[at])
+                                 : ptx::isSymbol(tokens, at);
+  }
+
+  bool isFixed(const Tokens &tokens, int at) const override {
+    return tokens[at - 1] == "version" || (tokens[at - 1] == "<" && tokens[at + 1] == ">") ||
+           tokens[at] == "\"nounroll\"";
+  }
 };
 
 } // namespace

@@ -6,13 +6,16 @@
 #include <set>
 
 namespace cushrink::ptx {
-namespace {
 
 bool isSpecialRegister(StringRef name) {
   static const Regex special(
       R"(^(?:n?(?:tid|ctaid|warpid|smid|clusterid)|laneid|gridid|is_explicit_cluster|cluster_n?cta(?:id|rank)|lanemask_\w+|clock(?:64|_hi)?|pm\d(?:_64)?|envreg\d+|globaltimer\w*|reserved_smem_\w+|(?:total|aggr|dynamic)_smem_size|current_graph_exec)$)");
-  return special.isIn(name);
+  // None is as short as the stem of an ordinary one.
+  constexpr std::size_t longestStem = 2;
+  return (name.rtrim("0123456789").size() > longestStem || name.starts_with("pm")) && special.isIn(name);
 }
+
+namespace {
 
 class Parser {
 public:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/compiler/compile.h"
+#include "cushrink/compiler/run/compile.h"
 
 namespace cushrink {
 

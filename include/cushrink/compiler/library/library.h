@@ -1,7 +1,8 @@
 #pragma once
 
 #include "cushrink/compiler/compiler.h"
-#include "cushrink/compiler/snapshot.h"
+#include "cushrink/compiler/sources/snapshot.h"
+#include "cushrink/compiler/tactics.h"
 
 namespace cushrink {
 
@@ -28,18 +29,16 @@ struct SavedCall {
 /// with `--call-` stand for the client's calls; its driver reads them.
 class LibraryCompiler : public Compiler {
 public:
-  using Compiler::Compiler;
+  LibraryCompiler(const Description &description, const Tactics &tactics);
 
   virtual SavedCall callIn(const Journal &journal, const Runner &runner) const = 0;
 
-  bool isProgram(StringRef name) const override;
   bool isCalledBy(const Words & /*arguments*/) const override { return false; }
   Option withValue(Option option, const std::string &value) const override;
-  std::string versionOf(const fs::path &program) const override;
+
   Compile compile(const Command &command, const Conditions &conditions, const Runner &runner) const override;
-  std::string plainLine(const Command &command) const override;
+
   ScriptCall scriptCall(const Command &command) const override;
-  std::string settingFor(const Toolkit &toolkit) const override;
 
   /// The driver's run, with this library's parts in reach.
   Invocation invocationOf(const Command &command, const Limits &limits) const;
@@ -53,11 +52,13 @@ protected:
 
   /// A command of this compiler in the journal's folder, with these arguments as options and no input yet.
   Command commandIn(const Journal &journal, const Words &options) const;
-  /// Makes each test a plain call, which is as fast as any shortcut.
-  static Form withDirectTests(Form form);
-  /// Shell lines that set `variable` to the library's file below CUDA_HOME.
-  static std::string findingLines(const Compiler &compiler, StringRef variable);
+
+  /// Shell lines that set `variable` to the library's file below CUDA_HOME, unless it is `given`.
+  static std::string findingLines(const Compiler &compiler, StringRef variable, StringRef given = "");
 };
+
+/// Makes each test a plain call, which is as fast as any shortcut.
+Form withDirectTests(Form form);
 
 /// The name that a client gave a text, if a file can have it; else `otherwise`.
 std::string fileNameOr(StringRef name, StringRef otherwise);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/compiler/compile.h"
+#include "cushrink/compiler/run/compile.h"
 
 /// An error of ptxas, nvlink or the host compiler is about text that nvcc generated from the user's. It is
 /// the user's until something shows otherwise.

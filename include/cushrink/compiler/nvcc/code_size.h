@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/compiler/step.h"
+#include "cushrink/compiler/run/step.h"
 #include "cushrink/failure/failure.h"
 
 namespace cushrink {

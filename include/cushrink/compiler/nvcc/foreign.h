@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cushrink/compiler/compiler.h"
+#include "cushrink/compiler/tactics.h"
 
 /// Text that was preprocessed elsewhere, and brings its own copy of CUDA's headers.
 namespace cushrink {
@@ -11,6 +12,8 @@ constexpr StringRef standAloneFlag = "-Xcompiler=-D__CUDA_RUNTIME_H__,-D_CTYPE_H
 constexpr StringRef windowsLongFlag = "-Xcicc=--force-llp64";
 
 bool hasFlag(const Command &command, StringRef flag);
+/// Without those two.
+Command withoutForeignFlags(const Command &command);
 
 /// Deletes each declaration in which the front end finds an error, again and again, and returns the last
 /// compile. With `sparesSource` the device code of the user's source file stays.
@@ -19,14 +22,5 @@ Observation deleteRejected(Source &source, const Replay &replay, const Task &tas
 /// The same code for nvcc without those two flags, less the declarations that clash with nvcc's own; or, if
 /// it needs neither, with its own copy of the standard library.
 std::optional<Form> plainNvccForm(Form reduced, const Task &task, const Failure &failure);
-
-/// The flags as nvcc.exe takes them.
-Words windowsFlagsOf(const Command &command);
-/// What repro.bat holds for this command.
-std::string batchFileFor(const Command &command);
-
-/// Whether the repro depends on the width of `long`, in a sentence.
-std::string widthFinding(const Task &task, const Failure &failure, const Command &command,
-                         const std::string &text);
 
 } // namespace cushrink

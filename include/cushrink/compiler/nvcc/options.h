@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/compiler/command.h"
+#include "cushrink/compiler/command/command.h"
 
 namespace cushrink {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/compiler/compile.h"
+#include "cushrink/compiler/run/compile.h"
 
 /// Compiles that run only some of nvcc's steps, on the user's own source.
 namespace cushrink {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cushrink/compiler/command.h"
-#include "cushrink/compiler/step.h"
+#include "cushrink/compiler/command/command.h"
+#include "cushrink/compiler/run/step.h"
 #include "cushrink/process/runner.h"
 
 namespace cushrink {

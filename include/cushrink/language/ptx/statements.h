@@ -39,6 +39,9 @@ std::vector<Statement> parse(const Tokens &tokens);
 
 std::vector<TokenRange> registersIn(const Statement &statement, TokenRange range);
 
+/// Such as `tid`.
+bool isSpecialRegister(StringRef name);
+
 /// Whether the token names a function, a variable, a parameter or a label.
 bool isSymbol(const Tokens &tokens, int at);
 

@@ -3,8 +3,8 @@
 // For a compile that is slow in proportion to its code: a marked knob, which the tests raise to make up for
 // what is deleted. While the tests are dear, the text's own counts are lowered instead.
 
+#include "cushrink/language/cuda/knobs.h"
 #include "cushrink/language/cuda/token_passes.h"
-#include "cushrink/syntax/knobs.h"
 
 namespace cushrink::passes {
 namespace {

@@ -15,7 +15,7 @@ Candidates renameIr(const Tokens &tokens) {
   llvm::MapVector<std::string, std::vector<int>, std::map<std::string, unsigned>> places;
   for (int at = 0; at < tokens.size(); ++at)
     if (nvvmLanguage()->isAuthorsName(tokens, at))
-      places[(startsWithAny(tokens[at], {"%", "@"}) ? "" : "%") + tokens[at].str()].push_back(at);
+      places[(startsWithAny(tokens[at], {"%", "@", "$", "!"}) ? "" : "%") + tokens[at].str()].push_back(at);
   Candidates candidates;
   int number = 0;
   for (const auto &[old, mentions] : places) {

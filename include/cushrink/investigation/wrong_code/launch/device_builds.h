@@ -1,0 +1,43 @@
+#pragma once
+
+#include "cushrink/compiler/nvcc/shortcut.h"
+#include "cushrink/investigation/wrong_code/differential.h"
+#include "cushrink/investigation/wrong_code/gpu/difference.h"
+
+namespace cushrink {
+
+/// Compiles a text's device code with the user's command and with each reference, and runs it.
+class DeviceBuilds {
+public:
+  DeviceBuilds(const Command &command, const std::vector<Reference> &references,
+               const SharedLanguage &language, const Task &task, Replayer &replayer);
+
+  /// One build of a text, ready to run.
+  struct Built {
+    DeviceCode code;
+    std::optional<Module> module;
+    /// The kernel to run, and for a program its launch; all variables are read back.
+    Launch launch;
+  };
+  /// `build` is 0 for the user's command, and counts the references from 1. With `saved` the text is device
+  /// code for that launch, and otherwise a program.
+  Built build(std::size_t build, const std::string &text, const Launch *saved, const Runner &runner) const;
+  /// Runs the code of `built` on the launch of `like`.
+  std::optional<Memory> run(const Built &built, const Built &like) const;
+
+  struct Compared {
+    Built actual;
+    std::optional<Difference> difference;
+    Memory expected;
+  };
+  /// With `thorough` every reference must agree, and not the first alone.
+  Compared compare(const std::string &text, const Launch *saved, bool thorough, const Runner &runner,
+                   const Difference *only = nullptr) const;
+
+private:
+  std::vector<DeviceCompiler> compilers_;
+  Conditions conditions_;
+  Replayer &replayer_;
+};
+
+} // namespace cushrink

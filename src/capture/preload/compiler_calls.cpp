@@ -1,0 +1,188 @@
+// Notes what a program tells NVRTC, libNVVM and nvJitLink, before each call is made.
+//
+// Each program or link has a journal in the session's `calls/`: messages of a tag and a value. While a call
+// that compiles is running, `running/` has a link to its journal, named after the process.
+
+#include "cushrink/capture/observer.h"
+#include "cushrink/process/message.h"
+
+#include <atomic>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace cushrink::watching {
+namespace {
+
+/// Its id, and when it started: field 22 of its `stat`.
+std::string nameOfThisProcess() {
+  std::array<char, 1024> line{};
+  if (FILE *file = std::fopen("/proc/self/stat", "re")) {
+    line[std::fread(line.data(), 1, line.size() - 1, file)] = '\0';
+    std::fclose(file);
+  }
+  const char *field = std::strrchr(line.data(), ')');
+  for (int number = 2; number < 22 && field != nullptr; ++number)
+    field = std::strchr(field + 1, ' ');
+  return std::to_string(getpid()) + "-" +
+         std::to_string(field != nullptr ? std::strtoull(field, nullptr, 10) : 0);
+}
+
+class Journal {
+public:
+  explicit Journal(Call::Word handle)
+      : path_(sessionFolder() + "/calls/" + std::to_string(getpid()) + "-" + std::to_string(handle)) {}
+
+  void begin(const Call &call) const {
+    remove();
+    Dl_info library = {};
+    dladdr(call.real, &library);
+    std::array<char, PATH_MAX> path{};
+    add("library", library.dli_fname != nullptr ? realpath(library.dli_fname, path.data()) : nullptr);
+    // The library's file may have any name.
+    add("function", call.name.c_str());
+  }
+
+  void add(const char *tag, const char *bytes, std::size_t size) const {
+    const std::string message =
+        encodeMessage(std::pair(std::string(tag), bytes != nullptr ? std::string(bytes, size) : ""));
+    if (FILE *file = std::fopen(path_.c_str(), "ae")) {
+      std::fwrite(message.data(), 1, message.size(), file);
+      std::fclose(file);
+    }
+  }
+  void add(const char *tag, const char *text) const {
+    add(tag, text, text != nullptr ? std::strlen(text) : 0);
+  }
+
+  void addEach(const char *tag, int count, const char **list) const {
+    for (int at = 0; list != nullptr && at < count; ++at)
+      add(tag, list[at]);
+  }
+
+  void addOptions(const Call &call) const {
+    add("options", "");
+    addEach("option", call.at<int>(1), call.at<const char **>(2));
+  }
+
+  /// Links the journal into one of the session's folders, and returns that link.
+  std::string keepIn(const std::string &folder) const {
+    static std::atomic<unsigned> links;
+    std::string name =
+        sessionFolder() + "/" + folder + "/" + nameOfThisProcess() + "-" + std::to_string(links++);
+    [[maybe_unused]] const int failure = link(path_.c_str(), name.c_str());
+    return name;
+  }
+
+  void remove() const { unlink(path_.c_str()); }
+
+  /// Makes a call that the process may not survive. If it returns an error, cushrink looks at it before the
+  /// client can remove any file.
+  int risk(const Call &call) const {
+    std::array<char, PATH_MAX> folder{};
+    add("folder", getcwd(folder.data(), folder.size()));
+    add("call", call.name.c_str());
+    [[maybe_unused]] const int failure = link(path_.c_str(), (sessionFolder() + "/called").c_str());
+    const std::string running = keepIn("running");
+    const int status = call.make();
+    unlink(running.c_str());
+    const std::string cushrink = sessionFolder() + "/" + program;
+    std::array<const char *, 5> words = {cushrink.c_str(), "--examine-call", sessionFolder().c_str(),
+                                         path_.c_str()};
+    if (pid_t child = 0; status != 0 && posix_spawn(&child, words[0], nullptr, nullptr,
+                                                    const_cast<char **>(words.data()), environ) == 0)
+      while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+      }
+    return status;
+  }
+
+private:
+  std::string path_;
+};
+
+Call::Word handleBehind(const Call &call) { return call.arguments[0] != 0 ? *call.at<Call::Word *>(0) : 0; }
+
+void noteLtoIr(const Call &call) {
+  Dl_info library = {};
+  dladdr(call.real, &library);
+  void *handle = dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  if (handle == nullptr)
+    return;
+  std::size_t size = 0;
+  reinterpret_cast<int (*)(Call::Word, std::size_t *)>(dlsym(handle, "nvrtcGetLTOIRSize"))(call.arguments[0],
+                                                                                           &size);
+  dlclose(handle);
+  const Journal journal(call.arguments[0]);
+  journal.add("ltoir", call.at<const char *>(1), size);
+  journal.keepIn("made");
+}
+
+/// The parameters are those of each library's header.
+int note(const Call &call) {
+  const auto is = [&](const char *part) { return call.name.find(part) != std::string::npos; };
+  const auto text = [&](std::size_t index) { return call.at<const char *>(index); };
+  if (is("Destroy")) {
+    Journal(handleBehind(call)).remove();
+    return call.make();
+  }
+  if (is("Create")) {
+    const int status = call.make();
+    const Journal journal(handleBehind(call));
+    journal.begin(call);
+    if (is("nvJitLink"))
+      journal.addOptions(call);
+    if (is("nvrtc")) {
+      journal.add("source", text(1));
+      journal.add("name", text(2));
+      journal.addEach("header", call.at<int>(3), call.at<const char **>(4));
+      journal.addEach("header-name", call.at<int>(3), call.at<const char **>(5));
+    }
+    return status;
+  }
+  const Journal journal(call.arguments[0]);
+  if (is("GetLTOIR")) {
+    const int status = call.make();
+    if (status == 0)
+      noteLtoIr(call);
+    return status;
+  }
+  if (is("NameExpression")) {
+    journal.add("name-expression", text(1));
+    return call.make();
+  }
+  if (is("AddModule")) {
+    journal.add("name", text(3));
+    journal.add(is("Lazy") ? "lazy-module" : "module", text(1), call.arguments[2]);
+  } else if (is("nvJitLinkAdd")) {
+    journal.add("type", std::to_string(call.at<int>(1)).c_str());
+    journal.add("name", text(is("AddFile") ? 2 : 4));
+    if (is("AddFile"))
+      journal.add("input-file", text(2));
+    else
+      journal.add("input", text(2), call.arguments[3]);
+  } else if (!is("nvJitLink")) {
+    journal.addOptions(call);
+  }
+  return journal.risk(call);
+}
+
+void *observeCompiler(const char *name, void *real) {
+  std::string_view plain = name + std::strspn(name, "_");
+  plain = plain.substr(0, plain.find('_'));
+  for (const std::string_view noted :
+       {"nvrtcCreateProgram", "nvrtcAddNameExpression", "nvrtcCompileProgram", "nvrtcGetLTOIR",
+        "nvrtcDestroyProgram", "nvvmCreateProgram", "nvvmAddModuleToProgram", "nvvmLazyAddModuleToProgram",
+        "nvvmVerifyProgram", "nvvmCompileProgram", "nvvmDestroyProgram", "nvJitLinkCreate",
+        "nvJitLinkAddData", "nvJitLinkAddFile", "nvJitLinkComplete", "nvJitLinkDestroy"})
+    if (plain == noted)
+      return StandIns<note>::of(name, real);
+  return real;
+}
+
+} // namespace
+} // namespace cushrink::watching
+
+CUSHRINK_OBSERVER(cushrink::watching::observeCompiler)

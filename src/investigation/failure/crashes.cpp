@@ -1,0 +1,115 @@
+#include "cushrink/investigation/failure/crashes.h"
+
+#include "cushrink/explain/flakiness.h"
+#include "cushrink/reduction/answer.h"
+#include "cushrink/system/log.h"
+
+#include <bit>
+
+namespace cushrink {
+
+CrashJudge::CrashJudge(Bug &bug, const Tester &tester, bool steady, std::string originalDigest)
+    : bug_(bug), tester_(tester), steady_(steady), originalDigest_(std::move(originalDigest)) {
+  constexpr unsigned strictLayouts = 5;
+  needed_ = layouts_ = steady ? strictLayouts : 0;
+}
+
+bool CrashJudge::recognises(const std::string &text, const Observation &seen, const Runner &runner) {
+  const bool flaky = needed_ < layouts_;
+  const bool isFirst =
+      adoptedBytes_ == SIZE_MAX || (text.size() == adoptedBytes_ && digestOf(text) == originalDigest_);
+  bool same = bug_.isShownBy(seen) || (bug_.isResembledBy(seen) && isSameCrashElsewhere(text, seen, runner));
+  // A flaky crash may miss in any one layout; and so may the very first text, whose rate is not known.
+  constexpr unsigned firstChances = 4;
+  constexpr double quickSeconds = 2;
+  if (seen.result == Result::Compiles)
+    same = isFirst && !steady_ ? crashesIn(1, seen.seconds < quickSeconds ? firstChances : 1, text, runner)
+                               : flaky;
+  return same && (!flaky || crashesIn(needed_, layouts_, text, runner));
+}
+
+bool CrashJudge::crashesIn(unsigned needed, unsigned layouts, const std::string &text,
+                           const Runner &runner) const {
+  for (unsigned layout = 1; needed > 0 && layout + needed <= layouts + 1; ++layout)
+    needed -= bug_.isResembledBy(tester_.run(text, runner, layout)) ? 1 : 0;
+  return needed == 0;
+}
+
+bool CrashJudge::isSameCrashElsewhere(const std::string &text, const Observation &seen,
+                                      const Runner &runner) {
+  learnIfOneTextShowsBoth(text, *seen.failure, runner);
+  if (bug_.isShownBy(seen))
+    return true;
+  // A slice gets a second look, from the whole command.
+  const bool same =
+      digestOf(text) == originalDigest_ ||
+      (text.size() <= std::min(smallBytes, adoptedBytes_ / 2) &&
+       bug_.isShownBy(tester_.replay.runWhole(text, tester_.conditionsFor(text), runner).observation));
+  if (same)
+    crashedElsewhere_ = true;
+  return same;
+}
+
+void CrashJudge::learnIfOneTextShowsBoth(const std::string &text, const Failure &elsewhere,
+                                         const Runner &runner) {
+  if (!tester_.replay.isShortcut() || smallAdopted_.empty())
+    return;
+  // Only for a place that keeps coming, and ever more seldom, since the crashes of a different bug would
+  // waste these runs.
+  constexpr unsigned leastSightings = 4;
+  std::unique_lock lock(mutex_);
+  const unsigned sightings = ++sightings_[elsewhere.signature];
+  lock.unlock();
+  if (sightings < leastSightings || !std::has_single_bit(sightings))
+    return;
+  Conditions randomised = tester_.conditionsFor(text);
+  randomised.steady = false;
+  if (const Observation seen = tester_.replay.runWhole(smallAdopted_, randomised, runner).observation;
+      bug_.isResembledBy(seen))
+    bug_.learn(*seen.failure);
+  if (bug_.likenessOf(elsewhere) < Likeness::Perhaps &&
+      bug_.isShownBy(tester_.replay.runWhole(text, randomised, runner).observation))
+    bug_.learn(elsewhere);
+}
+
+std::vector<Check> CrashJudge::checks() const {
+  std::vector<Check> checks;
+  for (unsigned layout = 1; layout <= layouts_ && needed_ == layouts_; ++layout)
+    checks.emplace_back([layout, this](const std::string &text, const Runner &runner) {
+      const Observation seen = tester_.run(text, runner, layout);
+      return answerOf(seen, text, bug_.isResembledBy(seen));
+    });
+  return checks;
+}
+
+unsigned CrashJudge::learnFrom(const std::string &text, unsigned first, unsigned count,
+                               const Runner &runner) {
+  std::vector<Observation> runs(count);
+  runner.forEach(count, [&](std::size_t at) { runs[at] = tester_.run(text, runner, first + at); });
+  llvm::erase_if(runs, [&](const Observation &seen) { return !bug_.isResembledBy(seen); });
+  for (const Observation &seen : runs)
+    bug_.learn(*seen.failure);
+  return runs.size();
+}
+
+void CrashJudge::measureRate(const std::string &text, const Runner &runner) {
+  constexpr unsigned cheapRuns = 8, dearRuns = 4, steadyLayouts = 2;
+  const unsigned runs = tester_.replay.isShortcut() ? cheapRuns : dearRuns;
+  const unsigned failed = learnFrom(text, 1, runs, runner);
+  // A later text may fail somewhat less often than this one, but not much.
+  layouts_ = failed == runs ? steadyLayouts : runs;
+  needed_ = failed == runs ? steadyLayouts : std::max(failed * 2 / 3, 1U);
+  if (failed < runs)
+    log::info("The failure is flaky: it shows in {} of {} memory layouts", failed, runs);
+}
+
+void CrashJudge::adopt(const std::string &text, const Runner &runner) {
+  if (crashedElsewhere_.exchange(false))
+    learnFrom(text, 0, 1, runner);
+  adoptedBytes_ = text.size();
+  smallAdopted_ = text.size() <= smallBytes ? text : "";
+  if (layouts_ == 0 && text.size() <= tinyBytes)
+    measureRate(text, runner);
+}
+
+} // namespace cushrink

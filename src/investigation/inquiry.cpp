@@ -1,0 +1,131 @@
+
+#include "cushrink/investigation/inquiry.h"
+
+#include "cushrink/compiler/run/evidence.h"
+#include "cushrink/compiler/sources/advice.h"
+#include "cushrink/investigation/costly/costly.h"
+#include "cushrink/investigation/failure/failure.h"
+#include "cushrink/investigation/script/script.h"
+#include "cushrink/investigation/wrong_code/wrong_code.h"
+#include "cushrink/system/log.h"
+
+namespace cushrink {
+namespace {
+
+const auto kinds = std::to_array<KindOfBug>({
+    {[](const Question &question) { return !question.test.empty(); }, findByScript},
+    {[](const Question &question) { return question.wrongCode; }, findWrongCode},
+    {.claim = claimCostlyCompile},
+    {.claim = claimFailure},
+});
+
+} // namespace
+
+std::string linesBeforeCall(const Command &command, const ScriptCall &call) {
+  std::string lines;
+  for (const std::string &input : command.inputs)
+    lines += formatted("cp \"$here/{}\" . || exit\n", input);
+  return lines + call.preparing;
+}
+
+bool Inquiry::find(const std::optional<ReductionOptions> &early) {
+  const auto *asked = llvm::find_if(
+      kinds, [&](const KindOfBug &kind) { return kind.answers != nullptr && kind.answers(brief_.question); });
+  if (asked == kinds.end())
+    findFailure(early);
+  else
+    investigation_ = asked->find(brief_);
+  return investigation_ != nullptr;
+}
+
+std::unique_ptr<Investigation> Inquiry::claim(const Task &task, const Compile &compiled) const {
+  for (const KindOfBug &kind : kinds)
+    if (auto claimed = kind.claim != nullptr && compiled.observation.failure
+                           ? kind.claim(brief_, task, compiled)
+                           : nullptr)
+      return claimed;
+  return nullptr;
+}
+
+Compile Inquiry::compileBeside(const Task &first, const ReductionOptions &options) {
+  const HeadStart::Claim claims = std::bind_front(&Inquiry::claim, this);
+  auto begun = std::make_unique<HeadStart>(brief_.input.task, options, claims);
+  Compile compiled = compileWithChances(first);
+  // The limit of an endless compile may have been set too low, which only the weighing tells.
+  if (const std::optional<Failure> &failure = compiled.observation.failure;
+      failure && !failure->isEndless() && !first.command.sources().empty() && !begun->isOn(failure)) {
+    begun.reset();
+    begun = std::make_unique<HeadStart>(brief_.input.task, options, claims, &compiled);
+  }
+  weighEvidence(first, compiled);
+  if (begun->confirm(compiled.observation.failure))
+    headStart_ = std::move(begun);
+  return compiled;
+}
+
+void Inquiry::findFailure(const std::optional<ReductionOptions> &early) {
+  Input &input = brief_.input;
+  Task &task = input.task;
+  Report &report = brief_.report;
+  if (input.search) {
+    first_ = input.search(task);
+  } else {
+    log::info("Running the compile with {} {}", task.command.compiler->description.product,
+              task.toolkit.version);
+    Task first = task;
+    // It has had its whole time once; this run is only for its files.
+    constexpr double secondsOfAKnownHang = 5;
+    if (input.seenInBuild && input.seenInBuild->kind == Kind::Hang)
+      first.conditions.limits.culprit = {nameOf(input.seenInBuild->stage).str(), secondsOfAKnownHang,
+                                         task.conditions.limits.bytes};
+    first_ = early ? compileBeside(first, *early) : cushrink::findFailure(first);
+  }
+  if (first_->observation.result == Result::NoAnswer)
+    throw Error("{}. That says nothing about the compiler", first_->observation.cause);
+  report.toolkit = task.toolkit;
+  report.command = task.command;
+  Observation &seen = report.original = first_->observation;
+  if (!seen.failure && input.withoutFailure) {
+    const Absence absence = input.withoutFailure(task, seen);
+    report.verdict = absence.verdict;
+    llvm::append_range(report.findings, absence.findings);
+  }
+  if (seen.result == Result::Compiles && task.conditions.match)
+    seen.cause = "No line of the compiler's output matches.";
+  else if (seen.result == Result::Compiles && (seen.cause.empty() || input.foundIn))
+    report.findings.emplace_back("If it builds a program that gives wrong answers, use `cushrink reduce "
+                                 "--wrong-code -- nvcc ... -o app main.cu`.");
+  if (task.command.inputs.empty())
+    return;
+  report.hostCompiler = hostCompilerOf(task.command, task.runner);
+  report.advice = input.hasUsersFiles ? adviceOn(task.command, task.toolkit, *first_) : Words();
+  for (const std::string &warning : report.anonymous ? Words() : report.advice)
+    log::warn("{}", warning);
+  investigation_ = claim(task, *first_);
+}
+
+Reduction Inquiry::reduce(const ReductionOptions &options) {
+  return headStart_ ? headStart_->finish() : cushrink::reduce(investigation_->target(), options);
+}
+
+void Inquiry::explain(const Scope &scope) {
+  investigation_->explain(*(headStart_ ? headStart_->target() : investigation_->target()).bug, scope);
+}
+
+NamedTexts Inquiry::scriptFiles(const Command &command) const {
+  ScriptCall call = command.compiler->scriptCall(command);
+  call.line.insert(0, command.environment.empty() ? "" : "env ");
+  if (brief_.input.filesBeside)
+    llvm::append_range(call.files, brief_.input.filesBeside(command));
+  call.files.emplace_back("repro.sh", formatted(R"sh(#!/bin/sh
+# Shows the failure.
+here=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd) || exit
+{}work=$(mktemp -d) || exit
+trap 'rm -rf "$work"' EXIT
+cd "$work" || exit
+{})sh",
+                                                call.finding, investigation_->scriptLines(command, call)));
+  return call.files;
+}
+
+} // namespace cushrink

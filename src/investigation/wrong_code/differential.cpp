@@ -1,0 +1,141 @@
+#include "cushrink/investigation/wrong_code/differential.h"
+
+#include "cushrink/compiler/run/replay.h"
+
+namespace cushrink {
+namespace {
+
+/// One build of the program.
+struct ProgramBuild {
+  std::optional<Compile> compile;
+  Behaviour behaviour;
+  double seconds = 0;
+
+  bool exists() const { return compile && compile->observation.result == Result::Compiles; }
+
+  Behaviour runAgain(const Differential &differential, const Runner &runner) {
+    const Outcome outcome =
+        runner.run(differential.how.of(*compile, differential.command, differential.runLimits));
+    seconds = outcome.seconds;
+    return {outcome.ending, outcome.status, outcome.output};
+  }
+};
+
+} // namespace
+
+std::string Behaviour::describe() const {
+  if (ending == Ending::Exited)
+    return status == 0 ? output : output + formatted("(exit status {})\n", status);
+  return output +
+         (ending == Ending::Signalled ? formatted("(killed by signal {})\n", status) : "(does not finish)\n");
+}
+
+Invocation ProgramRun::of(const Compile &built, const Command &command, const Limits &limits) const {
+  Words words = {built.kept / "output"};
+  llvm::append_range(words, arguments);
+  return {words, folder.empty() ? built.kept.path() : folder, command.environment, limits};
+}
+
+Behaviour behaviourOf(const Invocation &program, const Runner &runner) {
+  const Outcome outcome = runner.run(program);
+  return {outcome.ending, outcome.status, outcome.output};
+}
+
+fs::path findSanitizer(const Toolkit &toolkit) {
+  return findProgram(toolkit.program.parent_path() / "compute-sanitizer")
+      .value_or(findProgram("compute-sanitizer").value_or(fs::path()));
+}
+
+std::string sanitise(const fs::path &sanitizer, const Invocation &program, StringRef kernel,
+                     const Runner &runner) {
+  constexpr std::array tools = {"memcheck", "racecheck", "initcheck"};
+  std::array<std::string, tools.size()> outputs;
+  const auto objecting = runner.first(tools.size(), [&](std::size_t at, const Runner &own) {
+    Invocation checked = program;
+    checked.words.insert(checked.words.begin(), {sanitizer, "--tool", tools.at(at)});
+    const StringRef output = outputs.at(at) = own.run(checked).output;
+    return !containsAny(output, {"ERROR SUMMARY: 0 errors", "SUMMARY: 0 hazards"}) &&
+           llvm::any_of(linesOf(output), [&](StringRef line) {
+             return kernel.empty() || (line.starts_with("=====") && line.contains(" at ") &&
+                                       line.contains(kernel) && !line.contains("Host Frame"));
+           });
+  });
+  return objecting ? formatted("compute-sanitizer --tool {} reports:\n{}", tools.at(*objecting),
+                               shortened(outputs.at(*objecting), mostQuotedOutput))
+                   : "";
+}
+
+Verification verificationOf(const Comparison &seen, const Failure &failure, bool sanitised) {
+  const bool same = seen.finding == Comparison::Finding::Differs;
+  return {same,
+          seen.actual.describe(),
+          failure,
+          same ? 2 : 0,
+          2,
+          seen.expected.describe(),
+          sanitised ? "memcheck, initcheck and racecheck find nothing" : "not run"};
+}
+
+Comparison Differential::compare(const std::string &text, const Runner &runner) const {
+  using Finding = Comparison::Finding;
+  std::vector<ProgramBuild> builds(references.size() + 1);
+  const auto make = [&](std::size_t index) {
+    ProgramBuild &build = builds[index];
+    build.compile = Replay(index == 0 ? command : references[index - 1].applyTo(command))
+                        .runWhole(text, conditions, runner);
+    if (build.exists())
+      build.behaviour = build.runAgain(*this, runner);
+  };
+  const auto unbuilt = [&](std::size_t count) -> std::optional<Comparison> {
+    for (const ProgramBuild &build : llvm::ArrayRef(builds).take_front(count))
+      if (const Observation &seen = build.compile->observation; !build.exists())
+        return seen.result == Result::NoAnswer ? Comparison{Finding::NoAnswer, seen.cause, seen}
+                                               : Comparison{Finding::DoesNotBuild, seen.output, seen};
+    return std::nullopt;
+  };
+  // Most candidates are settled by the first two builds, and one that is sanitised is likely to hold.
+  const std::size_t first = sanitizer.empty() ? 2 : builds.size();
+  runner.forEach(first, make);
+  if (auto problem = unbuilt(2))
+    return *problem;
+  Comparison result{
+      Finding::Agrees,  "", builds[0].compile->observation, builds[0].behaviour, builds[1].behaviour,
+      builds[1].seconds};
+  if (result.actual == result.expected)
+    return result;
+  std::array<bool, 2> repeats = {};
+  runner.forEach(builds.size(), [&](std::size_t index) {
+    if (index < 2)
+      repeats.at(index) = builds[index].runAgain(*this, runner) == builds[index].behaviour;
+    else if (index >= first)
+      make(index);
+  });
+  if (auto problem = unbuilt(builds.size()))
+    return *problem;
+  std::string doubt;
+  if (result.expected.ending != Ending::Exited)
+    doubt = formatted("the build with {} does not exit normally", references[0].describe());
+  else if (!repeats[0] || !repeats[1])
+    doubt = "the program's output changes from run to run";
+  for (std::size_t index = 2; index < builds.size(); ++index)
+    if (builds[index].behaviour != result.expected)
+      doubt = formatted("the builds with {} and with {} disagree", references[0].describe(),
+                        references[index - 1].describe());
+  if (doubt.empty() && !sanitizer.empty())
+    doubt = sanitise(sanitizer, how.of(*builds[1].compile, command, conditions.limits), "", runner);
+  result.finding = doubt.empty() ? Finding::Differs : Finding::Unreliable;
+  result.remark = doubt;
+  return result;
+}
+
+Command Reference::applyTo(const Command &command) const {
+  return (toolkit ? toolkit->adopt(command) : command).with(flags);
+}
+
+std::string Reference::describe() const {
+  return StringRef((toolkit ? "CUDA " + toolkit->release() + " " : "") + llvm::join(flags, " ")).trim().str();
+}
+
+std::vector<Reference> defaultReferences() { return {{{"-Xptxas", "-O0"}}, {{"-G"}}}; }
+
+} // namespace cushrink

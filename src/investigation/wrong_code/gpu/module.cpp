@@ -1,0 +1,92 @@
+#include "cushrink/investigation/wrong_code/gpu/module.h"
+
+#include "cushrink/failure/failure.h"
+#include "cushrink/system/regex.h"
+
+#include <llvm/Demangle/Demangle.h>
+
+namespace cushrink {
+namespace {
+
+std::string withoutHiddenScopes(StringRef name) {
+  static const Regex hidden(
+      R"(\(anonymous namespace\)::|_INTERNAL_\w+::|\[abi:\w+\]|^__nv_static_\d+_\w+?_(?=_Z))");
+  return hidden.replaceAll(name, "");
+}
+
+std::string taken(char *text) {
+  const std::unique_ptr<char, decltype(&std::free)> owned(text, std::free);
+  return text != nullptr ? withoutHiddenScopes(text) : "";
+}
+
+} // namespace
+
+std::string baseNameOf(const std::string &symbol) {
+  llvm::ItaniumPartialDemangler demangler;
+  return demangler.partialDemangle(symbol.c_str()) || !demangler.isFunction()
+             ? symbol
+             : taken(demangler.getFunctionBaseName(nullptr, nullptr));
+}
+
+Module::Module(fs::path cubin, StringRef ptx) : cubin(std::move(cubin)) {
+  static const Regex entry(R"(^(?:\.\w+ )*\.entry ([\w$]+))");
+  // One whose initialiser names a function or another variable holds addresses that only its own module can
+  // use.
+  static const Regex variable(
+      R"(^(?:\.visible |\.weak )?\.(?:global|const) .*?\.([a-z]\d+) ([A-Za-z_]\w*)(?:\[\d+\])?(?: = [-{}, \dA-Fdfx]+)?;)");
+  static const Regex rounding(R"((?m)^\s*(?:mul|fma|div|sqrt|rsqrt|rcp|ex2|sin|cos)\.[\w.]*f(?:32|64))");
+  static const Regex texture(R"((?m)^\s*(?:tex|tld4|suld|sust)\.)");
+  for (const StringRef line : linesOf(ptx)) {
+    if (!line.starts_with("."))
+      continue;
+    if (const auto kernel = entry.search(line); !kernel.empty())
+      kernels.push_back(kernel[1].str());
+    if (const auto found = variable.search(line); !found.empty() && !found[2].starts_with("__unnamed")) {
+      variables[plainNameOf(found[2].str())] = found[2];
+      types[plainNameOf(found[2].str())] = found[1];
+    }
+  }
+  rounds = rounding.isIn(ptx);
+  readsTextures = texture.isIn(ptx);
+}
+
+Words Module::kernelsLike(const std::string &symbol) const {
+  Words alike;
+  for (const std::string &kernel : kernels) {
+    if (plainNameOf(kernel) == plainNameOf(symbol))
+      return {kernel};
+    if (baseNameOf(kernel) == baseNameOf(symbol))
+      alike.push_back(kernel);
+  }
+  const std::string wanted = plainNameOf(symbol);
+  const auto sharedWith = [&](const std::string &kernel) {
+    const std::string name = plainNameOf(kernel);
+    return std::ranges::mismatch(wanted, name).in1 - wanted.begin();
+  };
+  llvm::stable_sort(
+      alike, [&](const std::string &a, const std::string &b) { return sharedWith(a) > sharedWith(b); });
+  return alike;
+}
+
+std::string plainNameOf(const std::string &symbol) {
+  return withoutHiddenScopes(demangled(withoutHiddenScopes(symbol)));
+}
+
+std::pair<std::string, Words> signatureOf(const std::string &symbol) {
+  llvm::ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(symbol.c_str()) || !demangler.isFunction())
+    return {};
+  const std::string list = taken(demangler.getFunctionParameters(nullptr, nullptr));
+  Words types;
+  int depth = 0;
+  for (const char c : StringRef(list).drop_front().drop_back()) {
+    depth += static_cast<int>(c == '<' || c == '(') - static_cast<int>(c == '>' || c == ')');
+    if (types.empty() || (c == ',' && depth == 0))
+      types.emplace_back();
+    if ((c != ',' || depth != 0) && (c != ' ' || !types.back().empty()))
+      types.back() += c;
+  }
+  return {taken(demangler.getFunctionName(nullptr, nullptr)), types};
+}
+
+} // namespace cushrink

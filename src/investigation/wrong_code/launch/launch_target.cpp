@@ -1,0 +1,259 @@
+#include "cushrink/investigation/wrong_code/launch/launch_target.h"
+
+#include "cushrink/compiler/nvcc/steps.h"
+#include "cushrink/investigation/wrong_code/launch/program.h"
+#include "cushrink/investigation/wrong_code/launch/shrinking.h"
+#include "cushrink/investigation/wrong_code/launch/values.h"
+#include "cushrink/language/cuda/cuda.h"
+#include "cushrink/language/cuda/flatten.h"
+#include "cushrink/reduction/answer.h"
+#include "cushrink/reduction/reduction.h"
+#include "cushrink/reduction/validity.h"
+#include "cushrink/system/log.h"
+
+namespace cushrink {
+namespace {
+
+/// What is the same for every text of one launch.
+struct LaunchSetting {
+  const Task &task;
+  Replayer &replayer;
+  Command command;
+  std::vector<Reference> references;
+  SharedLanguage language;
+  std::shared_ptr<const DeviceBuilds> builds;
+
+  std::shared_ptr<const DeviceBuilds> buildsFor(const Command &other) const {
+    return std::make_shared<DeviceBuilds>(other, references, language, task, replayer);
+  }
+};
+
+/// Accepts a program whose launch goes wrong or, given a launch, device code that gets that one wrong as
+/// before.
+class LaunchOracle : public Oracle {
+public:
+  LaunchOracle(std::shared_ptr<const DeviceBuilds> builds, const WrongLaunch *saved, Check last = nullptr)
+      : builds_(std::move(builds)), saved_(saved), last_(std::move(last)) {}
+
+  Answer test(const std::string &text, const Runner &runner) override {
+    return ask(text, /*thorough=*/false, runner);
+  }
+
+  std::vector<Check> furtherChecks() override {
+    std::vector<Check> checks;
+    if (saved_ == nullptr)
+      checks.emplace_back([this](const std::string &text, const Runner &runner) {
+        return ask(text, /*thorough=*/true, runner);
+      });
+    if (last_)
+      checks.push_back(last_);
+    return checks;
+  }
+
+private:
+  Answer ask(const std::string &text, bool thorough, const Runner &runner) const {
+    const DeviceBuilds::Compared compared =
+        saved_ != nullptr ? builds_->compare(text, &saved_->launch, thorough, runner, &saved_->difference)
+                          : builds_->compare(text, nullptr, thorough, runner);
+    Answer answer =
+        answerOf(compared.actual.code.seen, text,
+                 compared.difference && (saved_ == nullptr || compared.difference == saved_->difference));
+    // So that a slice starts from the launch, and the user's own host code goes at once.
+    if (saved_ == nullptr)
+      answer.line = StringRef(text).take_front(text.rfind("<<<")).count('\n') + 1;
+    // These are about `main` touching variables that are managed in the program itself.
+    constexpr unsigned firstHostAccess = 20091, lastHostAccess = 20096;
+    std::erase_if(answer.warnings,
+                  [](unsigned number) { return number >= firstHostAccess && number <= lastHostAccess; });
+    return answer;
+  }
+
+  std::shared_ptr<const DeviceBuilds> builds_;
+  const WrongLaunch *saved_;
+  Check last_;
+};
+
+class LaunchTarget : public Target {
+public:
+  /// With `saved` the source is the user's own, and otherwise a program.
+  LaunchTarget(LaunchSetting setting, const Failure &failure, Source source, const WrongLaunch *saved)
+      : Target(failure), setting_(std::move(setting)), source_(std::move(source)), saved_(saved) {}
+
+  /// The second builds and sanitises the whole program after each pass.
+  std::size_t forms() const override { return saved_ != nullptr ? 1 : 2; }
+  bool needsWholeProgram() const override { return true; }
+
+  std::optional<Setup> setup(const Approach &approach) const override {
+    Check last;
+    if (approach.form > 0)
+      last = [this](const std::string &text, const Runner & /*runner*/) {
+        Repro repro{text, setting_.command, setting_.language};
+        repro.text = completed(repro);
+        return Answer{verify(repro, {}).reproduces ? Verdict::Same : Verdict::Different};
+      };
+    return Setup{
+        source_, setting_.command,
+        saved_ != nullptr ? setting_.language : withRunTimeValues(setting_.language, setting_.builds), true,
+        std::make_unique<ValidityOracle>(std::make_unique<LaunchOracle>(setting_.builds, saved_, last),
+                                         setting_.language, /*slow=*/false)};
+  }
+
+  bool survives(const Repro &repro, bool /*quickly*/, const Runner &runner) const override {
+    return LaunchOracle(setting_.buildsFor(repro.command), saved_).test(repro.text, runner).verdict ==
+           Verdict::Same;
+  }
+
+  std::string completed(const Repro &repro) const override {
+    const DeviceBuilds::Compared compared =
+        setting_.builds->compare(repro.text, nullptr, /*thorough=*/true, setting_.task.runner);
+    if (!compared.difference)
+      return repro.text;
+    const std::string &variable = compared.actual.launch.regions[compared.difference->region].name;
+    return setting_.language->format(
+        withCheck(repro.text, variable, compared.actual.module->types.at(variable),
+                  compared.expected[compared.difference->region], compared.difference->offset));
+  }
+
+  Verification verify(const Repro &repro, const Approach & /*approach*/) const override {
+    if (saved_ != nullptr)
+      return {.reproduces = true};
+    const Limits &limits = setting_.task.conditions.limits;
+    const Differential differential{
+        repro.command, setting_.references, {limits}, limits, findSanitizer(setting_.task.toolkit)};
+    const Comparison seen = differential.compare(repro.text, setting_.task.runner);
+    log::detail("{}", shortened(seen.remark, mostQuotedOutput));
+    Verification verification = verificationOf(seen, bug->failure(), !differential.sanitizer.empty());
+    verification.reproduces = verification.reproduces && seen.expected.status == 0 && seen.actual.status == 1;
+    return verification;
+  }
+
+private:
+  LaunchSetting setting_;
+  Source source_;
+  const WrongLaunch *saved_;
+};
+
+/// The program as one thread, or else as one block, or else as it is; empty if none of these goes wrong.
+std::optional<Source> withFewestThreads(const LaunchSetting &setting, const Source &program,
+                                        const WrongLaunch &wrong) {
+  const Launch &launch = wrong.launch;
+  const Runner &runner = setting.task.runner;
+  const unsigned threads = launch.block[0] * launch.block[1] * launch.block[2];
+  const bool isOneBlock = launch.grid == Launch().grid;
+  const auto ifWrong = [&](const Source &source) {
+    return setting.builds->compare(source.text, nullptr, /*thorough=*/true, runner).difference
+               ? std::optional(source)
+               : std::nullopt;
+  };
+  if (threads == 1 && isOneBlock)
+    return ifWrong(program);
+  const auto isAlike = [&](const std::optional<Difference> &found) {
+    return found && found->expected == wrong.difference.expected && found->actual == wrong.difference.actual;
+  };
+  std::array<DeviceBuilds::Built, 2> builds;
+  const std::string single = narrowed(program, launch, {{0, 0, 0}}).text;
+  runner.forEach(2,
+                 [&](std::size_t at) { builds.at(at) = setting.builds->build(at, single, nullptr, runner); });
+  std::vector<Region> &regions = builds[0].launch.regions;
+  const auto index =
+      llvm::find_if(regions, [](const Region &region) { return region.name == threadVariable; });
+  for (unsigned number = 0; number < threads && index != regions.end(); ++number) {
+    const std::array thread = {number % launch.block[0], number / launch.block[0] % launch.block[1],
+                               number / launch.block[0] / launch.block[1]};
+    index->bytes.resize(sizeof thread);
+    std::memcpy(index->bytes.data(), thread.data(), sizeof thread);
+    const auto actual = setting.builds->run(builds[0], builds[0]);
+    const auto expected = actual ? setting.builds->run(builds[1], builds[0]) : std::nullopt;
+    // A thread that cannot run alone is likely to be the first of many, and each costs a new context.
+    if (!expected)
+      break;
+    if (isAlike(compareMemory(*actual, {*expected}, builds[0].module->rounds).first))
+      return narrowed(program, launch, thread);
+  }
+  log::detail("No single thread shows it. {}",
+              StringRef(builds[0].code.seen.output).take_back(mostQuotedOutput));
+  const std::optional<Source> block =
+      isOneBlock ? std::nullopt : ifWrong(narrowed(program, launch, std::nullopt));
+  return block ? block : ifWrong(program);
+}
+
+/// Empty if the program does not go wrong, as when `main` cannot name the kernel.
+std::optional<Source> wrongProgramFor(const LaunchSetting &setting, const Source &source,
+                                      const WrongLaunch &wrong) {
+  const std::optional<Source> program = programFor(source, wrong.launch);
+  return program ? withFewestThreads(setting, *program, wrong) : std::nullopt;
+}
+
+/// Reduces the user's source on the saved launch until that can be written as a program. Among other things
+/// this gives names to lambdas and opens private types.
+std::optional<Source> reduceUntilProgram(const LaunchSetting &setting, const Source &source,
+                                         const WrongLaunch &wrong, const Failure &failure) {
+  struct Found {
+    Source program;
+  };
+  log::info("The kernel cannot be launched from a new `main` yet; reducing it on the saved launch");
+  ReductionOptions options{setting.task.runner};
+  // Reduction may have changed the kernel's template arguments.
+  const auto programOf = [&](const Source &reduced) {
+    WrongLaunch renamed = wrong;
+    renamed.launch.kernel =
+        setting.builds->build(0, reduced.text, &wrong.launch, setting.task.runner).launch.kernel;
+    return wrongProgramFor(setting, reduced, renamed);
+  };
+  std::size_t triedAt = source.text.size();
+  options.improved = [&](const Source &smaller, const Command & /*command*/) {
+    if (smaller.text.size() > triedAt / 2)
+      return;
+    triedAt = smaller.text.size();
+    if (std::optional<Source> program = programOf(smaller))
+      throw Found{std::move(
+          *program)}; // NOLINT(bugprone-std-exception-baseclass): it ends the search, and is caught below.
+  };
+  try {
+    return programOf(reduce(LaunchTarget(setting, failure, source, &wrong), options).source);
+  } catch (Found &found) {
+    return std::move(found.program);
+  }
+}
+
+} // namespace
+
+std::unique_ptr<Target> launchTarget(const Task &task, const LaunchSearch &search, const Failure &failure) {
+  const auto &[file, architecture] = search.builds[0]->units[search.wrong->module];
+  if (file.empty())
+    return nullptr;
+  LaunchSetting setting{task, *search.replayer,
+                        reproCommandOf(task.command)
+                            .without(Role::Include)
+                            .without(Role::Macro)
+                            .without(Role::Warning)
+                            .without("-l")
+                            .without("-L")
+                            .without("-rdc")
+                            .with({"-arch=" + architecture})};
+  for (const std::size_t reference : search.wrong->references)
+    setting.references.push_back(search.references[reference]);
+  WrongLaunch wrong;
+  task.runner.forEach(2, [&](std::size_t job) {
+    if (job == 0) {
+      wrong = shrinkLaunch(search);
+      return;
+    }
+    setting.language = cudaAfter(preprocess(setting.command, Stage::Cicc, "", task.runner),
+                                 setting.command.valueOf("-std"), task.runner);
+    setting.builds = setting.buildsFor(setting.command);
+  });
+  log::info("Writing the launch as a program");
+  for (const bool lenient : {false, true}) {
+    const Source source = flatten(readFile(file), {task.command.folder, task.toolkit.libraries(), lenient});
+    std::optional<Source> program = wrongProgramFor(setting, source, wrong);
+    if (!program &&
+        LaunchOracle(setting.builds, &wrong).test(source.text, task.runner).verdict != Verdict::Same)
+      continue;
+    program = program ? program : reduceUntilProgram(setting, source, wrong, failure);
+    return program ? std::make_unique<LaunchTarget>(setting, failure, std::move(*program), nullptr) : nullptr;
+  }
+  return nullptr;
+}
+
+} // namespace cushrink

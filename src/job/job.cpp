@@ -1,0 +1,207 @@
+#include "cushrink/job/job.h"
+
+#include "cushrink/explain/user_line.h"
+#include "cushrink/investigation/inquiry.h"
+#include "cushrink/job/presentation.h"
+#include "cushrink/job/resumption.h"
+#include "cushrink/process/shell.h"
+#include "cushrink/report/anonymity.h"
+#include "cushrink/system/log.h"
+
+namespace cushrink {
+namespace {
+
+using Goal = JobRequest::Goal;
+
+class Job {
+public:
+  explicit Job(const JobRequest &request) : request_(request), question_(request.question) {
+    if (request.goal != Goal::Reduce)
+      startBudget(0);
+    if (request.goal == Goal::Reduce || request.outputIsNamed)
+      folder_.emplace(request.output);
+    if (request.goal != Goal::Reduce && folder_ && folder_->holdsRepro())
+      throw Error("{} holds a repro, whose report would be replaced; choose another folder with -o",
+                  request.output);
+  }
+
+  JobResult run(Input input) {
+    input_ = std::move(input);
+    keepFailures();
+    if (request_.goal == Goal::Reduce)
+      folder_->requireApartFrom(input_.task.command);
+    if (request_.input.anonymous) {
+      secrets_ = secretsOf(input_.task);
+      log::setFilter(filter_ = WordFilter(secrets_->words));
+    }
+    const bool found = find();
+    if (found && request_.goal == Goal::Sweep)
+      inquiry_->sweep();
+    if (!found || request_.goal != Goal::Reduce)
+      return publish(/*saves=*/request_.outputIsNamed && !folder_->holdsRepro());
+    reduce();
+    const bool explains = report_.reduction->complete;
+    if (explains) {
+      publish(/*saves=*/true);
+      report_.finished = explain();
+    }
+    return publish(/*saves=*/true);
+  }
+
+private:
+  const Runner &runner() const { return request_.input.task.runner; }
+
+  void startBudget(double reserve) const {
+    if (request_.timeBudget > 0)
+      runner().stop().makeAfter(request_.timeBudget - reserve - request_.sinceStart.seconds());
+  }
+
+  /// Copies a build's failures to where `batch` can take them.
+  void keepFailures() {
+    if (input_.failures.empty())
+      return;
+    input_.foundIn->batchLine =
+        "cushrink launch -o failures -- YOUR-COMMAND; cushrink batch --anonymize failures";
+    if (request_.input.anonymous)
+      return;
+    const OwnedFolder files = filesOfReduction(request_.output);
+    removeRecords(files, "failures");
+    for (const Record &record : input_.failures)
+      writeRecord(files, "failures", record.command, record.toolkitVersion,
+                  {.failure = record.failure, .seconds = record.seconds}, filesOf(record), record.time);
+    input_.foundIn->batchLine =
+        joinShell({"cushrink", "batch", "-o", request_.output / "batch", request_.output / "failures"});
+  }
+
+  bool find() {
+    const bool reduces = request_.goal == Goal::Reduce;
+    report_ = reportOn(input_, request_.input.anonymous);
+    inquiry_.emplace(Brief{input_, question_, report_, reduces, [this] { startBudget(0); }});
+    const bool startsEarly = reduces && runner().jobs() > 1 && !request_.resumes;
+    if (inquiry_->find(startsEarly ? std::optional(reductionOptions()) : std::nullopt))
+      return true;
+    if (!reduces || !input_.otherwise)
+      return false;
+    inquiry_.reset();
+    input_ = Input(*input_.otherwise);
+    log::info("{}", llvm::join(input_.findings, " "));
+    const OwnedFolder hidden(scratchRoot());
+    const OwnedFolder &place = request_.input.anonymous ? hidden : folder_->files();
+    place.write(input_.ownTest.first, input_.ownTest.second, /*executable=*/true);
+    question_.test = place.path() / input_.ownTest.first;
+    return find();
+  }
+
+  ReductionOptions reductionOptions() {
+    ReductionOptions options{.runner = runner(), .secrets = secrets_};
+    options.resume = [this](const Source &whole) {
+      resumption_.noteInput(whole);
+      return request_.resumes ? resumption_.savedIn(*folder_, report_.failure()) : std::nullopt;
+    };
+    // What is not disguised yet must not be written.
+    if (!secrets_)
+      options.improved = [this](const Source &source, const Command &command) {
+        folder_->saveProgress(resumption_.progressAt(source, report_.failure()), command,
+                              inquiry_->scriptFiles(command));
+      };
+    return options;
+  }
+
+  void reduce() {
+    log::info("{}", secrets_ ? report_.failure().phrase() : report_.title());
+    // The last check takes about as long as the first compile, and must fit in the budget too. That of a
+    // slow or large compile may have to raise a count in several steps.
+    constexpr double secondsToWrite = 0.5, checksAtALimit = 3;
+    const double checks = report_.failure().isEndless() ? checksAtALimit : 1;
+    startBudget(std::min(checks * report_.original.seconds + secondsToWrite, request_.timeBudget / 2));
+    const Reduction &reduction = report_.reduction.emplace(inquiry_->reduce(reductionOptions()));
+    report_.finished = false;
+    report_.explanation.lines = linesBehind(reduction.source, reduction.repro.language->traits.lexer);
+    if (reduction.complete)
+      report_.explanation.userLine = usersLineOf(reduction, report_.failure());
+    if (!reduction.verification.remark.empty())
+      report_.findings.push_back(reduction.verification.remark);
+  }
+
+  /// False if it was cut short.
+  bool explain() {
+    const Repro &repro = report_.reduction->repro;
+    constexpr std::size_t mostShownBytes = 2000;
+    if (request_.sweeps && !secrets_)
+      log::info("The repro is verified, and is in {}. Ctrl-C skips the rest.\n\n{}", folder_->path(),
+                shortened(repro.text, mostShownBytes));
+    // The whole job should take at most twice as long as the repro did, or this much longer.
+    constexpr double leastSeconds = 15;
+    try {
+      startBudget(0);
+      if (input_.findingsOn)
+        llvm::append_range(report_.findings,
+                           input_.findingsOn(input_.task, report_.failure(), repro.command, repro.text));
+      inquiry_->explain({request_.sweeps, !secrets_ && input_.hasUsersFiles,
+                         std::max(request_.sinceStart.seconds(), leastSeconds)});
+    } catch (const Stopped &) {
+      log::info("Stopped; the report has what was found so far");
+      return false;
+    } catch (const Error &error) {
+      log::warn("the repro is verified, but the report is not complete: {}", error.what());
+    }
+    return true;
+  }
+
+  JobResult publish(bool saves) {
+    JobResult result{report_, filter_};
+    Report &report = result.report;
+    std::optional<OutputFolder::Progress> progress;
+    if (report.reduction) {
+      report.scriptFiles = inquiry_->scriptFiles(report.reduction->repro.command);
+      progress = resumption_.progressAt(report.reduction->source, report.failure());
+    }
+    showAsUserKnows(input_, report);
+    if (secrets_)
+      result.filter = anonymise(report, *secrets_, filter_);
+    report.seconds = request_.sinceStart.seconds();
+    report.spending = runner().spending();
+    if (saves)
+      folder_->save(report, result.filter, progress, request_.archives && report.reduction);
+    if (saves && secrets_ && report.reduction)
+      clearOfSecrets();
+    return result;
+  }
+
+  /// Of what an earlier run without --anonymize has left beside its repro.
+  void clearOfSecrets() {
+    removeRecords(folder_->files(), "failures");
+    for (const std::string &name : folder_->otherEntries())
+      if (isFile(folder_->path() / name))
+        folder_->files().remove(name);
+    if (const std::size_t others = folder_->otherEntries().size();
+        others > 0 && !std::exchange(warned_, true))
+      log::warn(
+          "the output folder also holds {} that this run did not write and has not looked into; share only "
+          "the repro and the report",
+          counted(others, "item"));
+  }
+
+  const JobRequest &request_;
+  Question question_;
+  std::optional<OutputFolder> folder_;
+  Input input_;
+  Resumption resumption_{input_};
+  std::optional<Secrets> secrets_;
+  WordFilter filter_;
+  bool warned_ = false;
+  Report report_;
+  std::optional<Inquiry> inquiry_;
+};
+
+} // namespace
+
+JobResult runJob(const JobRequest &request) {
+  // The folder is claimed before a build is run for it.
+  Job job(request);
+  return job.run(takeInput(request.input));
+}
+
+JobResult runJob(const JobRequest &request, Input input) { return Job(request).run(std::move(input)); }
+
+} // namespace cushrink
