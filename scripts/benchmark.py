@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import re
 import shutil
 import statistics
@@ -22,6 +23,7 @@ import benchmark_clients
 import benchmark_cvise
 import benchmark_jobs
 import benchmark_plot
+import benchmark_slices
 from generated_inputs import longer_polynomial
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -41,10 +43,10 @@ def folders_for(name: str) -> list[Path]:
         return [Path(name).resolve()]
     found = []
     for folder in sorted((ROOT / "cases").glob("*/*/")):
-        if not (folder / "case.json").exists() or folder.parent.name == "not-bugs":
+        if not (folder / "case.json").exists() or folder.parent.name in ("not-bugs", "apps"):
             continue
         case = case_at(folder)
-        own = case["kind"] in CRASHES or folder.parent.name in ("hard", "other")
+        own = case["kind"] in CRASHES or folder.parent.name in ("hard", "other", "libraries", "triton")
         suite = folder.parent.name if own else "kinds"
         if suite == "small" and case["stage"] == "ptxas":
             suite = "kinds"
@@ -238,7 +240,14 @@ def main() -> None:
         "--cvise", type=float, metavar="FACTOR", help="then give C-Vise this many times cushrink's time"
     )
     parser.add_argument("--svg", type=Path, help="with --cvise, draw size against time here")
+    parser.add_argument(
+        "--slices", nargs="+", metavar="DATABASE", help="only check the slices of each compile_commands.json"
+    )
+    parser.add_argument("--keep", default="", metavar="DIR", help="with --slices, keep the rejected texts here")
     arguments = parser.parse_args()
+    if arguments.slices:
+        benchmark_slices.print_slices(arguments.slices, arguments.keep and os.path.abspath(arguments.keep))
+        return
 
     reports: dict[Path, Report] = {}
     with tempfile.TemporaryDirectory() as scratch:

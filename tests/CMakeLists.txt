@@ -10,6 +10,11 @@ target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <nlohmann/json.hpp> <llvm/Support/FormatVariadic.h>)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 
+add_executable(check_slices ../scripts/check_slices.cpp)
+target_link_libraries(check_slices PRIVATE cushrink_library)
+target_compile_options(check_slices PRIVATE -O0)
+set_target_properties(check_slices PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
 # These run the program, mostly on real toolkits. Status 77 means that something was skipped.
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(file ${system_tests})

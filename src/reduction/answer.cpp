@@ -37,8 +37,9 @@ void addMissing(const Message &error, const std::vector<StringRef> &lines, Missi
   if (missing.complaint.empty())
     missing.complaint = formatted("{}\n      at {}", shortened(text, loggedBytes),
                                   shortened(lineAt(error.line), loggedBytes));
-  for (const StringRef word : wordsIn(lineAt(error.line)))
-    missing.nearby.push_back(word.str());
+  for (const StringRef said : {lineAt(error.line), text})
+    for (const StringRef word : wordsIn(said))
+      missing.nearby.push_back(word.str());
   missing.blamedLines.insert(digestOf(lineAt(error.line)));
   for (const unsigned number : error.instantiatedAt)
     missing.blamedLines.insert(digestOf(lineAt(number)));

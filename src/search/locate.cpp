@@ -31,7 +31,7 @@ private:
   /// The tests of one group's parts.
   struct Level {
     Group group;
-    unsigned margin = 0;
+    Selection::Margin margin = Selection::None;
     std::vector<Group> parts;
     std::vector<Attempt> attempts;
     std::optional<std::size_t> failing;

@@ -6,8 +6,8 @@
 namespace cushrink {
 namespace {
 
-/// A slice removes so much that it repays this many tests.
-constexpr int repairsOfASlice = 8;
+/// A slice removes so much that it repays this many repairs by name, and then one for each margin.
+constexpr int repairsByName = 4;
 
 Size sizeOf(const Offer &offer, const std::string &text) {
   return {offer.tokens.lexer().count(text), text.size() - llvm::count_if(text, llvm::isSpace)};
@@ -46,8 +46,9 @@ bool dropBlamedProbes(const MissingNames &missing, Selection &selection) {
   return true;
 }
 
-/// Tries each remedy, the most sparing first, until one changes the text.
-bool repair(const Offer &offer, const MissingNames &missing, Reached &reached, std::string &text) {
+/// Tries each remedy, the most sparing first, until one changes the text. `repairs` have gone before.
+bool repair(const Offer &offer, const MissingNames &missing, int repairs, Reached &reached,
+            std::string &text) {
   Selection &selection = reached.selection;
   const auto demand = [&](const Words &names) {
     bool added = false;
@@ -60,12 +61,20 @@ bool repair(const Offer &offer, const MissingNames &missing, Reached &reached, s
     text = realise(offer, reached);
     return reached.digest != before;
   };
-  if ((dropBlamedProbes(missing, selection) || demand(missing.named)) && changesText())
+  const bool byName = repairs < (offer.slices ? repairsByName : 1);
+  if (byName && (dropBlamedProbes(missing, selection) || demand(missing.named)) && changesText())
     return true;
   if (!offer.slices || missing.complaint.empty())
     return false;
-  constexpr unsigned widestMargin = 2;
-  return (demand(missing.nearby) && changesText()) || (selection.margin++ < widestMargin && changesText());
+  if (byName && demand(missing.nearby) && changesText())
+    return true;
+  // Of many candidates that go together, it is cheaper to find the one that must stay.
+  while (!offer.bulk && selection.margin != Selection::AllNames) {
+    selection.margin = static_cast<Selection::Margin>(selection.margin + 1);
+    if (changesText())
+      return true;
+  }
+  return false;
 }
 
 } // namespace
@@ -99,8 +108,7 @@ Attempt Repairer::attempt(const Offer &offer, const Reached &from, Selection sel
     const std::optional<MissingNames> missing = ask(offer, text, attempt, runner);
     if (!missing)
       return ending(Accepted);
-    if (offer.slicer == nullptr || repairs == (offer.slices ? repairsOfASlice : 1) ||
-        !repair(offer, *missing, reached, text))
+    if (offer.slicer == nullptr || !repair(offer, *missing, repairs, reached, text))
       return ending(missing->complaint.empty() && !missing->failsOtherwise ? Rejected : Broken);
   }
 }

@@ -55,7 +55,8 @@ struct Slicer::Flood {
 };
 
 Slicer::Slicer(DependencyGraph graph, const Tokens &tokens)
-    : graph_(std::move(graph)), textSize_(tokens.text().size()), firstEdge_(graph_.thresholds.size() + 2) {
+    : graph_(std::move(graph)), tokens_(tokens), textSize_(tokens.text().size()),
+      firstEdge_(graph_.thresholds.size() + 2) {
   for (const DependencyGraph::Edge &edge : graph_.edges)
     ++firstEdge_[edge.from + 2];
   std::partial_sum(firstEdge_.begin(), firstEdge_.end(), firstEdge_.begin());
@@ -63,10 +64,10 @@ Slicer::Slicer(DependencyGraph graph, const Tokens &tokens)
   for (const DependencyGraph::Edge &edge : graph_.edges)
     ordered[firstEdge_[edge.from + 1]++] = edge;
   graph_.edges = std::move(ordered);
-  chooseRoots(tokens);
+  chooseRoots();
 }
 
-void Slicer::chooseRoots(const Tokens &tokens) {
+void Slicer::chooseRoots() {
   const std::vector<DependencyGraph::Part> &parts = graph_.parts;
   Flood flood(*this);
   // Code uses what stands above it, so going upwards finds few roots that each reach much.
@@ -90,7 +91,7 @@ void Slicer::chooseRoots(const Tokens &tokens) {
 
   std::vector<std::int64_t> weight(graph_.thresholds.size());
   for (Node part = 0; part < parts.size(); ++part) {
-    const int size = tokens.within(parts[part].span).size();
+    const int size = tokens_.within(parts[part].span).size();
     weight[part] += size;
     if (parts[part].parent != noNode)
       weight[parts[part].parent] -= size;
@@ -120,6 +121,47 @@ std::size_t Slicer::tokensBehind(const Edit &edit) const {
     return next == weightUpTo_.begin() ? 0 : next[-1].second;
   };
   return totalBefore(edit.span.end) - totalBefore(edit.span.begin);
+}
+
+bool Slicer::addMembers(Flood &flood) const {
+  const std::size_t before = flood.arrivals.size();
+  std::vector<Node> members;
+  for (const auto [node, part] : llvm::enumerate(graph_.parts))
+    if (part.parent != noNode && flood.isLive(part.parent) && part.kind < PartKind::Namespace &&
+        graph_.parts[part.parent].kind != PartKind::Namespace)
+      members.push_back(node);
+  for (const Node member : members)
+    flood.spreadFrom(member);
+  return flood.arrivals.size() > before;
+}
+
+bool Slicer::addNamesakes(Flood &flood) const {
+  const std::size_t before = flood.arrivals.size();
+  llvm::DenseSet<StringRef> names;
+  std::vector<Node> bodies;
+  int at = 0;
+  const auto readUpTo = [&](int end) {
+    for (; at < end; ++at)
+      if (tokens_.is(at, TokenKind::Word))
+        names.insert(tokens_[at]);
+  };
+  for (const auto [node, part] : llvm::enumerate(graph_.parts)) {
+    if (flood.isLive(node) || (part.parent != noNode && !flood.isLive(part.parent)))
+      continue;
+    const TokenRange dead = tokens_.within(part.span);
+    readUpTo(dead.first);
+    at = std::max(at, dead.last + 1);
+    if (part.kind > PartKind::Namespace)
+      bodies.push_back(node);
+  }
+  readUpTo(tokens_.size());
+  for (const Node body : bodies)
+    flood.spreadFrom(body);
+  for (const StringRef name : names)
+    for (const std::string &key : {name.str(), name.str() + "<>"})
+      if (const auto demand = graph_.demands.find(key); demand != graph_.demands.end())
+        flood.spreadFrom(demand->second);
+  return flood.arrivals.size() > before;
 }
 
 EditSet Slicer::withDeadCode(const Selection &selection) const {
@@ -155,15 +197,12 @@ EditSet Slicer::withDeadCode(const Selection &selection) const {
   for (const StringRef name : names)
     if (const auto demand = graph_.demands.find(name); demand != graph_.demands.end())
       flood.spreadFrom(demand->second);
-  for (unsigned round = 0; round < selection.margin; ++round) {
-    std::vector<Node> members;
-    for (const auto [node, part] : llvm::enumerate(parts))
-      if (part.parent != noNode && flood.isLive(part.parent) && part.kind < PartKind::Namespace &&
-          parts[part.parent].kind != PartKind::Namespace)
-        members.push_back(node);
-    for (const Node member : members)
-      flood.spreadFrom(member);
+  for (bool grows = selection.margin >= Selection::Names; grows;) {
+    grows = addMembers(flood);
+    grows = (addNamesakes(flood) || grows) && selection.margin == Selection::AllNames;
   }
+  if (selection.margin >= Selection::Members)
+    addMembers(flood);
   for (Node part = 0; part < parts.size(); ++part)
     if (!flood.isLive(part) && !result.covers(parts[part].span))
       result.impose({parts[part].span, parts[part].kind == PartKind::FunctionBody ? ";" : ""});

@@ -51,7 +51,7 @@ class Folders(Test):
         }
         self.assertGreater(len(lines), 8)
         for line in sorted(lines):
-            words = shlex.split(line, comments=True)[1:]
+            words = shlex.split(line.split("||")[0], comments=True)[1:]
             with self.subTest(line):
                 self.assertEqual(self.call(CUSHRINK, words[0], "--help").returncode, 0)
                 if words[0] != "toolkits":

@@ -57,8 +57,17 @@ struct Selection {
   std::vector<Node> roots;
   /// Names that the compiler missed, or that new text uses.
   std::set<std::string> demanded;
-  /// For when no name tells what is missing: how many times every live class gets all of its members back.
-  unsigned margin = 0;
+  /// For when no name tells what is missing, each keeping more than the one before.
+  enum Margin : std::uint8_t {
+    None,
+    /// Every live class has all of its members.
+    Members,
+    /// And whatever bears a name that this text mentions is there, with its body.
+    Names,
+    /// The same over and over, which leans on no reference that the parser has resolved.
+    AllNames,
+  };
+  Margin margin = None;
 };
 
 /// Follows any edit through to all the code that it leaves unused.
@@ -79,9 +88,13 @@ public:
 
 private:
   struct Flood;
-  void chooseRoots(const Tokens &tokens);
+  void chooseRoots();
+  /// Each returns whether more has come to life.
+  bool addMembers(Flood &flood) const;
+  bool addNamesakes(Flood &flood) const;
 
   DependencyGraph graph_;
+  const Tokens &tokens_;
   std::size_t textSize_;
   /// `graph_.edges` is ordered by `from`; these are where each node's begin.
   std::vector<std::uint32_t> firstEdge_;

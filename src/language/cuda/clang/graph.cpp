@@ -189,9 +189,26 @@ Node GraphBuilder::bodyNodeOf(const FunctionDecl *function) {
   return body;
 }
 
-void GraphBuilder::addNodesOf(llvm::ArrayRef<const NamedDecl *> tags, llvm::SmallVectorImpl<Node> &nodes) {
+bool GraphBuilder::isAlwaysThere(const NamedDecl *tag) {
+  if (const auto known = alwaysThere_.find(tag); known != alwaysThere_.end())
+    return known->second;
+  llvm::SmallVector<const NamedDecl *> parts;
+  if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(tag))
+    collectTags(instance->getTemplateArgs().asArray(), parts);
+  if (const auto *outer = dyn_cast<TagDecl>(tag->getDeclContext()))
+    parts.push_back(outer);
+  const bool always = ast_.offsetOf(tag->getLocation()) == noOffset &&
+                      llvm::all_of(parts, [&](const NamedDecl *part) { return isAlwaysThere(part); });
+  return alwaysThere_[tag] = always;
+}
+
+void GraphBuilder::addPremises(llvm::ArrayRef<const NamedDecl *> tags, llvm::SmallVectorImpl<Node> &premises) {
   for (const NamedDecl *tag : tags)
-    nodes.push_back(nodeOf(tag));
+    if (!isAlwaysThere(tag))
+      premises.push_back(nodeOf(tag));
+  if (llvm::all_of(premises, [](Node premise) { return premise == noNode; }))
+    for (const NamedDecl *tag : tags)
+      premises.push_back(nodeOf(tag));
 }
 
 void GraphBuilder::addNeeds(const Decl *declaration, Node node) {

@@ -30,7 +30,10 @@ private:
   void addClassNeeds(const clang::CXXRecordDecl *record, Node node);
   void addMemberNeeds(const clang::Decl *member);
   void addFunctionUses(const clang::FunctionDecl *function, llvm::SmallVectorImpl<Node> &premises);
-  void addNodesOf(llvm::ArrayRef<const clang::NamedDecl *> tags, llvm::SmallVectorImpl<Node> &nodes);
+  /// Adds those of the tags that an edit can remove; the others only if there would be no premise.
+  void addPremises(llvm::ArrayRef<const clang::NamedDecl *> tags, llvm::SmallVectorImpl<Node> &premises);
+  /// Whether the prelude alone is enough to form the type.
+  bool isAlwaysThere(const clang::NamedDecl *tag);
   void addNameEdges();
   Node nameNode(llvm::StringMap<Node> &nodes, StringRef name);
 
@@ -41,6 +44,7 @@ private:
   DependencyGraph graph_;
   llvm::DenseMap<const clang::Decl *, Node> nodes_;
   llvm::DenseMap<const clang::Decl *, Node> bodyNodes_;
+  llvm::DenseMap<const clang::Decl *, bool> alwaysThere_;
   llvm::StringMap<Node> mentions_;
   llvm::DenseSet<StringRef> wordsOfPrelude_;
 };

@@ -95,7 +95,9 @@ void GraphBuilder::addFunctionUses(const FunctionDecl *function, llvm::SmallVect
       collectTags(parameter->getType(), tags);
   if (const TemplateArgumentList *arguments = function->getTemplateSpecializationArgs())
     collectTags(arguments->asArray(), tags);
-  addNodesOf(tags, premises);
+  if (function->getIdentifier() != nullptr && !isa<CXXMethodDecl>(function))
+    premises.push_back(nameNode(mentions_, function->getName()));
+  addPremises(tags, premises);
   if (const auto *guide = dyn_cast<CXXDeductionGuideDecl>(function);
       guide != nullptr && !guide->isImplicit()) {
     llvm::SmallVector<Node> needed(premises.begin(), premises.end());
@@ -130,24 +132,23 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
   llvm::SmallVector<const NamedDecl *> tags;
   if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(named);
       instance != nullptr && !instance->isDependentContext()) {
-    if (isGenerated(instance) ? !instance->hasDefinition()
-                              : instance->hasDefinition() && !instance->isCompleteDefinitionRequired() &&
-                                    !servesBindings(instance))
-      return;
+    // One that Clang never completed counts too. It can be an argument of one that was completed, and nvcc
+    // completes the arguments of a class when it looks for the functions that go with it.
     collectTags(instance->getTemplateArgs().asArray(), tags);
-    // The prelude may be all that names its own template, although the specialisation is in the text.
-    const CXXRecordDecl *pattern = instance->getTemplateInstantiationPattern();
-    const auto isEditable = [&](const Decl *each) { return ast_.offsetOf(each->getLocation()) != noOffset; };
-    if (isEditable(instance->getSpecializedTemplate()->getCanonicalDecl()) ||
-        !isEditable(pattern != nullptr ? pattern : instance) || llvm::none_of(tags, isEditable))
-      tags.push_back(instance->getSpecializedTemplate());
+    if (!isGenerated(instance) && instance->hasDefinition() && !instance->isCompleteDefinitionRequired() &&
+        !servesBindings(instance) &&
+        llvm::all_of(tags, [&](const NamedDecl *tag) { return isAlwaysThere(tag); })) {
+      addEdge(nameNode(graph_.demands, instance->getNameAsString() + "<>"), node);
+      return;
+    }
+    tags.push_back(instance->getSpecializedTemplate());
   } else if (const auto *value = dyn_cast<VarTemplateSpecializationDecl>(named);
              value != nullptr && value->isReferenced()) {
     tags.push_back(value->getSpecializedTemplate());
     collectTags(value->getTemplateArgs().asArray(), tags);
   }
   if (!tags.empty()) {
-    addNodesOf(tags, premises);
+    addPremises(tags, premises);
     addRule(premises, node);
     return;
   }
@@ -159,6 +160,10 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
   if (named->getIdentifier() != nullptr && !isGenerated(named) &&
       !isa<ClassTemplateSpecializationDecl>(named))
     addRule({nameNode(graph_.demands, named->getName()), isMember ? around : noNode}, node);
+  // An operator is used without being named.
+  if (isa<FunctionDecl, FunctionTemplateDecl>(named) && named->getIdentifier() == nullptr && !isMember &&
+      !isGenerated(named))
+    addRule({nameNode(graph_.demands, "operator"), around}, node);
   const auto *function = dyn_cast<FunctionDecl>(named);
   if (function != nullptr && !function->isTemplated())
     addFunctionUses(function, premises);

@@ -11,18 +11,28 @@ namespace {
 
 using namespace clang;
 
-/// Such a class cannot be named outside its function.
-bool involvesLocalClass(llvm::SmallVector<const NamedDecl *> pending) {
-  llvm::DenseSet<const NamedDecl *> seen;
+/// Whatever follows a pack can only be deduced.
+llvm::ArrayRef<TemplateArgument> upToPack(llvm::ArrayRef<TemplateArgument> arguments) {
+  const auto *pack = llvm::find_if(
+      arguments, [](const TemplateArgument &each) { return each.getKind() == TemplateArgument::Pack; });
+  return arguments.take_front(pack - arguments.begin() + 1);
+}
+
+/// All that the names of these are spelt with.
+llvm::SetVector<const NamedDecl *> spellingOf(llvm::SmallVector<const NamedDecl *> pending) {
+  llvm::SetVector<const NamedDecl *> all;
   while (!pending.empty()) {
-    const NamedDecl *tag = pending.pop_back_val();
-    if (tag->getParentFunctionOrMethod() != nullptr)
-      return true;
-    if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(tag);
-        instance != nullptr && seen.insert(tag).second)
+    const NamedDecl *named = pending.pop_back_val();
+    if (!all.insert(named))
+      continue;
+    if (const auto *instance = dyn_cast<ClassTemplateSpecializationDecl>(named)) {
+      pending.push_back(instance->getSpecializedTemplate());
       collectTags(instance->getTemplateArgs().asArray(), pending);
+    }
+    if (const auto *outer = dyn_cast<TagDecl>(named->getDeclContext()))
+      pending.push_back(outer);
   }
-  return false;
+  return all;
 }
 
 /// A function that calls another with its own parameters.
@@ -30,7 +40,7 @@ class Probe {
 public:
   Probe(Ast &ast, const FunctionDecl *function) : ast_(ast), function_(function) {
     const TemplateArgumentList *list = function->getTemplateSpecializationArgs();
-    const auto arguments = list != nullptr ? spell(ast, list->asArray()) : std::nullopt;
+    const auto arguments = list != nullptr ? spell(ast, upToPack(list->asArray())) : std::nullopt;
     const auto *method = dyn_cast<CXXMethodDecl>(function);
     const QualType owner =
         method != nullptr ? ast.context.getCanonicalTagType(method->getParent()) : QualType();
@@ -139,18 +149,22 @@ Calls callsIn(Ast &ast) {
 }
 
 void addProbe(Ast &ast, const FunctionDecl *function, Side side, Candidates &candidates) {
-  std::vector<Node> roots = {ast.graph().bodyNodeOf(function)};
-  llvm::SmallVector<const NamedDecl *> tags;
+  llvm::SmallVector<const NamedDecl *> tags = {function};
   collectTags(function->getType(), tags);
   if (const TemplateArgumentList *arguments = function->getTemplateSpecializationArgs())
     collectTags(arguments->asArray(), tags);
-  for (const NamedDecl *tag : tags)
-    roots.push_back(ast.graph().nodeOf(tag));
-  llvm::erase(roots, noNode);
-  if (const auto *method = dyn_cast<CXXMethodDecl>(function))
-    tags.push_back(method->getParent());
-  if (involvesLocalClass(tags))
-    return;
+  Candidate probe{.roots = {ast.graph().bodyNodeOf(function)}};
+  std::set<Offset> hidden;
+  for (const NamedDecl *named : spellingOf(tags)) {
+    // A local class cannot be named outside its function.
+    if (named->getParentFunctionOrMethod() != nullptr)
+      return;
+    probe.roots.push_back(ast.graph().nodeOf(named));
+    if (named->getAccess() == AS_private || named->getAccess() == AS_protected)
+      if (const Unit *unit = ast.unitOf(named->getCanonicalDecl()))
+        hidden.insert(unit->span.begin);
+  }
+  llvm::erase(probe.roots, noNode);
 
   const bool isKernel = ast.isMarked(function, "__global__");
   // What is compiled whether or not it is used needs only to be kept.
@@ -158,8 +172,12 @@ void addProbe(Ast &ast, const FunctionDecl *function, Side side, Candidates &can
   if (isGenerated(function) || (!isKernel && (side == Side::Device || function->isInlined())))
     line =
         isKernel ? Probe(ast, function).instantiation() : Probe(ast, function).caller(side == Side::Device);
-  if (!line.empty() && !roots.empty())
-    candidates.push_back({{insert(ast.tokens.text().size(), line)}, roots});
+  if (line.empty() || probe.roots.empty())
+    return;
+  probe.edits = {insert(ast.tokens.text().size(), line)};
+  for (const Offset member : hidden)
+    probe.edits.push_back(insert(member, "\npublic:\n"));
+  candidates.push_back(std::move(probe));
 }
 
 } // namespace cushrink

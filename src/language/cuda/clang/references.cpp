@@ -98,6 +98,11 @@ public:
     if (use->getNumDecls() == 0 ||
         (lookup != nullptr && lookup->requiresADL() && use->getName().getAsIdentifierInfo() == nullptr))
       return true;
+    // nvcc may choose among the members of a known class sooner than Clang does.
+    if (const auto *member = dyn_cast<UnresolvedMemberExpr>(use);
+        member != nullptr && !member->getBaseType()->isDependentType())
+      for (const NamedDecl *found : use->decls())
+        refer(found, use->getNameLoc(), /*calls=*/false);
     const auto isUsed = [](const NamedDecl *found) {
       const auto *generic = dyn_cast<FunctionTemplateDecl>(found->getUnderlyingDecl());
       return generic != nullptr ? llvm::any_of(generic->specializations(),

@@ -8,15 +8,13 @@ namespace cushrink::passes {
 
 Candidates openAccess(const Tokens &tokens) {
   Edits edits;
-  std::vector<int> parameterListEnds;
+  const auto isParameter = [&](int at) {
+    return isOneOf(tokens[at + (tokens.is(at + 1, TokenKind::Word) ? 2 : 1)], {",", ">", "=", "..."});
+  };
   for (int at = 0; at < tokens.size(); ++at) {
-    while (!parameterListEnds.empty() && parameterListEnds.back() < at)
-      parameterListEnds.pop_back();
-    if (tokens[at] == "template")
-      parameterListEnds.push_back(tokens.angleEnd(at + 1));
-    else if (isOneOf(tokens[at], {"public", "protected", "private"}))
+    if (isOneOf(tokens[at], {"public", "protected", "private"}))
       edits.push_back(erase(tokens.span(at, tokens[at + 1] == ":" ? at + 1 : at)));
-    else if (tokens[at] == "class" && parameterListEnds.empty() && tokens[at - 1] != "enum")
+    else if (tokens[at] == "class" && tokens[at - 1] != "enum" && !isParameter(at))
       edits.push_back({tokens.span(at), "struct"});
   }
   return edits.empty() ? Candidates() : Candidates{{edits}};
