@@ -80,7 +80,7 @@ Json checked(const Task &task, std::size_t count, const fs::path &keep) {
   chosen.resize(std::min<std::size_t>(chosen.size(), 1));
   // A crash lies in code that the device runs, so those functions are chosen, evenly from first to last.
   const auto onDevice = llvm::to_vector(llvm::make_filter_range(
-      probes, [](const Candidate &probe) { return StringRef(probe.edits.front().text).contains("__global__"); }));
+      probes, [](const Candidate &probe) { return containsAny(probe.edits.front().text, {"__global__", "(*kernel"}); }));
   const llvm::ArrayRef<Candidate> pool = onDevice.empty() ? llvm::ArrayRef(probes) : llvm::ArrayRef(onDevice);
   count = std::min(count, pool.size());
   for (std::size_t turn = 1; turn <= count; ++turn)

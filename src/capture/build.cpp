@@ -68,7 +68,10 @@ void runWithObjectsStale(const Words &objects, llvm::function_ref<void()> build)
 
 WatchedRun watchCommand(const Words &words, const Conditions &conditions, bool echoes, const Runner &runner) {
   WatchedRun watched;
-  const Recording recording{watched.folder->path(), conditions, /*enforcesLimits=*/true};
+  const Recording recording{.records = watched.folder->path(),
+                            .conditions = conditions,
+                            .enforcesLimits = true,
+                            .trustsFirstCrash = !conditions.match};
   const Session session(recording);
   watched.outcome = runWatched(words, session, recording, echoes, runner);
   if (const Words objects = session.notes(Note::UntracedObject);
@@ -86,7 +89,10 @@ WatchedRun watchCommand(const Words &words, const Conditions &conditions, bool e
   }
   for (const fs::path &file : findRecords(recording.records))
     watched.records.push_back(readRecord(file));
-  llvm::stable_sort(watched.records, [](const Record &a, const Record &b) { return a.time < b.time; });
+  llvm::stable_sort(watched.records, [](const Record &a, const Record &b) {
+    return std::pair(a.failure.stage != Stage::Unknown, a.time) <
+           std::pair(b.failure.stage != Stage::Unknown, b.time);
+  });
   watched.sawCompile = !session.notes(Note::Compile).empty();
   watched.sawError = !session.notes(Note::OrdinaryError).empty();
   watched.unexamined = session.notes(Note::Unexamined);

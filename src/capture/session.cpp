@@ -16,7 +16,7 @@ template <class Stream> void fields(Stream &s, Recording &v) {
   std::string records = fs::absolute(v.records.empty() ? "." : v.records);
   std::string match = v.conditions.match ? v.conditions.match->expression() : "";
   s(records, match, v.conditions.limits.seconds, v.conditions.limits.bytes, v.conditions.steady,
-    v.enforcesLimits, v.onlyLooks);
+    v.enforcesLimits, v.onlyLooks, v.trustsFirstCrash);
   v.records = records;
   if (!match.empty())
     v.conditions.match = Pattern(match);

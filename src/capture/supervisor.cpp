@@ -116,11 +116,16 @@ void recordCompile(const Words &words, int status, const Recording &recording, c
       if (status == 0 && !recording.conditions.match)
         return;
       task.toolkit = bindToolkit(task.command, "");
-      examine(
-          task,
+      const bool crashed =
           OutputLine(announcementOf(status - shellsSignalBase)).symptom.value_or(Symptom{Sign::Error}).sign ==
-              Sign::Crash,
-          recording, session);
+          Sign::Crash;
+      if (crashed && recording.trustsFirstCrash && task.command.sources() == task.command.inputs &&
+          task.command.inputs.size() == 1 && isFile(task.command.folder / task.command.inputs.front()) &&
+          findRecords(recording.records).empty() && fs::create_directory(session / "trusted"))
+        record(task, classify({.ending = Ending::Signalled, .status = status - shellsSignalBase}, {}),
+               secondsSince1970(), recording);
+      else
+        examine(task, crashed, recording, session);
     });
     return 0;
   });

@@ -1,63 +1,110 @@
 #include "cushrink/explain/user_line.h"
 
+#include "cushrink/syntax/tokens.h"
+
+#include <map>
 #include <set>
 
 namespace cushrink {
 namespace {
 
-std::vector<SourceLine> usersLinesIn(const Source &source, const Lexer &lexer) {
-  std::vector<SourceLine> lines = linesBehind(source, lexer);
-  llvm::erase_if(lines, [](const SourceLine &line) { return !line.isUsers; });
-  return lines;
+using LineKey = std::pair<std::string, unsigned>;
+
+LineKey keyAt(const Source &source, const Tokens &tokens, int at) {
+  const Origins::Place place = source.origins.at(tokens.span(at).begin);
+  return {place.file != nullptr ? place.file->name : "", place.line};
 }
 
-/// The line of which most is left. What a function does counts for more than its heading.
-const SourceLine &weightiest(const std::vector<SourceLine> &lines, const Source &source, const Lexer &lexer) {
-  const Tokens tokens(source.text, lexer);
-  std::map<std::pair<std::string, unsigned>, int> weights;
+/// The user's lines, first those of which most is left. What a function does counts for more than its
+/// heading.
+std::vector<SourceLine> byWeight(const Source &source, const Tokens &tokens) {
+  std::map<LineKey, int> weights;
   int depth = 0;
   for (int at = 0; at < tokens.size(); ++at) {
     depth += static_cast<int>(tokens[at] == "{") - static_cast<int>(tokens[at] == "}");
     // A built-in is mostly the trigger itself.
     constexpr int ofABuiltIn = 100;
-    if (const Origins::Place place = source.origins.at(tokens.span(at).begin); place.file != nullptr)
-      weights[{place.file->name, place.line}] +=
-          tokens[at].starts_with("__builtin") ? ofABuiltIn : 1 + 2 * std::max(depth, 0);
+    weights[keyAt(source, tokens, at)] +=
+        tokens[at].starts_with("__builtin") ? ofABuiltIn : 1 + 2 * std::max(depth, 0);
   }
-  return *llvm::max_element(lines, [&](const SourceLine &a, const SourceLine &b) {
-    return weights[{a.file, a.line}] < weights[{b.file, b.line}];
+  std::vector<SourceLine> lines = linesBehind(source, tokens.lexer());
+  llvm::erase_if(lines, [](const SourceLine &line) { return !line.isUsers; });
+  llvm::stable_sort(lines, [&](const SourceLine &a, const SourceLine &b) {
+    return weights[{a.file, a.line}] > weights[{b.file, b.line}];
   });
+  return lines;
 }
 
-} // namespace
-
-std::optional<SourceLine> usersLineOf(const Reduction &reduction, const Failure &failure) {
-  const Lexer &lexer = reduction.repro.language->traits.lexer;
-  if (const std::vector<SourceLine> left = usersLinesIn(reduction.source, lexer); !left.empty()) {
-    const auto named = llvm::find_if(left, [&](const SourceLine &line) {
-      return line.line == failure.line && fs::path(line.file).filename() == fs::path(failure.file).filename();
-    });
-    return named != left.end() ? *named : weightiest(left, reduction.source, lexer);
+/// The text without the statement that starts on the line; empty if none does.
+std::string without(const SourceLine &line, const Source &source, const Tokens &tokens) {
+  for (int first = 0; first < tokens.size(); ++first) {
+    if (keyAt(source, tokens, first) != LineKey(line.file, line.line))
+      continue;
+    int last = first;
+    while (last < tokens.size() && !isOneOf(tokens[last], {";", "{", "}", ")"}))
+      last = tokens.after(last);
+    return tokens[last] == ";" ? applyEdits(source.text, {{tokens.span(first, last), ";"}}) : "";
   }
-  // Only a library's code is left. Of the user's lines that name some of it, the one that lasted longest
-  // leads there; a template's argument is likelier than a plain mention to have brought library code with it.
+  return "";
+}
+
+/// Of the user's lines that lasted longest, the first without which the failure goes.
+std::optional<SourceLine> confirmedLine(const Reduction &reduction, const Runner &runner) {
+  // Each test is of a small text.
+  constexpr std::size_t mostTests = 24, mostBytes = 100'000;
+  std::vector<std::pair<SourceLine, std::string>> trials;
+  // A line that only declares may go in a later text, so each is tried in the last that has it.
+  std::set<LineKey> tried;
+  for (const Source &earlier : llvm::reverse(reduction.history)) {
+    if (trials.size() >= mostTests || earlier.text.size() > mostBytes)
+      break;
+    const Tokens tokens(earlier.text, reduction.repro.language->traits.lexer);
+    for (const SourceLine &line : byWeight(earlier, tokens))
+      if (trials.size() < mostTests && tried.emplace(line.file, line.line).second)
+        if (std::string text = without(line, earlier, tokens); !text.empty())
+          trials.emplace_back(line, std::move(text));
+  }
+  const auto found = runner.first(trials.size(), [&](std::size_t at, const Runner &own) {
+    return reduction.isCured(trials[at].second, own);
+  });
+  return found ? std::optional(trials[*found].first) : std::nullopt;
+}
+
+/// Where probes stand in for all of the user's code: the line that hands the library a type of the repro.
+std::optional<SourceLine> lineNaming(const Reduction &reduction, const Lexer &lexer) {
   std::set<std::string> names;
   for (const SourceLine &line : linesBehind(reduction.source, lexer))
     for (const StringRef word : wordsIn(line.text))
       if (word.size() > 2 && !lexer.isReserved(word) && word != "std")
         names.insert(word.str());
-  std::optional<SourceLine> lastLeft;
-  for (const Source &earlier : llvm::reverse(reduction.history)) {
-    const std::vector<SourceLine> lines = usersLinesIn(earlier, lexer);
-    for (const StringRef before : {"<", ""})
-      for (const SourceLine &line : lines)
-        for (const StringRef word : wordsIn(line.text))
-          if (names.contains(word.str()) && StringRef(line.text).contains((before + word).str()))
-            return line;
-    if (!lastLeft && !lines.empty())
-      lastLeft = weightiest(lines, earlier, lexer);
-  }
-  return lastLeft;
+  for (const Source &earlier : llvm::reverse(reduction.history))
+    for (const SourceLine &line : linesBehind(earlier, lexer))
+      for (const StringRef word : wordsIn(line.text))
+        if (line.isUsers && names.contains(word.str()) && StringRef(line.text).contains(("<" + word).str()))
+          return line;
+  return std::nullopt;
+}
+
+} // namespace
+
+std::optional<SourceLine> usersLineOf(const Reduction &reduction, const Failure &failure,
+                                      const Runner &runner) {
+  const Source &source = reduction.source;
+  const Tokens tokens(source.text, reduction.repro.language->traits.lexer);
+  const std::vector<SourceLine> left = byWeight(source, tokens);
+  for (const SourceLine &line : left)
+    if (line.line == failure.line && fs::path(line.file).filename() == fs::path(failure.file).filename())
+      return line;
+  int ofLibraries = 0;
+  for (int at = 0; at < tokens.size(); ++at)
+    if (const Origins::File *file = source.origins.at(tokens.span(at).begin).file)
+      ofLibraries += static_cast<int>(file->role == Origins::Role::Library && tokens.is(at, TokenKind::Word));
+  // The reduction has shown that each line of the repro is needed, but a library's may be the trigger.
+  if (!left.empty() && ofLibraries == 0)
+    return left.front();
+  if (const auto line = reduction.isCured ? confirmedLine(reduction, runner) : std::nullopt)
+    return line;
+  return left.empty() ? lineNaming(reduction, tokens.lexer()) : std::nullopt;
 }
 
 } // namespace cushrink

@@ -78,7 +78,19 @@ void Inquiry::findFailure(const std::optional<ReductionOptions> &early) {
     if (input.seenInBuild && input.seenInBuild->kind == Kind::Hang)
       first.conditions.limits.culprit = {nameOf(input.seenInBuild->stage).str(), secondsOfAKnownHang,
                                          task.conditions.limits.bytes};
-    first_ = early ? compileBeside(first, *early) : cushrink::findFailure(first);
+    // The whole command has just been seen to crash, so the steps that lead to device code may be enough.
+    if (input.seenInBuild && input.seenInBuild->kind == Kind::Crash)
+      first_ = compileTowards({.architecture = input.seenInBuild->architecture}, first.command,
+                              first.conditions, first.runner);
+    if (first_ && first_->observation.failure && first_->observation.failure->kind == Kind::Crash)
+      weighEvidence(first, *first_);
+    else
+      first_ = early ? compileBeside(first, *early) : cushrink::findFailure(first);
+    if (input.seenInBuild && input.seenInBuild->kind == Kind::Crash &&
+        first_->observation.result == Result::Compiles)
+      throw Error(
+          "{} crashed on {}, but not when it was run again. If the crash comes and goes, run this again",
+          task.command.compiler->description.name, task.command.inputs.front());
   }
   if (first_->observation.result == Result::NoAnswer)
     throw Error("{}. That says nothing about the compiler", first_->observation.cause);

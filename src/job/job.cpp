@@ -13,6 +13,9 @@ namespace {
 
 using Goal = JobRequest::Goal;
 
+/// A text without headers compiles in this share of the original's time, and in all of it at this size.
+constexpr double leastShare = 0.3, bytesOfALibrary = 1'000'000;
+
 class Job {
 public:
   explicit Job(const JobRequest &request) : request_(request), question_(request.question) {
@@ -35,6 +38,11 @@ public:
       log::setFilter(filter_ = WordFilter(secrets_->words));
     }
     const bool found = find();
+    if (found && input_.seenInBuild && input_.seenInBuild->stage == Stage::Unknown &&
+        !input_.failures.empty()) {
+      input_.failures.front().failure = report_.failure();
+      keepFailures();
+    }
     if (found && request_.goal == Goal::Sweep)
       inquiry_->sweep();
     if (!found || request_.goal != Goal::Reduce)
@@ -98,27 +106,39 @@ private:
       resumption_.noteInput(whole);
       return request_.resumes ? resumption_.savedIn(*folder_, report_.failure()) : std::nullopt;
     };
-    // What is not disguised yet must not be written.
-    if (!secrets_)
-      options.improved = [this](const Source &source, const Command &command) {
+    options.improved = [this](const Source &source, const Command &command) {
+      if (!report_.failure().isEndless() && !StringRef(source.text).contains("#include"))
+        reserveForCheck(
+            std::min(1.0, leastShare + static_cast<double>(source.text.size()) / bytesOfALibrary));
+      // What is not disguised yet must not be written.
+      if (!secrets_)
         folder_->saveProgress(resumption_.progressAt(source, report_.failure()), command,
                               inquiry_->scriptFiles(command));
-      };
+    };
     return options;
+  }
+
+  /// The last check must fit in the budget too. It takes this many times as long as the first compile.
+  void reserveForCheck(double compiles) const {
+    constexpr double secondsToWrite = 0.5;
+    startBudget(std::min(compiles * report_.original.seconds + secondsToWrite, request_.timeBudget / 2));
   }
 
   void reduce() {
     log::info("{}", secrets_ ? report_.failure().phrase() : report_.title());
-    // The last check takes about as long as the first compile, and must fit in the budget too. That of a
-    // slow or large compile may have to raise a count in several steps.
-    constexpr double secondsToWrite = 0.5, checksAtALimit = 3;
-    const double checks = report_.failure().isEndless() ? checksAtALimit : 1;
-    startBudget(std::min(checks * report_.original.seconds + secondsToWrite, request_.timeBudget / 2));
+    // The check of a slow or large compile may have to raise a count in several steps.
+    constexpr double checksAtALimit = 3;
+    reserveForCheck(report_.failure().isEndless() ? checksAtALimit : 1);
     const Reduction &reduction = report_.reduction.emplace(inquiry_->reduce(reductionOptions()));
     report_.finished = false;
     report_.explanation.lines = linesBehind(reduction.source, reduction.repro.language->traits.lexer);
-    if (reduction.complete)
-      report_.explanation.userLine = usersLineOf(reduction, report_.failure());
+    try {
+      if (reduction.complete)
+        report_.explanation.userLine = usersLineOf(reduction, report_.failure(), runner());
+    } catch (const Stopped &) {
+      log::detail("Stopped before the user's line was confirmed");
+    }
+    report_.reduction->isCured = nullptr;
     if (!reduction.verification.remark.empty())
       report_.findings.push_back(reduction.verification.remark);
   }

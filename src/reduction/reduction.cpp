@@ -35,6 +35,17 @@ void addEffortOf(const Schedule &schedule, Effort &effort) {
   }
 }
 
+Reduction withWay(Reduction result, History &history, Setup &setup) {
+  result.history = std::move(history);
+  result.isCured = [oracle = std::shared_ptr(std::move(setup.oracle))](const std::string &text,
+                                                                       const Runner &runner) {
+    const Answer answer = oracle->test(text, runner);
+    return answer.verdict == Verdict::Different && answer.missing.complaint.empty() &&
+           !answer.missing.failsOtherwise;
+  };
+  return result;
+}
+
 /// What stays the same throughout one reduction.
 struct Reducer {
   const Target &target;
@@ -153,13 +164,11 @@ struct Reducer {
         if (std::optional<Setup> plainer = target.plainerSetup(history.back(), *working, approach))
           if (std::optional<Reduction> plain =
                   reducedFurther(std::move(*plainer), *working, history, approach, effort))
-            return std::move(*plain);
+            return withWay(std::move(*plain), history, *working);
         Reduction result = verified(history.back(), *working, approach, /*complete=*/true);
         const Verification &verification = result.verification;
-        if (verification.reproduces && !verification.couldBeSteadier) {
-          result.history = std::move(history);
-          return result;
-        }
+        if (verification.reproduces && !verification.couldBeSteadier)
+          return withWay(std::move(result), history, *working);
         log::info("The result {} under the plain command; going back, with slower tests",
                   verification.reproduces ? "is flaky" : "does not hold");
         approach = {approach.form + (working->worthRepeating ? 0 : 1), approach.setbacks + 1,
@@ -189,7 +198,7 @@ struct Reducer {
          taken->reproOf(own.back().text).tokens() >= working.reproOf(history.back().text).tokens()))
       return std::nullopt;
     Reduction result = verified(own.back(), *taken, approach, /*complete=*/true);
-    result.history = history;
+
     return result.verification.reproduces ? std::optional(std::move(result)) : std::nullopt;
   }
 

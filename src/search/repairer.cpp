@@ -1,6 +1,5 @@
 #include "cushrink/search/repairer.h"
 
-#include "cushrink/process/stop.h"
 #include "cushrink/system/log.h"
 
 namespace cushrink {
@@ -8,6 +7,9 @@ namespace {
 
 /// A slice removes so much that it repays this many repairs by name, and then one for each margin.
 constexpr int repairsByName = 4;
+
+/// Above this size the parse after a slice costs too much for one that gains little.
+constexpr std::size_t dearTokens = 8000;
 
 Size sizeOf(const Offer &offer, const std::string &text) {
   return {offer.tokens.lexer().count(text), text.size() - llvm::count_if(text, llvm::isSpace)};
@@ -103,7 +105,9 @@ Attempt Repairer::attempt(const Offer &offer, const Reached &from, Selection sel
     if (mustShrink && !isProgress(offer, from.size, reached.size))
       return ending(Rejected);
     // The search goes by an upper estimate, which counts shared code for one of its users.
-    if (!offer.slices && !offer.mayGrow && (from.size.first - reached.size.first + 1) * 2 < offer.threshold)
+    const std::size_t gain = from.size.first - reached.size.first + 1;
+    if (offer.slices ? mustShrink && from.size.first > dearTokens && gain < offer.threshold
+                     : !offer.mayGrow && gain * 2 < offer.threshold)
       return ending(Postponed);
     const std::optional<MissingNames> missing = ask(offer, text, attempt, runner);
     if (!missing)

@@ -13,6 +13,8 @@ struct Recording {
   bool enforcesLimits = false;
   /// No compile is run; the first one's command is only noted as a success.
   bool onlyLooks = false;
+  /// The first crash is recorded as its status shows it, since whoever watches will run that compile anyway.
+  bool trustsFirstCrash = false;
 };
 
 /// What the processes of a session tell it.

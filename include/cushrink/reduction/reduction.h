@@ -39,6 +39,8 @@ struct Reduction {
   Effort effort;
   /// The texts on the way, the largest first.
   std::vector<Source> history;
+  /// Whether a text of their form is free of the failure and of errors. It serves while the target lasts.
+  std::function<bool(const std::string &text, const Runner &)> isCured;
   /// Of the repro.
   std::size_t tokens = 0;
 };

@@ -43,8 +43,8 @@ struct DependencyGraph {
   std::vector<Part> parts;
   std::vector<std::uint16_t> thresholds;
   std::vector<Edge> edges;
-  /// For each name, the node that brings back every declaration of it. With `<>` after the name of a class
-  /// template, the one that brings back its body and its partial specialisations.
+  /// For each name, the node that brings back every declaration of it. With `<>` after the name of a
+  /// template, the one that brings back its specialisations, and its body where a declaration will not do.
   llvm::StringMap<Node> demands;
 
   /// The innermost part around an offset; `noNode` if there is none.

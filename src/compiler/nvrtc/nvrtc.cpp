@@ -59,6 +59,33 @@ std::map<std::string, fs::path> headersInMemory(const Command &command) {
   return headers;
 }
 
+/// The header of a later release leaves these to the compiler, but Clang must be told of them.
+std::string withBuiltIns(const std::string &header) {
+  if (StringRef(header).contains(" threadIdx;"))
+    return header;
+  constexpr auto elements =
+      std::to_array<std::pair<StringRef, StringRef>>({{"char", "signed char"},
+                                                      {"uchar", "unsigned char"},
+                                                      {"short", "short"},
+                                                      {"ushort", "unsigned short"},
+                                                      {"int", "int"},
+                                                      {"uint", "unsigned"},
+                                                      {"long", "long"},
+                                                      {"ulong", "unsigned long"},
+                                                      {"float", "float"},
+                                                      {"longlong", "long long"},
+                                                      {"ulonglong", "unsigned long long"},
+                                                      {"double", "double"}});
+  std::string types;
+  for (const auto &[name, element] : elements)
+    for (const int count : {1, 2, 3, 4})
+      types += formatted("struct {0}{1} {{ {2} {3}; };\n{0}{1} make_{0}{1}(...);\n", name, count, element,
+                         StringRef("x,y,z,w").take_front(2 * count - 1));
+  return types + header +
+         "\nextern const uint3 threadIdx, blockIdx;\nextern const dim3 blockDim, gridDim;\n"
+         "extern const int warpSize;\n";
+}
+
 /// NVRTC's own header, and then the source.
 std::pair<std::string, std::string> preprocessed(const Command &command, const Runner &runner) {
   const ScratchFolder folder;
@@ -73,8 +100,9 @@ std::pair<std::string, std::string> preprocessed(const Command &command, const R
 
   const std::size_t builtIn = text.rfind("\"__nv_nvrtc_builtin_header.h\"");
   const std::size_t source = builtIn == std::string::npos ? builtIn : text.find("\n#line ", builtIn);
-  return source == std::string::npos ? std::pair<std::string, std::string>()
-                                     : std::pair(text.substr(0, source), text.substr(source + 1));
+  return source == std::string::npos
+             ? std::pair<std::string, std::string>()
+             : std::pair(withBuiltIns(text.substr(0, source)), text.substr(source + 1));
 }
 
 class Nvrtc : public LibraryCompiler {

@@ -58,6 +58,14 @@ bool shapesClass(const Decl *member) {
 GraphBuilder::GraphBuilder(Ast &ast) : ast_(ast) {
   wordsOfPrelude_.insert_range(wordsIn(ast.prelude()));
   addParts();
+  for (const auto &[flaw, at] : ast.flaws)
+    if (flaw == Flaw::Error)
+      addError(at);
+}
+
+bool GraphBuilder::isGenerous() const {
+  constexpr int largeText = 50'000;
+  return ast_.tokens.size() > largeText;
 }
 
 Node GraphBuilder::newNode() {
@@ -127,7 +135,7 @@ void GraphBuilder::addParts() {
         // A qualified name declares nothing new. Inside a template, Clang does not look up what it names.
         if (target != nullptr && ast_.tokens[ast_.tokenAt(target->getLocation()) - 1] == "::") {
           addEdge(part, nodeOf(target));
-          if (needsName && isa<ClassTemplateDecl>(target))
+          if (needsName)
             addEdge(part, nameNode(graph_.demands, target->getName()));
         }
         // One that is defined here is kept like any other function: when it is used.
@@ -202,7 +210,8 @@ bool GraphBuilder::isAlwaysThere(const NamedDecl *tag) {
   return alwaysThere_[tag] = always;
 }
 
-void GraphBuilder::addPremises(llvm::ArrayRef<const NamedDecl *> tags, llvm::SmallVectorImpl<Node> &premises) {
+void GraphBuilder::addPremises(llvm::ArrayRef<const NamedDecl *> tags,
+                               llvm::SmallVectorImpl<Node> &premises) {
   for (const NamedDecl *tag : tags)
     if (!isAlwaysThere(tag))
       premises.push_back(nodeOf(tag));
@@ -283,10 +292,16 @@ void GraphBuilder::addNameEdges() {
     if (unit.declarations.empty())
       unseen.push_back(unit.span);
   const StringRef text = tokens.text();
-  for (const auto &[flaw, at] : ast_.flaws)
-    if (flaw == Flaw::Error)
-      unseen.push_back({static_cast<Offset>(text.find_last_of(";{}", at) + 1),
-                        static_cast<Offset>(std::min(text.find(';', at), text.size()))});
+  for (const Offset at : errors_) {
+    Span span{static_cast<Offset>(text.find_last_of(";{}", at) + 1),
+              static_cast<Offset>(std::min(text.find(';', at), text.size()))};
+    if (const Node part = partAt(at); part != noNode && graph_.parts[part].kind == PartKind::FunctionBody) {
+      addEdge(graph_.parts[part].parent, part, at);
+      span.end = graph_.parts[part].span.end;
+    }
+    if (unseen.empty() || !unseen.back().contains(span))
+      unseen.push_back(span);
+  }
   for (const Span span : unseen)
     link(tokens.within(span), graph_.demands);
 }

@@ -20,6 +20,13 @@ public:
   /// Adds the ways in which a declaration can be needed although the AST shows no reference to it.
   void addHiddenUses(const clang::Decl *declaration);
 
+  /// Clang did not understand the code here, and so missed what the rest of its function refers to.
+  void addError(Offset at) { errors_.insert(at); }
+
+  /// nvcc works out more than Clang does: it also tries the templates beside a perfect match. In a large text
+  /// it is cheaper to keep the little that this may need than to find out in a test.
+  bool isGenerous() const;
+
   DependencyGraph finish();
 
 private:
@@ -34,6 +41,8 @@ private:
   void addPremises(llvm::ArrayRef<const clang::NamedDecl *> tags, llvm::SmallVectorImpl<Node> &premises);
   /// Whether the prelude alone is enough to form the type.
   bool isAlwaysThere(const clang::NamedDecl *tag);
+  void addDemands(const clang::NamedDecl *named, Node around);
+  void addTraitUses(const clang::VarTemplatePartialSpecializationDecl *value);
   void addNameEdges();
   Node nameNode(llvm::StringMap<Node> &nodes, StringRef name);
 
@@ -46,6 +55,7 @@ private:
   llvm::DenseMap<const clang::Decl *, Node> bodyNodes_;
   llvm::DenseMap<const clang::Decl *, bool> alwaysThere_;
   llvm::StringMap<Node> mentions_;
+  std::set<Offset> errors_;
   llvm::DenseSet<StringRef> wordsOfPrelude_;
 };
 

@@ -106,6 +106,48 @@ void GraphBuilder::addFunctionUses(const FunctionDecl *function, llvm::SmallVect
   }
 }
 
+void GraphBuilder::addDemands(const NamedDecl *named, Node around) {
+  const bool isMember = named->getDeclContext()->getRedeclContext()->isRecord();
+  const Node holder = isMember ? around : noNode;
+  const auto *function = dyn_cast<FunctionDecl>(named);
+  if (named->getIdentifier() != nullptr && !isGenerated(named) &&
+      !isa<ClassTemplateSpecializationDecl>(named))
+    addRule({nameNode(graph_.demands, named->getName()), holder}, nodeOf(named));
+  // An operator is used without being named.
+  if (isa<FunctionDecl, FunctionTemplateDecl>(named) && named->getIdentifier() == nullptr && !isMember &&
+      !isGenerated(named))
+    addRule({nameNode(graph_.demands, "operator"), around}, nodeOf(named));
+
+  SourceLocation definition;
+  std::string name = named->getNameAsString();
+  if (const auto *generic = dyn_cast<CXXRecordDecl>(named);
+      generic != nullptr && generic->getDescribedTemplateParams() != nullptr &&
+      generic->isThisDeclarationADefinition()) {
+    definition = generic->getBraceRange().getBegin();
+  } else if (function != nullptr && function->isTemplated() && function->doesThisDeclarationHaveABody() &&
+             function->getBody() != nullptr &&
+             (function->isConstexpr() || function->getReturnType()->getContainedAutoType() != nullptr)) {
+    definition = function->getBody()->getBeginLoc();
+    if (named->getIdentifier() == nullptr)
+      name = isMember ? cast<RecordDecl>(named->getDeclContext())->getNameAsString() : "operator";
+  } else {
+    return;
+  }
+  nameNode(graph_.demands, name);
+  addRule({nameNode(graph_.demands, name + "<>"), holder}, partAt(ast_.offsetOf(definition)));
+}
+
+/// Without it, a trait that only nvcc works out would quietly have another value.
+void GraphBuilder::addTraitUses(const VarTemplatePartialSpecializationDecl *value) {
+  llvm::SmallVector<Node> premises = {nodeOf(value->getSpecializedTemplate())};
+  for (const TemplateArgument &argument : value->getTemplateArgs().asArray())
+    if (argument.getKind() == TemplateArgument::Type)
+      if (const auto *generic =
+              argument.getAsType().getNonReferenceType()->getAs<TemplateSpecializationType>())
+        premises.push_back(nodeOf(generic->getTemplateName().getAsTemplateDecl()));
+  addRule(premises, nodeOf(value));
+}
+
 // Clang keeps no trace of what was looked up while it tested a constraint or a SFINAE condition, or chose a
 // partial specialisation; it only marks what it found as referenced. Such a declaration stays as long as it
 // could still be found: while its class, its template arguments and some mention of its name are there. That
@@ -120,13 +162,10 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
   const Node around = nodeOf(cast<Decl>(scope));
   const bool isMember = scope->isRecord();
   addMemberNeeds(named);
-  const auto *generic = dyn_cast<CXXRecordDecl>(named);
-  if (generic != nullptr && generic->getDescribedTemplateParams() != nullptr &&
-      generic->isThisDeclarationADefinition()) {
-    nameNode(graph_.demands, generic->getName());
-    addRule({nameNode(graph_.demands, generic->getNameAsString() + "<>"), isMember ? around : noNode},
-            partAt(ast_.offsetOf(generic->getBraceRange().getBegin())));
-  }
+  addDemands(named, around);
+  if (const auto *value = dyn_cast<VarTemplatePartialSpecializationDecl>(named);
+      value != nullptr && isGenerous())
+    addTraitUses(value);
 
   llvm::SmallVector<Node> premises;
   llvm::SmallVector<const NamedDecl *> tags;
@@ -157,13 +196,6 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
     addRule({around, nominated}, node);
     return;
   }
-  if (named->getIdentifier() != nullptr && !isGenerated(named) &&
-      !isa<ClassTemplateSpecializationDecl>(named))
-    addRule({nameNode(graph_.demands, named->getName()), isMember ? around : noNode}, node);
-  // An operator is used without being named.
-  if (isa<FunctionDecl, FunctionTemplateDecl>(named) && named->getIdentifier() == nullptr && !isMember &&
-      !isGenerated(named))
-    addRule({nameNode(graph_.demands, "operator"), around}, node);
   const auto *function = dyn_cast<FunctionDecl>(named);
   if (function != nullptr && !function->isTemplated())
     addFunctionUses(function, premises);

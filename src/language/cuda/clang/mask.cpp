@@ -14,6 +14,8 @@ using __ip = typename __make_integer_seq<__ix<L>::template of, decltype(sizeof 0
 #define __nv_is_extended_device_lambda_closure_type(...) false
 #define __nv_is_extended_host_device_lambda_closure_type(...) false
 #define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
+#define __launch_bounds__(...) __attribute__((annotate("", __VA_ARGS__)))
+#define __float80 long double
 #define __builtin_shuffle(a, ...) (a)
 #define __remove_reference(...) __remove_reference_t(__VA_ARGS__)
 )";
@@ -33,6 +35,9 @@ public:
         maskDirective(at);
       else if (isOneOf(token, {"asm", "__asm__", "__asm"}))
         maskAsm(tokens_[at + 1] == "(" ? at + 1 : at + 2);
+      else if (token == "this" && (tokens_[at - 2] == "constexpr" || tokens_[at - 1] == "!") &&
+               tokens_[at + 1] == "->" && tokens_[tokens_.enclosing(at) - 1] == "constexpr")
+        overwrite(tokens_.span(at, at + 1)); // nvcc takes a static member for a constant, even through `this`
       else if (token.starts_with("__"))
         maskReserved(at);
     }
@@ -68,11 +73,15 @@ private:
     for (int at = open + 1; at < tokens_.partner(open); at = tokens_.after(at)) {
       if (!tokens_.is(at, TokenKind::String))
         continue;
-      const StringRef use = tokens_[at].drop_front().take_while([](char c) { return c == '=' || c == '+'; });
+      const int first = at;
+      while (tokens_.is(at + 1, TokenKind::String))
+        ++at;
+      const StringRef use =
+          tokens_[first].drop_front().take_while([](char c) { return c == '=' || c == '+'; });
       if (tokens_[at + 1] == "(")
-        overwrite(tokens_.span(at), formatted("\"{}{}\"", use, use.empty() ? "X" : "m"));
+        overwrite(tokens_.span(first, at), formatted("\"{}{}\"", use, use.empty() ? "X" : "m"));
       else if (tokens_[at] != "\"memory\"")
-        overwrite(tokens_.span(at), "\"\"");
+        overwrite(tokens_.span(first, at), "\"\"");
     }
   }
 
@@ -82,6 +91,8 @@ private:
       maskIntegerPack(at);
     else if (word == "__malloc__" && tokens_[at + 1] == "(")
       overwrite(tokens_.span(at + 1, tokens_.partner(at + 1)));
+    else if (word == "__launch_bounds__")
+      return;
     else if (takesArguments(word) && tokens_.opens(at + 1))
       hide(at, tokens_.partner(at + 1));
     else if (word == "__forceinline__")

@@ -33,10 +33,6 @@ public:
     else if (option.starts_with("return-type") || option == "return-mismatch")
       flaw = Flaw::MissingReturn;
     found.emplace_back(flaw, offset - base_);
-    if (level >= DiagnosticsEngine::Error && found.size() < 40) { //DEBUG
-      llvm::SmallString<200> m; info.FormatDiagnostic(m); //DEBUG
-      if (FILE *f = fopen("/tmp/clangerr", "a")) { fprintf(f, "%.150s @ %s\n", m.c_str(), replaceAll(sources.getBufferData(file).substr(offset - 40, 100), "\n", " ").c_str()); fclose(f); } //DEBUG
-    } //DEBUG
   }
 
   std::vector<std::pair<Flaw, Offset>> found;

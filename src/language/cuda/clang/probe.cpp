@@ -3,8 +3,10 @@
 #include "graph.h"
 #include "rewrite.h"
 
+#include <clang/AST/Mangle.h>
 #include <clang/Analysis/CallGraph.h>
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Demangle/Demangle.h>
 
 namespace cushrink {
 namespace {
@@ -62,7 +64,12 @@ public:
     Words types;
     for (const ParmVarDecl *each : function_->parameters())
       types.push_back(checked(spell(ast_, each->getType().getUnqualifiedType())));
-    return writable_ ? formatted("\ntemplate __global__ void {}({});\n", name_, llvm::join(types, ", ")) : "";
+    const std::string list = llvm::join(types, ", ");
+    // nvcc takes no explicit instantiation from outside an unnamed namespace.
+    return !writable_ ? ""
+           : function_->isInAnonymousNamespace()
+               ? formatted("\nvoid (*kernel{})({}) = {};\n", digestOf(name_).substr(0, 8), list, name_)
+               : formatted("\ntemplate __global__ void {}({});\n", name_, list);
   }
 
   std::string caller(bool asKernel) {
@@ -124,7 +131,47 @@ private:
   bool writable_;
 };
 
+std::string baseNameOf(const std::string &mangled) {
+  llvm::ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(mangled.c_str()))
+    return mangled;
+  const std::unique_ptr<char, decltype(&std::free)> name(demangler.getFunctionBaseName(nullptr, nullptr),
+                                                         std::free);
+  return name ? name.get() : "";
+}
+
 } // namespace
+
+Functions suspectsAmong(Ast &ast, const Functions &all) {
+  Functions suspects;
+  const std::string baseName = baseNameOf(ast.clues.suspectFunction);
+  ASTNameGenerator mangler(ast.context);
+  std::vector<const FunctionDecl *> alike;
+  for (const FunctionDecl *function : all) {
+    const auto span = ast.spanOf(function->getSourceRange());
+    const bool named =
+        !baseName.empty() && StringRef(function->getNameAsString()).split('<').first == baseName;
+    if (named && mangler.getName(function) == ast.clues.suspectFunction)
+      suspects.insert(function);
+    else if (named || (span && span->contains(ast.clues.suspectOffset)))
+      alike.push_back(function);
+  }
+  // nvcc mangles local and internal names in its own way. The user's types come last, and are the likelier
+  // cause.
+  if (suspects.empty())
+    suspects.insert_range(llvm::reverse(llvm::ArrayRef(alike).take_back(mostSuspects)));
+  return suspects;
+}
+
+bool isDear(const Ast &ast) {
+  constexpr int leastTokens = 8000;
+  return ast.tokens.size() > leastTokens;
+}
+
+Side sideOf(Ast &ast, const Calls &calls, const FunctionDecl *function) {
+  const bool deviceOnly = ast.isMarked(function, "__device__") && !ast.isMarked(function, "__host__");
+  return deviceOnly || calls.onDevice.contains(function) ? Side::Device : Side::Host;
+}
 
 Calls callsIn(Ast &ast) {
   CallGraph graph;
@@ -138,8 +185,11 @@ Calls callsIn(Ast &ast) {
     if (function == nullptr || function->isInvalidDecl() || ast.offsetOf(function->getLocation()) == noOffset)
       continue;
     calls.all.insert(function);
-    for (const CallGraphNode *callee : node->callees())
+    for (const CallGraphNode *callee : node->callees()) {
       calls.callers[callee->getDecl()->getCanonicalDecl()].push_back(function);
+      if (callee->getDecl()->getAsFunction() != nullptr && calls.all.contains(callee->getDefinition()))
+        calls.callees[function].push_back(callee->getDefinition());
+    }
     if (ast.isMarked(function, "__global__"))
       for (const CallGraphNode *below : llvm::post_order_ext(node, belowKernels))
         if (below->getDecl()->getAsFunction() != nullptr)

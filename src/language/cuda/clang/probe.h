@@ -16,12 +16,22 @@ struct Calls {
   /// The functions of the editable text that have a body and are no templates, each after those it calls.
   Functions all;
   llvm::DenseMap<const clang::Decl *, std::vector<const clang::FunctionDecl *>> callers;
+  llvm::DenseMap<const clang::FunctionDecl *, std::vector<const clang::FunctionDecl *>> callees;
   /// Those that a kernel leads to.
   llvm::DenseSet<const clang::FunctionDecl *> onDevice;
 };
 Calls callsIn(Ast &ast);
 
+/// A probe that fails is a cheap test, since little is left; this bounds how many there are.
+constexpr std::size_t mostSuspects = 24;
+/// The functions that the compiler may have been working on when it failed.
+Functions suspectsAmong(Ast &ast, const Functions &all);
+/// Whether the text is so large that one test is worth making to learn if the failure lies below a suspect.
+bool isDear(const Ast &ast);
+
 enum class Side : std::uint8_t { Host, Device };
+/// The side that runs it.
+Side sideOf(Ast &ast, const Calls &calls, const clang::FunctionDecl *function);
 /// Adds a probe that calls the function from that side; a kernel is instantiated instead. Adds nothing if a
 /// type that it needs has no name.
 void addProbe(Ast &ast, const clang::FunctionDecl *function, Side side, Candidates &candidates);

@@ -70,6 +70,11 @@ public:
       referToType(expression->getType(), expression->getExprLoc());
     return true;
   }
+  bool VisitRecoveryExpr(RecoveryExpr *broken) override {
+    if (const Offset at = ast_.offsetOf(broken->getBeginLoc()); at != noOffset)
+      builder_.addError(at);
+    return true;
+  }
   bool VisitDeclRefExpr(DeclRefExpr *use) override {
     return refer(use->getDecl(), use->getLocation()) && refer(use->getFoundDecl(), use->getLocation());
   }
@@ -102,6 +107,11 @@ public:
     if (const auto *member = dyn_cast<UnresolvedMemberExpr>(use);
         member != nullptr && !member->getBaseType()->isDependentType())
       for (const NamedDecl *found : use->decls())
+        refer(found, use->getNameLoc(), /*calls=*/false);
+    // The last resort of a test by overloading.
+    for (const NamedDecl *found : use->decls())
+      if (const FunctionDecl *function = found->getAsFunction();
+          function != nullptr && function->isVariadic() && builder_.isGenerous())
         refer(found, use->getNameLoc(), /*calls=*/false);
     const auto isUsed = [](const NamedDecl *found) {
       const auto *generic = dyn_cast<FunctionTemplateDecl>(found->getUnderlyingDecl());

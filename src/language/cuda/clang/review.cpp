@@ -97,6 +97,70 @@ unsigned countNullPaths(Ast &ast) {
   });
 }
 
+/// Follows an address through casts, built-in functions and pointer variables.
+class AddressFlow {
+public:
+  explicit AddressFlow(const Index &index) : index_(index) {}
+
+  /// Whether the variable is read through a pointer, and written in no way.
+  bool isOnlyRead(const VarDecl *variable) {
+    follow(variable);
+    return reads_ && !mayWrite_;
+  }
+
+private:
+  void follow(const Decl *variable) {
+    if (seen_.insert(variable).second)
+      for (const Site &site : index_.sites)
+        if (const auto *use = dyn_cast<DeclRefExpr>(site.node); use != nullptr && use->getDecl() == variable)
+          followFrom(&site);
+  }
+
+  void followFrom(const Site *site) {
+    const auto isAddress = [](const Stmt *node) {
+      const auto *value = dyn_cast_or_null<Expr>(node);
+      return value != nullptr && (value->getType()->isPointerType() || value->getType()->isArrayType());
+    };
+    const auto passesOn = [&](const Stmt *node) {
+      const auto *call = dyn_cast_or_null<CallExpr>(node);
+      const auto *binary = dyn_cast_or_null<BinaryOperator>(node);
+      return isAddress(node) && (binary == nullptr || !binary->isAssignmentOp()) &&
+             (call == nullptr || (call->getDirectCallee() != nullptr && !call->getDirectCallee()->hasBody()));
+    };
+    while (passesOn(index_.parentOf(*site)))
+      site = &index_.sites[site->parent];
+    const Stmt *parent = index_.parentOf(*site);
+    const auto *assignment = dyn_cast_or_null<BinaryOperator>(parent);
+    if (!isAddress(site->node)) {
+      mayWrite_ = mayWrite_ || !onlyReads(index_, site);
+    } else if (isa_and_nonnull<UnaryOperator, ArraySubscriptExpr, MemberExpr>(parent)) {
+      (onlyReads(index_, &index_.sites[site->parent]) ? reads_ : mayWrite_) = true;
+    } else if (assignment != nullptr && assignment->isAssignmentOp() && variableIn(assignment->getLHS())) {
+      follow(variableIn(assignment->getLHS()));
+    } else if (const auto *declares = dyn_cast_or_null<DeclStmt>(parent)) {
+      for (const Decl *each : declares->decls())
+        if (const auto *pointer = dyn_cast<VarDecl>(each);
+            pointer != nullptr && pointer->hasInit() && pointer->getInit()->IgnoreImplicit() == site->node)
+          follow(pointer);
+    } else {
+      mayWrite_ = true;
+    }
+  }
+
+  const Index &index_;
+  llvm::DenseSet<const Decl *> seen_;
+  bool reads_ = false;
+  bool mayWrite_ = false;
+};
+
+unsigned countUnsetShared(Ast &ast) {
+  return llvm::count_if(ast.index().declarations, [&](const Decl *declaration) {
+    const auto *variable = dyn_cast<VarDecl>(declaration);
+    return variable != nullptr && variable->isLocalVarDecl() && ast.isMarked(variable, "__shared__") &&
+           AddressFlow(ast.index()).isOnlyRead(variable);
+  });
+}
+
 } // namespace
 
 Review reviewOf(Ast &ast) {
@@ -104,7 +168,7 @@ Review reviewOf(Ast &ast) {
   const auto count = [&](Flaw flaw) -> unsigned & { return review.at(static_cast<std::size_t>(flaw)); };
   for (const Flaw flaw : llvm::make_first_range(ast.flaws))
     ++count(flaw);
-  count(Flaw::UninitialisedRead) += countNeverWritten(ast.index());
+  count(Flaw::UninitialisedRead) += countNeverWritten(ast.index()) + countUnsetShared(ast);
   count(Flaw::UndefinedBehaviour) += countEndlessLoops(ast.index()) + countNullPaths(ast);
   count(Flaw::UndefinedDeviceFunction) += countUndefinedDeviceFunctions(ast);
   return review;

@@ -143,6 +143,23 @@ Edit eraseItemAround(const Ast &ast, Span span) {
   return tokens.eraseItem(item);
 }
 
+namespace {
+
+/// One of several, as `*b = a` in `int *b = a, c;`.
+void eraseDeclarator(const Ast &ast, const Decl *declaration, Edits &edits) {
+  const Tokens &tokens = ast.tokens;
+  int first = ast.tokenAt(declaration->getLocation());
+  const int last = ast.tokenAt(declaration->getEndLoc());
+  while (isOneOf(tokens[first - 1], {"*", "&", "&&"}))
+    --first;
+  if (last >= first && tokens[last + 1] == ",")
+    edits.push_back(erase(tokens.span(first, last + 1)));
+  else if (last >= first && tokens[first - 1] == ",")
+    edits.push_back(erase(tokens.span(first - 1, last)));
+}
+
+} // namespace
+
 Edits eraseDeclarations(Ast &ast, const Decl *declaration) {
   Edits edits;
   for (const Decl *each : unwrapped(declaration)->redecls()) {
@@ -154,6 +171,8 @@ Edits eraseDeclarations(Ast &ast, const Decl *declaration) {
       if (const auto *declares = statement != nullptr ? dyn_cast<DeclStmt>(statement->node) : nullptr;
           declares != nullptr && declares->isSingleDecl())
         edits.push_back(erase(wholeStatement(ast, *statement)));
+      else if (declares != nullptr && isa<VarDecl>(each))
+        eraseDeclarator(ast, each, edits);
     } else if (const Unit *unit = ast.unitAt(at); unit != nullptr && unit->declarations.size() == 1 &&
                                                   unwrapped(unit->declarations.front()) == each) {
       edits.push_back(erase(unit->span));

@@ -27,11 +27,11 @@ Candidates probeAllFunctions(Ast &ast) {
     return {};
   const Calls calls = callsIn(ast);
   Candidates candidates;
-  for (const clang::FunctionDecl *function : calls.all) {
-    const bool deviceOnly = ast.isMarked(function, "__device__") && !ast.isMarked(function, "__host__");
-    addProbe(ast, function, deviceOnly || calls.onDevice.contains(function) ? Side::Device : Side::Host,
-             candidates);
-  }
+  // Were the failure below the suspect, the probe of its callees would have left nothing of it.
+  if (isDear(ast) && !suspectsAmong(ast, calls.all).empty())
+    return {};
+  for (const clang::FunctionDecl *function : calls.all)
+    addProbe(ast, function, sideOf(ast, calls, function), candidates);
   // Overloads can lead to the same line.
   llvm::StringSet<> seen;
   llvm::erase_if(candidates, [&](const Candidate &probe) {

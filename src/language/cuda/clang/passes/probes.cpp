@@ -4,53 +4,37 @@
 
 #include "../probe.h"
 
-#include <clang/AST/Mangle.h>
-#include <llvm/Demangle/Demangle.h>
-
 namespace cushrink::passes {
 namespace {
 
 using namespace clang;
 
-/// A probe that fails is a cheap test, since little is left; these bound how many there are.
-constexpr std::size_t mostSuspects = 24;
 constexpr std::size_t mostWithCallers = 48;
 /// With no more than these, each is tried by itself, and from both sides.
 constexpr std::size_t fewFunctions = 8;
 
-std::string baseNameOf(const std::string &mangled) {
-  llvm::ItaniumPartialDemangler demangler;
-  if (demangler.partialDemangle(mangled.c_str()))
-    return mangled;
-  const std::unique_ptr<char, decltype(&std::free)> name(demangler.getFunctionBaseName(nullptr, nullptr),
-                                                         std::free);
-  return name ? name.get() : "";
-}
-
-Functions findSuspects(Ast &ast, const Functions &all) {
-  Functions suspects;
-  const std::string baseName = baseNameOf(ast.clues.suspectFunction);
-  ASTNameGenerator mangler(ast.context);
-  std::vector<const FunctionDecl *> alike;
-  for (const FunctionDecl *function : all) {
-    const auto span = ast.spanOf(function->getSourceRange());
-    const bool named =
-        !baseName.empty() && StringRef(function->getNameAsString()).split('<').first == baseName;
-    if (named && mangler.getName(function) == ast.clues.suspectFunction)
-      suspects.insert(function);
-    else if (named || (span && span->contains(ast.clues.suspectOffset)))
-      alike.push_back(function);
+/// One candidate that probes all that the function calls, or the nearest below that a probe can name.
+void addCallees(Ast &ast, const Calls &calls, const FunctionDecl *function, Candidates &candidates) {
+  Functions below;
+  below.insert_range(calls.callees.lookup(function));
+  Candidate all{{insert(ast.tokens.text().size(), "\n")}};
+  for (std::size_t next = 0; next < below.size(); ++next) {
+    Candidates one;
+    addProbe(ast, below[next], sideOf(ast, calls, below[next]), one);
+    if (one.empty()) {
+      below.insert_range(calls.callees.lookup(below[next]));
+      continue;
+    }
+    if (const std::string &line = one[0].edits[0].text; all.edits[0].text.find(line) == std::string::npos)
+      all.edits[0].text += line.substr(1);
+    llvm::append_range(all.edits, llvm::drop_begin(one[0].edits));
+    llvm::append_range(all.roots, one[0].roots);
   }
-  // nvcc mangles local and internal names in its own way. The user's types come last, and are the likelier
-  // cause.
-  if (suspects.empty())
-    suspects.insert_range(llvm::reverse(llvm::ArrayRef(alike).take_back(mostSuspects)));
-  return suspects;
+  if (!all.roots.empty())
+    candidates.push_back(std::move(all));
 }
 
-Functions chooseTargets(Ast &ast) {
-  const Calls calls = callsIn(ast);
-  Functions targets = findSuspects(ast, calls.all);
+Functions withCallers(Functions targets, const Calls &calls) {
   for (std::size_t next = 0; next < targets.size() && targets.size() < mostWithCallers; ++next) {
     const std::vector<const FunctionDecl *> callers = calls.callers.lookup(targets[next]->getCanonicalDecl());
     targets.insert_range(llvm::ArrayRef(callers).take_front(mostSuspects));
@@ -64,7 +48,12 @@ Functions chooseTargets(Ast &ast) {
 
 Candidates probeSuspects(Ast &ast) {
   Candidates candidates;
-  for (const FunctionDecl *function : chooseTargets(ast)) {
+  const Calls calls = callsIn(ast);
+  const Functions suspects = suspectsAmong(ast, calls.all);
+  // The suspect is named after its callees have been inlined into it.
+  if (!suspects.empty() && isDear(ast))
+    addCallees(ast, calls, suspects.front(), candidates);
+  for (const FunctionDecl *function : withCallers(suspects, calls)) {
     const bool onDevice = ast.isMarked(function, "__device__");
     if (onDevice || function->isConstexpr())
       addProbe(ast, function, Side::Device, candidates);
