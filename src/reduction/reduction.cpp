@@ -64,9 +64,11 @@ struct Reducer {
                               counted(effort.tests + tests, "test"), stopwatch.seconds()));
     };
     return {{setup.language, options.runner, [this] { return suspect.get(); },
-             options.secrets ? options.secrets->words : Words(), improved},
+             options.secrets ? options.secrets->words : Words(), improved,
+             failure.stage == Stage::Cudafe || failure.stage == Stage::Host},
             failure.file,
             failure.line,
+            failure.line != 0 ? failure.message : "",
             target.needsWholeProgram(),
             tested};
   }

@@ -1,5 +1,6 @@
 #include "cushrink/search/repairer.h"
 
+#include "cushrink/language/pass.h"
 #include "cushrink/system/log.h"
 
 namespace cushrink {
@@ -7,9 +8,6 @@ namespace {
 
 /// A slice removes so much that it repays this many repairs by name, and then one for each margin.
 constexpr int repairsByName = 4;
-
-/// Above this size the parse after a slice costs too much for one that gains little.
-constexpr std::size_t dearTokens = 8000;
 
 Size sizeOf(const Offer &offer, const std::string &text) {
   return {offer.tokens.lexer().count(text), text.size() - llvm::count_if(text, llvm::isSpace)};
@@ -91,6 +89,7 @@ Attempt Repairer::attempt(const Offer &offer, const Reached &from, Selection sel
   runner.stop().throwIfMade();
   Attempt attempt{Rejected, {.selection = std::move(selection), .size = from.size, .answer = from.answer}};
   Reached &reached = attempt.reached;
+  reached.selection.demanded.insert(offer.kept.begin(), offer.kept.end());
   const auto ending = [&](Attempt::Result result) {
     attempt.result = result;
     return std::move(attempt);
@@ -105,6 +104,7 @@ Attempt Repairer::attempt(const Offer &offer, const Reached &from, Selection sel
     if (mustShrink && !isProgress(offer, from.size, reached.size))
       return ending(Rejected);
     // The search goes by an upper estimate, which counts shared code for one of its users.
+    // In a large text the parse after a slice costs too much for one that gains little.
     const std::size_t gain = from.size.first - reached.size.first + 1;
     if (offer.slices ? mustShrink && from.size.first > dearTokens && gain < offer.threshold
                      : !offer.mayGrow && gain * 2 < offer.threshold)

@@ -45,6 +45,11 @@ Offer Schedule::offerOf(llvm::ArrayRef<Pass> rest, const Round &round) {
               .mayGrow = pass.is(Pass::MayGrow),
               .slices = pass.is(Pass::Slices),
               .thorough = distrusted_.contains(&pass)};
+  // An error may be about what is not used, such as the second of two specialisations that it calls
+  // ambiguous.
+  if (offer.slices && !offer.bulk && text.size() > dearTokens)
+    for (const StringRef word : wordsIn(settings_.message))
+      offer.kept.insert(word.str());
   refusals_.removeFrom(offer.candidates, pass, offer.tokens);
   return offer;
 }

@@ -16,7 +16,8 @@ Offset offsetOfLine(StringRef text, unsigned line) {
 } // namespace
 
 std::unique_ptr<ParsedText> Trail::read(Source source, unsigned line) const {
-  Clues clues{settings_.suspect(), offsetOfLine(source.text, line), settings_.avoidedNames};
+  Clues clues{settings_.suspect(), offsetOfLine(source.text, line), settings_.avoidedNames,
+              settings_.inFrontEnd};
   return std::make_unique<ParsedText>(std::move(source), settings_.language, std::move(clues),
                                       &settings_.runner.stop());
 }

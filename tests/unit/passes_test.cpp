@@ -240,11 +240,84 @@ TEST(Slices, KeepWhatNoReferenceShows) {
        "A(); }",
        "namespace std { template <class> struct tuple_size { enum { value }; }; template <int, class> struct "
        "tuple_element { using type = void; }; }"},
+      // The argument of a class is made by the prelude's alias, and is never completed.
+      {"template <class> struct Last; template <int N> struct Last<Row<N>> { typedef int type; }; "
+       "template <int N> using Of = typename Last<Make<N>>::type; template <int N> using Twice = Of<2 * N>; "
+       "Twice<1> x;",
+       "template <int> struct Row; template <int N> using Make = Row<N>;"},
+      // Only nvcc completes Traits<Tag>, when it looks for the functions that go with the argument.
+      {"struct Tag {}; template <class> struct Traits; template <> struct Traits<Tag> {}; Traits<Tag> *p;",
+       ""},
+      {"template <int N> constexpr int threads() { return N; } "
+       "template <int N> __global__ void __launch_bounds__(threads<N>()) k() {} void f() { k<32><<<1, "
+       "1>>>(); }",
+       ""},
+      {"namespace n { template <class T> void help(T); } "
+       "template <class> struct A { template <class T> friend void n::help(T); int help; }; int x = "
+       "A<int>().help;",
+       ""},
+      // Clang does not know the name, and so never learns what the function returns.
+      {"template <class T> auto lane(T t) { return t + builtIn.x; } template <class T> auto g(T t) { return "
+       "lane(t); } int x = g(1);",
+       ""},
       {"namespace a { using ::Id; } namespace b { using a::Id; } b::Id x;", "typedef int Id;"},
   };
   for (const auto &[text, prelude] : texts)
     EXPECT_THAT(resultsOf("unused-slice", "struct Idle {}; " + text, prelude),
                 testing::ElementsAre(spaced(text)));
+}
+
+TEST(Slices, KeepInALargeTextWhatOnlyNvccWorksOut) {
+  std::string filler = "struct Idle { int a[1] = {0";
+  for (int term = 0; term < 300; ++term)
+    filler += "}, b" + std::to_string(term) + "[100] = {" + llvm::join(Words(100, "0"), ",");
+  const std::string text =
+      "template <class> struct Span; template <class> constexpr bool borrows = false; "
+      "template <class T> constexpr bool borrows<Span<T>> = true; template <class T> char test(T *); "
+      "long test(...); template <class T> constexpr int size = sizeof(test((T *)0)) + borrows<T>; "
+      "Span<int> *p; int x = size<int>;";
+  EXPECT_THAT(resultsOf("unused-slice", filler + "}; }; " + text), testing::ElementsAre(spaced(text)));
+}
+
+TEST(Probes, NameAnyFunction) {
+  // A text, and a part of one of its probes.
+  for (const auto &[text, part] : std::vector<std::pair<std::string, std::string>>{
+           {"template <int... N, class T> __device__ int f(T t) { return t; } __global__ void k() { f<1, "
+            "2>(3); }",
+            "f <1, 2>(in0_)"},
+           {"namespace { template <class T> __global__ void k(T) {} } void f() { k<<<1, 1>>>(1); }",
+            "(int) = k <int>;"},
+           {"template <class T> __global__ void __launch_bounds__(decltype(T{}){1}) k(T) {} void f() { "
+            "k<<<1, 1>>>(1); }",
+            "template __global__ void k <int>(int);"},
+           {"struct A { template <class T> void f(T) && {} }; void g() { A().f(1); }",
+            "((A &&)*in0_).f <int>(in1_)"},
+           {"class A { template <class T> static void f(T) {} void g() { f(1); } };", "public: template"}})
+    EXPECT_THAT(resultsOf("all-probes", text), testing::Contains(testing::HasSubstr(spaced(part)))) << text;
+}
+
+TEST(Access, LeavesTemplateParametersAlone) {
+  EXPECT_THAT(
+      resultsOf("access", "template <int N, class T, E<N < 2> = 0, template <class> class U> class A {};"),
+      testing::ElementsAre(
+          spaced("template <int N, class T, E<N < 2> = 0, template <class> class U> struct A {};")));
+}
+
+TEST(Variables, GoFromADeclarationOfSeveral) {
+  EXPECT_THAT(resultsOf("variables", "void f(int *a) { int *b = a, *c = b; *c = 1; }"),
+              testing::Contains(spaced("void f(int *a) { int *c = a; *c = 1; }")));
+}
+
+TEST(Review, CountsAReadOfSharedMemoryThatNothingSets) {
+  const auto unsetReads = [](StringRef store) {
+    const std::string text = formatted("int *map(int *); __global__ void k(int *p) {{ __shared__ int a[2]; "
+                                       "int *b = a; if (*p) b = map(a); {} *p = *b; }",
+                                       store);
+    Review review = cudaLanguage({})->review(text, Runner()).value_or(Review());
+    return countOf(review, Flaw::UninitialisedRead);
+  };
+  EXPECT_EQ(unsetReads(""), 1);
+  EXPECT_EQ(unsetReads("b[0] = 1;"), 0);
 }
 
 TEST(Slices, LeaveABareDeclarationOfAClass) {

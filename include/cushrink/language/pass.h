@@ -7,6 +7,9 @@
 
 namespace cushrink {
 
+/// Above this size a test or a parse mostly takes seconds.
+constexpr std::size_t dearTokens = 8000;
+
 /// What passes know apart from the text.
 struct Clues {
   /// Where the compiler was when it failed, as far as that is known. The function is mangled.
@@ -14,6 +17,8 @@ struct Clues {
   Offset suspectOffset = noOffset;
   /// Names that renaming must not choose.
   Words avoidedNames;
+  /// The failure comes before any code is generated.
+  bool inFrontEnd = false;
 };
 
 class Language;

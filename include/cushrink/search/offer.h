@@ -23,6 +23,8 @@ struct Offer {
   bool slices = false;
   /// Each test includes the oracle's further checks.
   bool thorough = false;
+  /// Names of which every declaration stays, used or not.
+  std::set<std::string> kept;
 };
 
 /// Kept up to date during a search, so that it also holds after an exception.

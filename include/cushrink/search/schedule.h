@@ -23,6 +23,8 @@ public:
     /// The place in the user's files where the original fails, if that is known.
     std::string failingFile;
     unsigned failingLine = 0;
+    /// What the compiler says of that line.
+    std::string message;
     bool wholeProgram = false;
     /// Told after each test, from one thread at a time.
     std::function<void(std::size_t tokens, std::size_t tests)> tested = [](std::size_t, std::size_t) {};

@@ -16,6 +16,7 @@ public:
     Words avoidedNames;
     /// Told of each text that is smaller than any before, and that has been seen to fail.
     std::function<void(const Source &)> improved = [](const Source &) {};
+    bool inFrontEnd = false;
   };
 
   Trail(Oracle &oracle, const Settings &settings) : oracle_(oracle), settings_(settings) {}

@@ -77,6 +77,7 @@ public:
 
   /// The parts that keep the whole text live. Without edits nothing is dead.
   std::vector<DependencyGraph::Part> roots() const;
+  llvm::ArrayRef<DependencyGraph::Part> parts() const { return graph_.parts; }
   Node partAt(Offset offset) const { return graph_.partAt(offset); }
   bool knows(StringRef name) const { return graph_.demands.contains(name); }
 

@@ -130,6 +130,8 @@ std::optional<Replay> nvccShortcut(const Command &command, const Failure &failur
   if (failure.stage == Stage::Host) {
     // Of the stubs' header, this skips the part that would need all of the prelude's mathematics.
     replay.steps.back().words.emplace_back("-D__COMMON_FUNCTIONS_H__");
+    if (failure.line != 0)
+      replay.steps.back().words.emplace_back("-fsyntax-only");
     replay.addedCode = codeAddedFor(replay.steps.back());
   }
   return Replay(command, std::move(replay));

@@ -20,6 +20,7 @@ llvm::ArrayRef<Pass> cudaPasses() {
       {"digraphs", replaceDigraphs, Always | MayGrow},
       {"access", openAccess, Always | MayGrow, 30'000},
 
+      {"shallow-slice", sliceShallowly, Slices},
       {"probes", probeSuspects, Slices | Ordered},
       {"suspect-slice", sliceFromSuspect, Slices},
       {"source-slice", sliceFromSource, Slices | Ordered},

@@ -14,6 +14,7 @@ Candidates sliceFromSuspect(const Slicer &slicer, const Source &source, const Cl
 Candidates sliceFromSource(const Slicer &slicer, const Source &source, const Clues &clues);
 /// Every declaration that is not compiled unless used, and is not used, in one candidate.
 Candidates sliceUnused(const Slicer &slicer, const Source &source, const Clues &clues);
+Candidates sliceShallowly(const Slicer &slicer, const Source &source, const Clues &clues);
 /// Each root by itself.
 Candidates releaseRoots(const Slicer &slicer, const Source &source, const Clues &clues);
 

@@ -99,6 +99,8 @@ private:
       overwrite(tokens_.span(at), "inline");
     else if (isCudaKeyword(word) && tokens_[at + 1] != ")")
       overwrite(tokens_.span(at));
+    else if (word == "__attribute__" && tokens_[at - 3] == "__attribute__" && tokens_.opens(at + 1))
+      overwrite(tokens_.span(at, tokens_.partner(at + 1))); // what CUDA's macro makes of `(__noinline__)`
     else if (word == "__attribute__" && tokens_.opens(at + 1) && tokens_[at + 4] == "(")
       masked_.hidden.push_back(tokens_.span(at + 4, tokens_.partner(at + 1)));
   }

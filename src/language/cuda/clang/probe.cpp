@@ -52,6 +52,9 @@ public:
       name_ = "operator " + checked(spell(ast, conversion->getConversionType()));
     if (isa<CXXConstructorDecl>(function))
       name_ = checked(method->getParent()->isAbstract() ? "" : spell(ast, owner));
+    else if (method != nullptr && method->getRefQualifier() == RQ_RValue)
+      name_ =
+          formatted("(({} &&)*{}).{}", checked(spell(ast, owner)), parameter(method->getThisType()), name_);
     else if (method != nullptr && method->isImplicitObjectMemberFunction())
       name_ = parameter(method->getThisType()) + "->" + name_;
     else if (method != nullptr)
@@ -163,11 +166,6 @@ Functions suspectsAmong(Ast &ast, const Functions &all) {
   return suspects;
 }
 
-bool isDear(const Ast &ast) {
-  constexpr int leastTokens = 8000;
-  return ast.tokens.size() > leastTokens;
-}
-
 Side sideOf(Ast &ast, const Calls &calls, const FunctionDecl *function) {
   const bool deviceOnly = ast.isMarked(function, "__device__") && !ast.isMarked(function, "__host__");
   return deviceOnly || calls.onDevice.contains(function) ? Side::Device : Side::Host;
@@ -222,7 +220,10 @@ void addProbe(Ast &ast, const FunctionDecl *function, Side side, Candidates &can
   if (isGenerated(function) || (!isKernel && (side == Side::Device || function->isInlined())))
     line =
         isKernel ? Probe(ast, function).instantiation() : Probe(ast, function).caller(side == Side::Device);
-  if (line.empty() || probe.roots.empty())
+  // An earlier probe, which stands near the end, is a function like any other.
+  constexpr std::size_t nearTheEnd = 20'000;
+  if (line.empty() || probe.roots.empty() ||
+      (line != "\n" && StringRef(ast.tokens.text()).take_back(nearTheEnd).contains(StringRef(line).trim())))
     return;
   probe.edits = {insert(ast.tokens.text().size(), line)};
   for (const Offset member : hidden)

@@ -26,8 +26,7 @@ Calls callsIn(Ast &ast);
 constexpr std::size_t mostSuspects = 24;
 /// The functions that the compiler may have been working on when it failed.
 Functions suspectsAmong(Ast &ast, const Functions &all);
-/// Whether the text is so large that one test is worth making to learn if the failure lies below a suspect.
-bool isDear(const Ast &ast);
+inline bool isDear(const Ast &ast) { return std::cmp_greater(ast.tokens.size(), dearTokens); }
 
 enum class Side : std::uint8_t { Host, Device };
 /// The side that runs it.

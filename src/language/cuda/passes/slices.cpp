@@ -45,6 +45,28 @@ Candidates sliceFromSource(const Slicer &slicer, const Source &source, const Clu
   return candidates;
 }
 
+/// What a header's plain host functions do is seldom why a front end fails, and in a library such as pybind11
+/// any one of them leads to all the others.
+Candidates sliceShallowly(const Slicer &slicer, const Source &source, const Clues &clues) {
+  constexpr std::size_t leastBytes = 50'000;
+  Candidates candidates = clues.inFrontEnd && source.text.size() > leastBytes
+                              ? sliceFromSource(slicer, source, clues)
+                              : Candidates();
+  if (candidates.empty())
+    return {};
+  candidates.resize(1);
+  for (const Part &body : slicer.parts()) {
+    if (body.kind != PartKind::FunctionBody || slicer.parts()[body.parent].kind != PartKind::Active)
+      continue;
+    const Origins::File *file = source.origins.at(body.span.begin).file;
+    if (file != nullptr && file->role != Origins::Role::Source && !body.span.contains(clues.suspectOffset) &&
+        !containsAny(StringRef(source.text).slice(slicer.parts()[body.parent].span.begin, body.span.begin),
+                     {"constexpr", "consteval", "auto", "__device__", "always_inline", "__forceinline__"}))
+      candidates.front().edits.push_back({body.span, ";"});
+  }
+  return candidates;
+}
+
 Candidates sliceUnused(const Slicer &slicer, const Source & /*source*/, const Clues & /*clues*/) {
   return {releaseAll(slicer, [](const Part &root) {
     return root.kind != PartKind::Active && root.kind != PartKind::Kernel;

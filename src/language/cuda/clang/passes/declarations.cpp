@@ -9,20 +9,27 @@ namespace {
 
 using namespace clang;
 
-void eraseFieldValues(Ast &ast, const FieldDecl *field, Edits &edits) {
-  const Index &index = ast.index();
+/// The braced lists, by the `keyOf` their class.
+using Lists = std::map<Offset, std::vector<std::pair<const Site *, const CXXRecordDecl *>>>;
+
+Lists listsIn(Ast &ast) {
+  Lists lists;
+  for (const Site &site : ast.index().sites) {
+    const QualType type = isa<InitListExpr>(site.node) ? typeAt(ast, site) : QualType();
+    if (const auto *record = type.isNull() ? nullptr : type->getAsCXXRecordDecl();
+        record != nullptr && record->getDefinition() != nullptr)
+      lists[ast.index().keyOf(record)].emplace_back(&site, record);
+  }
+  return lists;
+}
+
+void eraseFieldValues(Ast &ast, const FieldDecl *field, Lists &lists, Edits &edits) {
   if (const auto *record = dyn_cast<CXXRecordDecl>(field->getParent()))
     llvm::append_range(edits, eraseInitialisers(ast, record, [&](const CXXCtorInitializer &each) {
                          return each.getAnyMember() == field;
                        }));
-  for (const Site &site : index.sites) {
-    const auto *list = dyn_cast<InitListExpr>(site.node);
-    const QualType type = list != nullptr ? typeAt(ast, site) : QualType();
-    const auto *record = type.isNull() ? nullptr : type->getAsCXXRecordDecl();
-    if (record == nullptr || record->getDefinition() == nullptr ||
-        index.keyOf(record) != index.keyOf(field->getParent()))
-      continue;
-    const TokenRange braces = ast.tokens.within(site.span);
+  for (const auto &[site, record] : lists[ast.index().keyOf(field->getParent())]) {
+    const TokenRange braces = ast.tokens.within(site->span);
     const std::vector<TokenRange> items = ast.tokens.items(braces.first, braces.last);
     if (const unsigned position = record->getNumBases() + field->getFieldIndex(); position < items.size())
       edits.push_back(ast.tokens.eraseItem(items[position]));
@@ -93,12 +100,13 @@ Candidates removeDeclarations(Ast &ast) {
       ++namesakes[named->getNameAsString()];
   Candidates candidates;
   addLongBlocks(ast, candidates);
+  Lists lists = listsIn(ast);
   for (const Unit &unit : llvm::reverse(ast.units())) {
     Edits edits = {erase(unit.span)};
     const Decl *declaration =
         unit.declarations.size() == 1 && !unit.isNamespace() ? unwrapped(unit.declarations.front()) : nullptr;
     if (const auto *field = dyn_cast_or_null<FieldDecl>(declaration))
-      eraseFieldValues(ast, field, edits);
+      eraseFieldValues(ast, field, lists, edits);
     const Edits alone = edits;
     if (declaration != nullptr)
       llvm::append_range(edits, eraseDeclarations(ast, declaration));
