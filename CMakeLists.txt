@@ -37,15 +37,15 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE clang_sources CONFIGURE_DEPENDS src/language/cuda/clang/*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 file(GLOB watch_sources CONFIGURE_DEPENDS src/capture/preload/watch/*.cpp)
-file(GLOB recorder_sources CONFIGURE_DEPENDS src/investigation/wrong_code/preload/*.cpp)
+file(GLOB shadow_sources CONFIGURE_DEPENDS src/investigation/wrong_code/preload/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/(cli|language/cuda/clang|[a-z_/]+/preload)/")
 
 add_preloaded(crash_handler CUSHRINK_CRASH_HANDLER src/process/crash_stack.cpp src/process/preload/crash_handler.cpp)
 add_preloaded(checkpoint CUSHRINK_CHECKPOINT_LIBRARY src/process/checkpoints.cpp src/process/preload/checkpoint.cpp)
 add_preloaded(watch CUSHRINK_WATCH_LIBRARY src/capture/session.cpp ${watch_sources})
 add_preloaded(compiler_calls CUSHRINK_COMPILER_CALLS_LIBRARY src/capture/session.cpp src/capture/preload/compiler_calls.cpp)
-add_preloaded(recorder CUSHRINK_RECORDER src/investigation/wrong_code/gpu/recording.cpp ${recorder_sources})
-foreach(library watch compiler_calls recorder)
+add_preloaded(shadow CUSHRINK_SHADOW_LIBRARY src/investigation/wrong_code/shadow/run.cpp ${shadow_sources})
+foreach(library watch compiler_calls shadow)
   # The `dlsym` must end in a tail call, whatever the build type.
   target_compile_options(${library} PRIVATE -fvisibility=hidden -O2)
   target_link_options(${library} PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
@@ -67,6 +67,11 @@ set_source_files_properties(src/compiler/library/drivers.cpp PROPERTIES
   COMPILE_DEFINITIONS "CUSHRINK_COMPILERS=\"${PROJECT_SOURCE_DIR}/src/compiler\""
   OBJECT_DEPENDS "${driver_sources};${PROJECT_SOURCE_DIR}/src/compiler/library/driver.h"
   SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+
+set(launch_driver ${PROJECT_SOURCE_DIR}/src/investigation/wrong_code/ptx_repro/driver.c)
+set_source_files_properties(src/investigation/wrong_code/ptx_repro/launch_file.cpp PROPERTIES
+  COMPILE_DEFINITIONS "CUSHRINK_LAUNCH_DRIVER=\"${launch_driver}\""
+  OBJECT_DEPENDS ${launch_driver} SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
 set_source_files_properties(src/explain/known.cpp PROPERTIES
   COMPILE_DEFINITIONS "CUSHRINK_KNOWN_BUGS=\"${PROJECT_SOURCE_DIR}/data/known-bugs.json\""
@@ -94,7 +99,9 @@ foreach(source ${library_sources} ${clang_sources} ${cli_sources})
   cmake_path(GET source PARENT_PATH folder)
     cmake_path(RELATIVE_PATH folder)
   # The small folders below these would each cost more in headers than in code.
-  string(REGEX REPLACE "^(src/(input|investigation/wrong_code))/.*" "\\1" folder ${folder})
+    string(REGEX REPLACE "^(src/input)/.*" "\\1" folder ${folder})
+  string(REGEX REPLACE "^(src/investigation/wrong_code)/(code|gpu|shadow|verdict)$" "\\1/finding" folder ${folder})
+  string(REGEX REPLACE "^(src/investigation/wrong_code)/(launch|ptx_repro)$" "\\1" folder ${folder})
   string(REGEX REPLACE "^src/compiler/(command|run|sources|toolkit)$" "src/compiler" folder ${folder})
   string(MAKE_C_IDENTIFIER ${folder} group)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})

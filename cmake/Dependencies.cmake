@@ -28,10 +28,11 @@ find_library(CUSHRINK_ZSTD libzstd.a REQUIRED)
 list(JOIN archives "," archives)
 set(CUSHRINK_LLVM_LIBRARIES "$<LINK_GROUP:RESCAN,${archives}>" ${CUSHRINK_ZLIB} ${CUSHRINK_ZSTD} ${CMAKE_DL_LIBS})
 
-# conda-forge has only shared builds of these two, which the installed program must still find.
+# conda-forge has only shared builds of these, which the installed program must still find.
 find_library(CUSHRINK_PCRE2 NAMES libpcre2-8.a pcre2-8 NAMES_PER_DIR REQUIRED)
 find_library(CUSHRINK_UCHARDET NAMES libuchardet.a uchardet NAMES_PER_DIR REQUIRED)
-list(APPEND CUSHRINK_LLVM_LIBRARIES ${CUSHRINK_PCRE2} ${CUSHRINK_UCHARDET})
+find_library(CUSHRINK_LZ4 NAMES liblz4.a lz4 NAMES_PER_DIR REQUIRED)
+list(APPEND CUSHRINK_LLVM_LIBRARIES ${CUSHRINK_PCRE2} ${CUSHRINK_UCHARDET} ${CUSHRINK_LZ4})
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 # Where GNU libiconv lies beside LLVM, as in a conda environment, its header hides glibc's.

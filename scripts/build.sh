@@ -9,9 +9,9 @@ cd "$(dirname "$0")/.."
 . scripts/packages.sh
 
 debian=(g++ cmake ninja-build ccache libclang-22-dev llvm-22-dev lld-22 libcli11-dev libspdlog-dev nlohmann-json3-dev
-  libgtest-dev libgmock-dev zlib1g-dev libzstd-dev libpcre2-dev libuchardet-dev)
+  libgtest-dev libgmock-dev zlib1g-dev libzstd-dev liblz4-dev libpcre2-dev libuchardet-dev)
 conda=(gxx_linux-64=14 gcc_linux-64=14 cmake ninja ccache clangdev=22 llvmdev=22 cli11 spdlog nlohmann_json gtest gmock
-  zlib zstd-static pcre2 uchardet)
+  zlib zstd-static lz4-c pcre2 uchardet)
 build=${CUSHRINK_BUILD:-build}
 options=()
 

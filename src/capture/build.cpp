@@ -9,13 +9,11 @@
 #include <llvm/ADT/ScopeExit.h>
 
 namespace cushrink {
-namespace {
-
-Outcome runWatched(const Words &words, const Session &session, const Recording &recording, bool echoes,
-                   const Runner &runner) {
+Outcome runUnderWatch(const Invocation &invocation, const Session &session, bool echoes, const Runner &runner,
+                      const std::function<void(double)> &attend) {
+  const Words &words = invocation.words;
   if (!findProgram(words.front()))
     throw Error("cannot run {}: there is no such program, or it is not executable", words.front());
-  CallWatch calls(session, recording);
   Outcome outcome;
   std::string line;
   const bool onTerminal = echoes && log::shows(log::Level::Normal) && isatty(STDERR_FILENO) != 0;
@@ -31,16 +29,26 @@ Outcome runWatched(const Words &words, const Session &session, const Recording &
     line.erase(0, end);
   };
   const int status =
-      inForeground([&] { return session.start(words); },
-                   {[&](pid_t, double) { calls.enforceLimits(); }, passOn, onTerminal, &runner.stop()});
+      inForeground([&] { return session.start(words, invocation.environment); },
+                   {[&](pid_t, double waited) { attend(waited); }, passOn, onTerminal, &runner.stop()});
   runner.stop().throwIfMade();
   if (status < 0)
     throw Error("cannot start a process: {}", std::generic_category().message(errno));
   if (!line.empty())
     passOn("\n");
-  calls.examineUnfinished(runner);
+
   outcome.ending = WIFSIGNALED(status) ? Ending::Signalled : Ending::Exited;
   outcome.status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+  return outcome;
+}
+
+namespace {
+
+Outcome runWatched(const Words &words, const Session &session, const Recording &recording, bool echoes,
+                   const Runner &runner) {
+  CallWatch calls(session, recording);
+  Outcome outcome = runUnderWatch({words}, session, echoes, runner, [&](double) { calls.enforceLimits(); });
+  calls.examineUnfinished(runner);
   return outcome;
 }
 

@@ -14,10 +14,12 @@ namespace cushrink {
 
 template <class Stream> void fields(Stream &s, Recording &v) {
   std::string records = fs::absolute(v.records.empty() ? "." : v.records);
+  std::string remedies = v.remedies;
   std::string match = v.conditions.match ? v.conditions.match->expression() : "";
   s(records, match, v.conditions.limits.seconds, v.conditions.limits.bytes, v.conditions.steady,
-    v.enforcesLimits, v.onlyLooks, v.trustsFirstCrash);
+    v.enforcesLimits, v.onlyLooks, v.trustsFirstCrash, v.keepsPtx, remedies, v.library);
   v.records = records;
+  v.remedies = remedies;
   if (!match.empty())
     v.conditions.match = Pattern(match);
 }
@@ -32,12 +34,16 @@ fs::path notesOf(const fs::path &session, Note kind) {
 
 Session::Session(const Recording &recording) {
   static const std::string observer = unpackLibrary("compiler_calls", compilerCallsBytes());
-  writeFile(folder_ / "recording", encodeMessage(Recording(recording)));
+  static const std::string library = unpackLibrary("watch", watchLibraryBytes());
+  Recording stored = recording;
+  stored.library = library;
+  writeFile(folder_ / "recording", encodeMessage(stored));
+  if (recording.keepsPtx)
+    fs::create_directory(folder_ / watching::keptPtx);
   for (const char *name : {"calls", "running", "made", watching::modules})
     fs::create_directory(folder_ / name);
   fs::create_symlink(observer, folder_ / watching::compilersObserver);
   fs::create_symlink(fs::read_symlink("/proc/self/exe"), folder_ / watching::program);
-  static const std::string library = unpackLibrary("watch", watchLibraryBytes());
   const std::string options = environmentValue("ASAN_OPTIONS");
   environment_ = {
       preloading(environmentValue("LD_PRELOAD"), library),
@@ -63,8 +69,8 @@ Recording Session::recordingOf(const fs::path &folder) {
   return decodeMessage<Recording>(bytes).value();
 }
 
-int Session::start(const Words &words) const {
-  Words settings = environment_;
+int Session::start(const Words &words, Words settings) const {
+  llvm::append_range(settings, environment_);
   for (std::string &setting : settings)
     putenv(setting.data());
   return become(words.front(), words);
@@ -78,8 +84,12 @@ void Session::note(const fs::path &folder, Note kind, StringRef text) {
 Words Session::notes(Note kind) const {
   if (kind == Note::Compile && isFile(folder_ / "called"))
     return {""};
+  return notesIn(folder(), kind);
+}
+
+Words Session::notesIn(const fs::path &folder, Note kind) {
   Words texts;
-  for (const fs::path &file : entriesOf(notesOf(folder(), kind)))
+  for (const fs::path &file : entriesOf(notesOf(folder, kind)))
     texts.push_back(tryReadFile(file).value_or(""));
   return texts;
 }

@@ -203,7 +203,7 @@ std::optional<int> serveAsSupervisor(const Words &arguments) {
     // A server that the build started has outlived the session.
     return become(arguments[2], words);
   }
-  return supervise(arguments[2], words, recording, arguments[1]);
+  return (recording.keepsPtx ? runKeepingPtx : supervise)(arguments[2], words, recording, arguments[1]);
 }
 
 } // namespace cushrink

@@ -17,7 +17,7 @@ void addExamples(CLI::App &app) {
        "  cushrink reduce -- make\n  cushrink reduce -- nvcc -O3 -arch=sm_90 -c kernel.cu\n  cushrink reduce "
        "-- python app.py\n"
        "  cushrink reduce kernel.cpp1.ii\n  cushrink reduce --wrong-code -- nvcc -arch=sm_90 -o app main.cu"},
-      {"check", "  cushrink check -- cmake --build build"},
+      {"check", "  cushrink check -- cmake --build build\n  cushrink check --wrong-code -- python train.py"},
       {"sweep", "  cushrink sweep -- nvcc -O3 -arch=sm_90 -c kernel.cu"},
       {"toolkits", "  cushrink toolkits install 12.9 13.0"},
       {"launch", "  cushrink launch -o failures -- make -k"},
@@ -95,8 +95,10 @@ CLI::Option *addWrongCode(CLI::App &app, Options &options) {
   auto *wrong = app.add_flag("--wrong-code", options.question.wrongCode,
                              "Look for a result that differs from a reference build's")
                     ->excludes("--match");
-  app.add_option("--run-args", options.question.runArguments,
-                 "The program's arguments; it runs in this folder")
+  app.add_flag("--every-launch", options.question.comparesAll,
+               "Compare every launch, however long that takes")
+      ->needs(wrong);
+  app.add_option("--run-args", options.question.runArguments, "For a call of nvcc: the program's arguments")
       ->type_name("'A B'")
       ->needs(wrong);
   app.add_option("--reference", options.question.references,

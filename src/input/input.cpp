@@ -1,3 +1,4 @@
+#include "cushrink/process/shell.h"
 #include "cushrink/input/input.h"
 
 #include "cushrink/capture/build.h"
@@ -33,6 +34,9 @@ Input inputOfCommand(const Words &words, const InputRequest &request) {
     return std::move(*input);
   if (std::optional<Input> input = inputOfWindowsCall(words, request))
     return std::move(*input);
+  if (request.use == InputRequest::Use::Running && !callsCompiler(words) &&
+      parseCommand(words, {}).sources().empty())
+    return {.task = request.task.withCommand({.folder = fs::current_path()}), .program = words, .foundIn = FoundIn{joinShell(words)}};
   return callsCompiler(words) || request.use != InputRequest::Use::Compiling
              ? inputOfCall(words, fs::current_path(), request)
              : inputOfBuild(words, request);

@@ -2,6 +2,7 @@
 
 #include "cushrink/compiler/library/drivers.h"
 #include "cushrink/investigation/wrong_code/gpu/replayer.h"
+#include "cushrink/investigation/wrong_code/shadow/kernel_code.h"
 #include "cushrink/language/cuda/worker.h"
 
 namespace cushrink {
@@ -10,6 +11,8 @@ std::optional<int> serveAsChild(int argc, char **argv) {
   if (const auto status = serveAsWorker(argc, argv))
     return status;
   if (const auto status = serveAsDriver(argc, argv))
+    return status;
+  if (const auto status = serveShadowedProgram(argc, argv))
     return status;
   return serveAsReplayer(argc, argv);
 }

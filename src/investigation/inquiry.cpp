@@ -105,8 +105,8 @@ void Inquiry::findFailure(const std::optional<ReductionOptions> &early) {
   if (seen.result == Result::Compiles && task.conditions.match)
     seen.cause = "No line of the compiler's output matches.";
   else if (seen.result == Result::Compiles && (seen.cause.empty() || input.foundIn))
-    report.findings.emplace_back("If it builds a program that gives wrong answers, use `cushrink reduce "
-                                 "--wrong-code -- nvcc ... -o app main.cu`.");
+    report.findings.emplace_back("If a program gives wrong answers, put `cushrink check --wrong-code --` "
+                                 "before the command that runs it.");
   if (task.command.inputs.empty())
     return;
   report.hostCompiler = hostCompilerOf(task.command, task.runner);
@@ -124,9 +124,15 @@ void Inquiry::explain(const Scope &scope) {
   investigation_->explain(*(headStart_ ? headStart_->target() : investigation_->target()).bug, scope);
 }
 
-NamedTexts Inquiry::scriptFiles(const Command &command) const {
+std::optional<Reduction> Inquiry::reduceNext(const ReductionOptions &options) {
+  const Target *next = investigation_->nextTarget();
+  return next != nullptr ? std::optional(cushrink::reduce(*next, options)) : std::nullopt;
+}
+
+NamedTexts Inquiry::scriptFiles(const Command &command, const std::string &text) const {
   ScriptCall call = command.compiler->scriptCall(command);
   call.line.insert(0, command.environment.empty() ? "" : "env ");
+  llvm::append_range(call.files, investigation_->filesBeside(command, text));
   if (brief_.input.filesBeside)
     llvm::append_range(call.files, brief_.input.filesBeside(command));
   call.files.emplace_back("repro.sh", formatted(R"sh(#!/bin/sh

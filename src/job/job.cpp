@@ -48,10 +48,9 @@ public:
     if (!found || request_.goal != Goal::Reduce)
       return publish(/*saves=*/request_.outputIsNamed && !folder_->holdsRepro());
     reduce();
-    const bool explains = report_.reduction->complete;
-    if (explains) {
+    if (report_.reduction->complete) {
       publish(/*saves=*/true);
-      report_.finished = explain();
+      report_.finished = reduceNext() && explain();
     }
     return publish(/*saves=*/true);
   }
@@ -113,7 +112,7 @@ private:
       // What is not disguised yet must not be written.
       if (!secrets_)
         folder_->saveProgress(resumption_.progressAt(source, report_.failure()), command,
-                              inquiry_->scriptFiles(command));
+                              inquiry_->scriptFiles(command, source.text));
     };
     return options;
   }
@@ -129,7 +128,33 @@ private:
     // The check of a slow or large compile may have to raise a count in several steps.
     constexpr double checksAtALimit = 3;
     reserveForCheck(report_.failure().isEndless() ? checksAtALimit : 1);
-    const Reduction &reduction = report_.reduction.emplace(inquiry_->reduce(reductionOptions()));
+    take(inquiry_->reduce(reductionOptions()));
+  }
+
+  /// The first repro stays in the folder meanwhile, and beside the next one. False if it was cut short.
+  bool reduceNext() {
+    // An unfinished one is worth having only if it can be read.
+    constexpr std::size_t mostTokens = 1000;
+    try {
+      std::optional<Reduction> next = inquiry_->reduceNext({.runner = runner(), .secrets = secrets_});
+      if (!next || (!next->complete && next->tokens > mostTokens))
+        return !next;
+      const Repro &first = report_.stepReduction.emplace(*report_.reduction).repro;
+      report_.attachments = inquiry_->scriptFiles(first.command, first.text);
+      report_.attachments.back().first = formatted("repro_{}.sh", first.language->traits.name);
+      take(std::move(*next));
+      publish(/*saves=*/true);
+      return report_.reduction->complete;
+    } catch (const Stopped &) {
+      return false;
+    } catch (const Error &error) {
+      report_.findings.push_back(formatted("The source could not be reduced as well: {}.", error.what()));
+      return true;
+    }
+  }
+
+  void take(Reduction reduced) {
+    const Reduction &reduction = report_.reduction.emplace(std::move(reduced));
     report_.finished = false;
     report_.explanation.lines = linesBehind(reduction.source, reduction.repro.language->traits.lexer);
     try {
@@ -173,7 +198,8 @@ private:
     Report &report = result.report;
     std::optional<OutputFolder::Progress> progress;
     if (report.reduction) {
-      report.scriptFiles = inquiry_->scriptFiles(report.reduction->repro.command);
+      report.scriptFiles =
+          inquiry_->scriptFiles(report.reduction->repro.command, report.reduction->repro.text);
       progress = resumption_.progressAt(report.reduction->source, report.failure());
     }
     showAsUserKnows(input_, report);

@@ -90,6 +90,9 @@ WordFilter anonymise(Report &report, const Secrets &secrets, WordFilter filter) 
   if (report.wrongLaunch)
     report.wrongLaunch->kernel = report.wrongLaunch->difference = "";
 
+  report.machineCode.clear();
+  if (report.coverage)
+    report.coverage = {report.coverage->kernels, report.coverage->launches};
   if (report.foundIn)
     report.foundIn->command.clear();
   if (!report.reduction)
@@ -118,8 +121,14 @@ WordFilter anonymise(Report &report, const Secrets &secrets, WordFilter filter) 
     const Repro &repro = (*reduction)->repro;
     filter.allow(repro.text + " " + shellCallOf(repro.command, ""));
   }
-  for (const auto &[name, text] : report.attachments)
-    filter.allow(text);
+  for (const auto &[name, text] :
+       llvm::concat<const NamedTexts::value_type>(report.attachments, report.scriptFiles)) {
+    static const Regex data(R"((?m)^(?:parameter|memory|variable) \S+ \w)");
+    if (name == "launch.txt" && data.isIn(text))
+      kept.insert("the parameters and the data in launch.txt");
+    if (name == "launch.txt")
+      filter.allow(text);
+  }
   if (const auto known = report.known())
     filter.allow(known->sentence());
   filter.allow(verification.output + " " + verification.expectedOutput + " " +

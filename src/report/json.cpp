@@ -144,6 +144,14 @@ Json toJson(const Report &report) {
     json["wrong_code"]["launch"] = report.wrongLaunch->number;
     json["wrong_code"]["difference"] = report.wrongLaunch->difference;
     json["wrong_code"]["stage"] = report.wrongLaunch->stage;
+    json["wrong_code"]["flaky"] = report.wrongLaunch->isFlaky;
+  }
+  if (const auto &coverage = report.coverage) {
+    json["wrong_code"]["compared"] = {{"kernels", coverage->kernels}, {"launches", coverage->launches}};
+    json["wrong_code"]["rounding"] = coverage->rounding;
+    Json &missed = json["wrong_code"]["not_compared"] = Json::array();
+    for (const auto &[kernel, reason, launches] : coverage->missed)
+      missed.push_back({{"kernel", kernel}, {"reason", reason}, {"launches", launches}});
   }
   if (report.stepReduction)
     json["ptx_repro"] = describe(*report.stepReduction);

@@ -81,6 +81,11 @@ std::string reproSection(const Report &report, const Repro &repro) {
                 : formatted("{}:\n\n{}\n", inlineCode(name), codeBlock(code, repro.language->traits.name));
   if (report.isByScript())
     return text + "`repro.sh` runs the test script on it.\n";
+  if (report.isRunByScript(repro))
+    return text + formatted("`sh {}` assembles it with {} and again at `-O0`. `repro_driver.c` then makes "
+                            "the launch in `launch.txt` with each, and compares.\n",
+                            &repro == &report.reduction->repro ? "repro.sh" : "repro_ptx.sh",
+                            inlineCode(repro.command.compiler->scriptCall(repro.command).plain));
   text += codeBlock(repro.command.compiler->scriptCall(repro.command).plain +
                         (report.references.empty() ? "" : " -o repro && ./repro"),
                     "sh");
@@ -220,6 +225,8 @@ std::string toMarkdown(const Report &report) {
   if (const auto &step = report.stepReduction)
     add(formatted("The same with {} alone", step->repro.command.compiler->description.name),
         reproSection(report, step->repro));
+  for (const auto &[name, code] : report.machineCode)
+    add("SASS: " + name, codeBlock(code, "text"));
   if (const auto known = report.known())
     add("Known", markdownSentence(known->sentence()));
   add("Also seen", llvm::join(llvm::map_range(report.findings, markdownSentence), "\n\n"));

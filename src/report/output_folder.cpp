@@ -17,9 +17,10 @@ constexpr std::size_t mostSavedBytes = 2'000'000;
 
 bool isOutputName(StringRef name) {
   if (!name.consume_front("repro") && !name.consume_front("passing"))
-    return isOneOf(name, {"report.md", "report.json", "workaround.patch", "workaround.cmake", archiveName});
+    return isOneOf(name, {"report.md", "report.json", "workaround.patch", "workaround.cmake", "launch.txt",
+                          "next-steps.md", archiveName});
   const StringRef suffix = name.ltrim("0123456789");
-  return suffix.starts_with("_input") || isOneOf(suffix, {".sh", ".bat", "_driver.c"}) ||
+  return suffix.starts_with("_input") || isOneOf(suffix, {".sh", "_ptx.sh", ".bat", "_driver.c"}) ||
          languageWithSuffix(suffix)->traits.suffix == suffix;
 }
 

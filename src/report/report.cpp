@@ -33,7 +33,11 @@ Failure Report::failure() const {
 std::string Report::title() const {
   const Failure found = failure();
   std::string text = found.phrase();
-  if (!found.pass.empty())
+  if (wrongLaunch)
+    text = formatted("{} generates wrong code{}{}", wrongLaunch->stage.empty() ? "nvcc" : wrongLaunch->stage,
+                     wrongLaunch->isFlaky ? " that goes wrong only in some runs" : "",
+                     wrongLaunch->doubt.empty() ? "" : ", unless " + wrongLaunch->doubt);
+  else if (!found.pass.empty())
     text += formatted(" in pass \"{}\"", found.pass);
   else if (!found.reason.empty() && found.kind != Kind::Crash)
     text += ": " + shortened(gistOf(found), longestGist);

@@ -70,12 +70,14 @@ std::string reproPart(const Report &report, const Reduction &reduction) {
   for (const auto &[name, code] : filesOf(reduction.repro.text, reduction.repro.command.inputs))
     text += (reduction.repro.command.inputs.size() > 1 ? "    // " + name + "\n" : "") +
             indented(code, shownOfCode) + "\n";
-  if (!report.isByScript())
+  if (report.isRunByScript(reduction.repro))
+    text += "    $ sh repro.sh\n";
+  else if (!report.isByScript())
     text +=
         formatted("    $ {}\n", reduction.repro.command.compiler->scriptCall(reduction.repro.command).plain);
   const Verification &verification = reduction.verification;
   if (!report.references.empty())
-    text += formatted("\nIt prints\n{}instead of\n{}", indented(verification.output, shownOfOutput),
+    text += formatted("\nIt gives\n{}instead of\n{}", indented(verification.output, shownOfOutput),
                       indented(verification.expectedOutput, shownOfOutput));
   if (verification.failedRuns < verification.runs)
     text += formatted("\nFlaky: {} of {} plain runs fail.\n", verification.failedRuns, verification.runs);
@@ -87,8 +89,48 @@ std::string reproPart(const Report &report, const Reduction &reduction) {
   return text;
 }
 
+std::string launchesOf(std::size_t launches, std::size_t kernels) {
+  return formatted("{:N} launch{} of {}", launches, launches == 1 ? "" : "es", counted(kernels, "kernel"));
+}
+
+std::string someOf(llvm::ArrayRef<std::string> names) {
+  constexpr std::size_t mostNames = 3, longestName = 50;
+  Words shown;
+  for (const std::string &name : names.take_front(mostNames))
+    shown.push_back(shortened(name, longestName));
+  return llvm::join(shown, ", ") +
+         (names.size() > mostNames ? formatted(" and {:N} more", names.size() - mostNames) : "");
+}
+
+std::string coveragePart(const Report::Coverage &coverage) {
+  std::string text = formatted("\nCompared: {}.\n", launchesOf(coverage.launches, coverage.kernels));
+  for (llvm::ArrayRef rest = coverage.missed; !rest.empty();) {
+    const std::string &reason = rest.front().reason;
+    Words names;
+    std::size_t launches = 0;
+    for (; !rest.empty() && rest.front().reason == reason; rest = rest.drop_front()) {
+      names.push_back(rest.front().kernel);
+      launches += rest.front().launches;
+    }
+    text += formatted("Not compared: {}: {}.\n    {}\n", launchesOf(launches, names.size()), reason,
+                      someOf(names));
+    if (reason == "no PTX")
+      text += formatted(
+          "    {}Code has it when built with -arch=sm_N or +PTX, or when the command itself builds it.\n",
+          coverage.withoutPtx.empty() ? "" : formatted("They are in {}. ", someOf(coverage.withoutPtx)));
+  }
+  if (!coverage.rounding.empty())
+    text += formatted(
+        "\nOptimised, these round in another way, only because a compiler may fuse a multiply and an add or "
+        "approximate a division: {}. With exact arithmetic (nvcc's -fmad=false) they agree.\n",
+        someOf(Words(coverage.rounding.begin(), coverage.rounding.end())));
+  return text;
+}
+
 std::string findingsPart(const Report &report) {
   std::string text = report.wrongLaunch ? "\n" + report.wrongLaunch->sentence() + "\n" : "";
+  if (report.coverage)
+    text += coveragePart(*report.coverage);
   if (const auto known = report.known())
     text += "\n" + known->sentence() + "\n";
   for (const std::string &finding : report.findings)
@@ -105,9 +147,10 @@ std::string workaroundPart(const Report &report) {
   std::string text = workarounds.empty() ? "" : "\nWorkarounds, cheapest first:\n";
   for (const Workaround &workaround : workarounds)
     text += formatted("  - {} ({})\n{}", workaround.description,
-                      workaround.verified ? "verified on your source"
-                      : workaround.tried  ? "helps the repro, but not your source"
-                                          : "helps the repro; `cushrink sweep` tries it on your source",
+                      workaround.onSavedLaunch ? "the saved launch is then right"
+                      : workaround.verified    ? "verified on your source"
+                      : workaround.tried       ? "helps the repro, but not your source"
+                                               : "helps the repro; `cushrink sweep` tries it on your source",
                       workaround.cost().empty() ? "" : "    " + workaround.cost() + "\n");
   if (report.foundNoWorkaround())
     text += "\nNo workaround was found that lets your source compile.\n";

@@ -1,48 +1,140 @@
-/* A CUDA driver without a GPU, whose device memory is the process's own. It cannot run code: each kernel writes
-   -40 through the pointer that its parameter points to, but `faulty` writes -3 unless ptxas was given -O0. */
+/* A CUDA driver without a GPU, whose device memory is the process's own. It cannot run code. Each kernel that
+   stores anything writes -40, or -3 if its cubin has the three-way minimum that only an optimising ptxas makes for
+   sm_90. It writes to a variable named out* if there is one, and else through the pointer that its parameter
+   points to. The undo log's code is done here in C. */
 #define _GNU_SOURCE
+#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define DOES_NOTHING(name) int name(void) { return 0; }
 DOES_NOTHING(cuInit) DOES_NOTHING(cuDevicePrimaryCtxRetain) DOES_NOTHING(cuCtxSetCurrent) DOES_NOTHING(cuCtxGetCurrent)
-DOES_NOTHING(cuCtxSynchronize) DOES_NOTHING(cuModuleUnload) DOES_NOTHING(cuMemFree_v2) DOES_NOTHING(cuFuncGetModule)
+DOES_NOTHING(cuModuleUnload) DOES_NOTHING(cuStreamIsCapturing) DOES_NOTHING(cuStreamQuery) DOES_NOTHING(cuMemFree_v2)
+DOES_NOTHING(cuStreamSynchronize) DOES_NOTHING(cuMemCreate) DOES_NOTHING(cuMemMap) DOES_NOTHING(cuMemSetAccess)
+DOES_NOTHING(cuFuncSetAttribute)
 
-static struct { char *start; size_t size; } allocations[256];
-static int count, optimised = 1;
+typedef struct { char *cubin; char variables[64][8192]; } Module;
+typedef struct { Module *module; char *name; } Function;
+typedef struct { char *address, *slot, before[32], expected[32]; } Entry;
+typedef struct { void *table; Entry *entries; unsigned mask, capacity, count, differing; } Log;
 
-int cuMemAlloc_v2(char **start, size_t size) {
-  allocations[count].size = size;
-  *start = allocations[count++].start = calloc(size + 1, 1);
+static struct { char *start; size_t size; } allocations[64];
+static int count;
+
+int cuDeviceGetAttribute(int *value, int attribute) { return *value = attribute == 75 ? 9 : 0, 0; }
+int cuMemAddressReserve(void **start, size_t size, size_t alignment, void *wanted) {
+  *start = mmap(wanted, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   return 0;
 }
-int cuPointerGetAttribute(size_t *answer, int attribute, char *pointer) {
+int cuMemAlloc_v2(void **start, size_t size) {
+  /* The program's are small, and lie where no other process has anything. */
+  cuMemAddressReserve(start, size, 0, size < 4096 ? (char *)0x500000000000 + 4096 * count : NULL);
+  allocations[count].size = size;
+  allocations[count++].start = *start;
+  return 0;
+}
+int cuMemGetAddressRange_v2(char **start, size_t *size, char *pointer) {
   for (int at = 0; at < count; ++at)
-    if (pointer == allocations[at].start)
-      return *answer = attribute == 11 ? (size_t)pointer : allocations[at].size, 0;
+    if (pointer >= allocations[at].start && pointer < allocations[at].start + allocations[at].size)
+      return *start = allocations[at].start, *size = allocations[at].size, 0;
   return 1;
 }
-int cuMemcpy(void *to, void *from, size_t size) { return !memcpy(to, from, size); }
-int cuMemcpyHtoD_v2(void *to, void *from, size_t size) { return cuMemcpy(to, from, size); }
-int cuMemcpyDtoH_v2(void *to, void *from, size_t size) { return cuMemcpy(to, from, size); }
-int cuModuleLoad(void **module, const char *file) {
-  static char bytes[1 << 20];
-  FILE *cubin = *module = fopen(file, "r");
-  const size_t size = fread(bytes, 1, sizeof bytes, cubin);
-  optimised = !memmem(bytes, size, "-O 0", 4) && !memmem(bytes, size, ".debug_info", 11);
-  return fclose(cubin);
+#define COPIES(name) int name(void *to, void *from, size_t size) { return !memcpy(to, from, size); }
+COPIES(cuMemcpyHtoD_v2) COPIES(cuMemcpyDtoH_v2) COPIES(cuMemcpyHtoDAsync_v2) COPIES(cuMemcpyDtoHAsync_v2)
+int cuMemsetD8Async(void *to, unsigned char value, size_t size) { return !memset(to, value, size); }
+
+static Elf64_Shdr *sectionOf(Module *module, const char *prefix, const char *name) {
+  Elf64_Ehdr *header = (void *)module->cubin;
+  Elf64_Shdr *sections = (void *)(module->cubin + header->e_shoff);
+  for (int at = 0; at < header->e_shnum; ++at) {
+    const char *own = module->cubin + sections[header->e_shstrndx].sh_offset + sections[at].sh_name;
+    if (!strncmp(own, prefix, strlen(prefix)) && !strcmp(own + strlen(prefix), name))
+      return sections + at;
+  }
+  return NULL;
 }
-int cuModuleGetFunction(char **function, void *module, const char *name) {
-  *function = strdup(name);
-  return strstr(name, "setup") != NULL;
+static void *variableOf(Module *module, const char *prefix, size_t *size) {
+  Elf64_Shdr *table = sectionOf(module, ".symtab", "");
+  Elf64_Sym *symbols = (void *)(module->cubin + table->sh_offset);
+  for (size_t at = 0; at < table->sh_size / sizeof *symbols && at < 64; ++at)
+    if (!strncmp(module->cubin + sectionOf(module, ".strtab", "")->sh_offset + symbols[at].st_name, prefix, strlen(prefix)))
+      return *size = symbols[at].st_size, module->variables[at];
+  return NULL;
 }
-int cuFuncGetName(char **name, char *function) { return !(*name = function); }
-int cuFuncGetParamInfo(void *function, size_t index, size_t *offset, size_t *size) {
-  return *offset = 0, *size = 8, index > 0;
-}
-int cuLaunchKernel(char *function, int gx, int gy, int gz, int bx, int by, int bz, int shared, void *stream, int ****parameters) {
-  ***parameters[0] = optimised && !strcmp(function, "faulty") ? -3 : -40;
+static int hasInstruction(Function *function, int opcode) {
+  Elf64_Shdr *code = sectionOf(function->module, ".text.", function->name);
+  for (size_t at = 0; at < code->sh_size; at += 16)
+    if ((*(short *)(function->module->cubin + code->sh_offset + at) & 0x1ff) == opcode)
+      return 1;
   return 0;
+}
+
+int cuModuleLoadDataEx(Module **module, const char *image) {
+  const Elf64_Ehdr *header = (void *)image;
+  if (memcmp(image, ELFMAG, 4))
+    return 1;
+  const size_t size = header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr);
+  (*module = calloc(1, sizeof(Module)))->cubin = memcpy(malloc(size), image, size);
+  return 0;
+}
+int cuModuleLoad(Module **module, const char *name) {
+  static char bytes[1 << 20];
+  FILE *file = fopen(name, "r");
+  fread(bytes, 1, sizeof bytes, file);
+  fclose(file);
+  return cuModuleLoadDataEx(module, bytes);
+}
+int cuModuleGetGlobal_v2(void **address, size_t *size, Module *module, const char *name) {
+  return !(*address = variableOf(module, name, size));
+}
+int cuModuleGetFunction(Function **function, Module *module, const char *name) {
+  *(*function = malloc(sizeof(Function))) = (Function){module, strdup(name)};
+  return !sectionOf(module, ".text.", name);
+}
+int cuFuncGetModule(Module **module, Function *function) { return !(*module = function->module); }
+int cuFuncGetName(char **name, Function *function) { return !(*name = function->name); }
+int cuFuncGetParamInfo(Function *function, size_t index, size_t *offset, size_t *size) {
+  Elf64_Shdr *notes = sectionOf(function->module, ".nv.info.", function->name);
+  *offset = 0, *size = 8;
+  return index > 0 || !memmem(function->module->cubin + notes->sh_offset, notes->sh_size, "\x04\x17\x0c", 4);
+}
+
+static void touch(Module *module, void *address) {
+  size_t size;
+  Log **log = variableOf(module, "cushrink_log", &size);
+  if (log == NULL)
+    return;
+  Entry *entry = (*log)->entries + (*log)->count++;
+  memcpy(entry->before, entry->address = (char *)((size_t)address & -32), 32);
+}
+static int settle(Log *log, long actions) {
+  for (Entry *entry = log->entries; entry < log->entries + log->count; ++entry) {
+    if (actions & 1)
+      memcpy(entry->expected, entry->address, 32);
+    if (actions & 2)
+      log->differing |= memcmp(entry->expected, entry->address, 32) != 0;
+    if (actions & 4)
+      memcpy(entry->address, entry->before, 32);
+  }
+  return 0;
+}
+int cuLaunchKernelEx(void *shape, Function *function, void ***parameters) {
+  enum { globalStore = 0x186, threeWayMinimum = 0x00f };
+  size_t size;
+  if (!strcmp(function->name, "cushrink_settle"))
+    return settle(*parameters[0], (long)*parameters[1]);
+  int *place = variableOf(function->module, "out", &size);
+  if (place == NULL && cuFuncGetParamInfo(function, 0, &size, &size) == 0) {
+    touch(function->module, *parameters[0]);
+    touch(function->module, place = *(int **)*parameters[0] + 1);
+  }
+  if (place != NULL && hasInstruction(function, globalStore))
+    *place = hasInstruction(function, threeWayMinimum) ? -3 : -40;
+  return 0;
+}
+int cuLaunchKernel(Function *function, int gx, int gy, int gz, int bx, int by, int bz, int shared, void *stream, void *parameters) {
+  return cuLaunchKernelEx(NULL, function, parameters);
 }
 int cuGetProcAddress_v2(const char *name, void **function) { return !(*function = cuLaunchKernel); }

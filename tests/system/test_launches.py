@@ -1,51 +1,93 @@
-"""Recording launches and finding the wrong one, against a stand-in for the driver."""
+"""Wrong code under any command, from the search to the repro, against a stand-in for the driver."""
 
 import os
+import re
 from pathlib import Path
 
 from harness import Test, main
 
-KERNELS = 'extern "C" __global__ void sound(int **p) { **p = 1; }\nextern "C" __global__ void faulty(int **p) { **p = 2; }\n'
+KERNELS = """extern "C" __global__ void sound(int **p) { p[0][1] = 1; }
+extern "C" __global__ void faulty(int **p) {
+  int *v = *p, sum = 0;
+  for (int i = 0; i < v[0]; ++i)
+    sum += i * i ^ v[2];
+  v[0] = sum;
+  v[1] = min(min(-v[0], -v[1]), v[2]);
+}
+extern "C" __global__ void adding(int **p) {
+  int *v = *p;
+  v[1] = min(min(v[0], v[1]), v[2]);
+  atomicAdd((float *)v, 1.5f);
+}
+"""
 # It reaches the driver as the CUDA runtime does, and launches the kernels that its arguments name.
 HOST = """#include <cstdio>
 #include <dlfcn.h>
-#include <unistd.h>
 using Function = int (*)(...);
 int main(int count, char **names) {
-  void *driver = dlopen("libcuda.so.1", RTLD_NOW);
-  Function launch, allocate = (Function)dlsym(driver, "cuMemAlloc_v2");
-  ((Function)dlsym(driver, "cuGetProcAddress_v2"))("cuLaunchKernel", &launch, 13000, 0L, nullptr);
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW), *module, *kernel;
+  const auto named = [&](const char *name) { return (Function)dlsym(driver, name); };
+  Function launch;
+  named("cuGetProcAddress_v2")("cuLaunchKernel", &launch, 13000, 0L, nullptr);
+  named("cuModuleLoad")(&module, "kernels.cubin");
   int **stored;
-  allocate(&stored, 8L);
-  allocate(stored, 12L);
+  named("cuMemAlloc_v2")(&stored, 8L);
+  named("cuMemAlloc_v2")(stored, 12L);
   void *parameters[] = {&stored};
-  for (int at = 1; at < count; ++at)
-    launch(names[at], 1, 1, 1, 1, 1, 1, 0, nullptr, parameters, nullptr);
-  std::printf("%d\\n", getpid());
+  for (int at = 1; at < count; ++at) {
+    named("cuModuleGetFunction")(&kernel, module, names[at]);
+    launch(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, parameters, nullptr);
+  }
+  std::printf("value %d\\n", stored[0][1]);
 }
 """
 
 
 class Launches(Test):
-    def check(self, kernels, status):
+    def setUp(self):
+        super().setUp()
         self.write("kernels.cu", KERNELS)
         self.write("main.cpp", HOST)
         self.write("bin/nvidia-smi", "#!/bin/sh\necho 'Stand-in, 1.0'\n", executable=True)
         source = Path(__file__).with_name("stand_in_libcuda.c")
-        self.assertEqual(self.call("cc", "-shared", "-fPIC", source, "-o", "bin/libcuda.so.1").returncode, 0)
-        env = {"PATH": f"{self.folder}/bin:{os.environ['PATH']}", "LD_LIBRARY_PATH": self.folder / "bin"}
-        command = [self.nvcc("13.2"), "-arch=sm_90", "-cudart=shared", "main.cpp", "kernels.cu"]
-        return self.json_of(
-            "check", "--wrong-code", "--run-args", kernels, "--", *command, env=env, status=status
+        build = ["-shared", "-fPIC", "-Wl,-Bsymbolic", source, "-o", "bin/libcuda.so.1"]
+        self.assertEqual(self.call("cc", *build).returncode, 0)
+        self.assertEqual(self.call("c++", "main.cpp", "-o", "app").returncode, 0)
+        self.env = {"PATH": f"{self.folder}/bin:{os.environ['PATH']}", "LD_LIBRARY_PATH": self.folder / "bin"}
+        self.build = f"{self.nvcc('13.0')} -arch=sm_90 -cubin kernels.cu"
+
+    def check(self, line, status):
+        return self.json_of("check", "--wrong-code", "--", "sh", "-c", line, env=self.env, status=status)
+
+    def test_the_first_wrong_launch_is_found_with_the_ptx_of_the_commands_own_compile(self):
+        report = self.check(f"{self.build} && ./app sound sound faulty faulty > printed", status=0)
+        found = report["wrong_code"]
+        self.assertEqual((found["kernel"], found["launch"], found["stage"]), ("faulty", 2, "ptxas"))
+        self.assertIn("byte 4 of an allocation of 12 bytes is -3 instead of -40", found["difference"])
+        self.assertIn("-Xptxas -O", report["workarounds"][-1]["description"])
+        self.assertEqual((self.folder / "printed").read_text(), "value -3\n")
+
+    def test_what_was_not_compared_is_named(self):
+        report = self.check(f"{self.build} && ./app sound adding", status=1)
+        self.assertIn("That clears ptxas, but not", report["cause"])
+        self.assertEqual(report["wrong_code"]["compared"], {"kernels": 1, "launches": 1})
+        self.assertIn("atomically", report["wrong_code"]["not_compared"][0]["reason"])
+        report = self.check("./app faulty", status=1)
+        self.assertIn("no launch could be compared", report["cause"])
+        self.assertEqual(
+            report["wrong_code"]["not_compared"], [{"kernel": "faulty", "reason": "no PTX", "launches": 1}]
         )
 
-    def test_the_first_wrong_launch_is_found_through_a_stored_pointer(self):
-        found = self.check("sound sound faulty faulty", status=0)["wrong_code"]
-        self.assertEqual((found["kernel"], found["launch"], found["stage"]), ("faulty", 2, "ptxas"))
-        self.assertIn("12 bytes is -3 instead of -40", found["difference"])
-
-    def test_output_that_changes_from_run_to_run_does_not_count(self):
-        self.assertIn("each launch leaves the same memory", self.check("sound", status=1)["cause"])
+    def test_the_ptx_in_a_cubin_is_reduced_to_a_repro_that_stands_alone(self):
+        self.assertEqual(self.call("sh", "-c", self.build + " -lineinfo").returncode, 0)
+        words = ["reduce", "--wrong-code", "--toolkits", "13.0", "-o", self.out, "--", "./app", "faulty"]
+        report = self.json_of(*words, env=self.env)
+        self.assertEqual((report["repro"]["file"], report["user_line"]["line"]), ("repro.ptx", 7))
+        instructions = re.findall(r"^ +[a-z@].*;$", (self.out / "repro.ptx").read_text(), re.MULTILINE)
+        self.assertLessEqual(len(instructions), 10)
+        shown = self.call("sh", self.out / "repro.sh", env={**self.env, "NVCC": self.nvcc("13.0")}, cwd="/")
+        self.assertEqual(shown.returncode, 1)
+        self.assertIn("expected -40, actual -3", shown.stdout)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,20 @@
 #pragma once
 
+#include "cushrink/capture/gpu_image.h"
 #include "cushrink/capture/protocol.h"
 
 #include <array>
+#include <cerrno>
 #include <cstdint>
+#include <cstdio>
 #include <cstring>
 #include <dlfcn.h>
 #include <mutex>
+#include <spawn.h>
 #include <string>
+#include <sys/wait.h>
 #include <tuple>
+#include <unistd.h>
 #include <utility>
 
 /// For the libraries that the preloaded one loads to see a library's calls.
@@ -67,6 +73,42 @@ private:
 
 /// The session's folder, as it was when this library was loaded from it.
 const std::string &sessionFolder();
+
+inline void writeWhole(const std::string &path, std::string_view bytes) {
+  if (FILE *file = std::fopen(path.c_str(), "we")) {
+    std::fwrite(bytes.data(), 1, bytes.size(), file);
+    std::fclose(file);
+  }
+}
+
+/// Empty if there is no such file.
+inline std::string readWhole(const std::string &path) {
+  std::string bytes;
+  if (FILE *file = std::fopen(path.c_str(), "re")) {
+    std::array<char, BUFSIZ> buffer{};
+    for (std::size_t size = 0; (size = std::fread(buffer.data(), 1, buffer.size(), file)) > 0;)
+      bytes.append(buffer.data(), size);
+    std::fclose(file);
+  }
+  return bytes;
+}
+
+/// Runs cushrink on a file of the session, and waits for it.
+inline void askCushrink(const char *flag, const std::string &file) {
+  const std::string cushrink = sessionFolder() + "/" + program;
+  std::array<const char *, 5> words = {cushrink.c_str(), flag, sessionFolder().c_str(), file.c_str()};
+  if (pid_t child = 0;
+      posix_spawn(&child, words[0], nullptr, nullptr, const_cast<char **>(words.data()), environ) == 0)
+    while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+    }
+}
+
+inline bool keepsPtx() { return access((sessionFolder() + "/" + keptPtx).c_str(), F_OK) == 0; }
+
+inline void keepPtx(const char *maker, std::string_view ptx, std::string_view made) {
+  writeWhole(sessionFolder() + "/" + keptPtx + "/" + image::keptNameOf(maker, made),
+             ptx.substr(0, ptx.find('\0')));
+}
 
 } // namespace cushrink::watching
 

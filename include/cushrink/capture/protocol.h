@@ -15,6 +15,10 @@ constexpr const char *program = "cushrink";
 constexpr const char *compilersObserver = "compilers";
 constexpr const char *driverObserver = "driver";
 constexpr const char *observeFunction = "cushrink_observe";
+/// If this folder is there, each compiler leaves the PTX that it assembles in it.
+constexpr const char *keptPtx = "ptx";
+/// Set for the steps of a compile, if they too are to have a supervisor each.
+constexpr const char *stepVariable = "CUSHRINK_STEP";
 /// A folder with a link to each large program or library that has been loaded.
 constexpr const char *modules = "modules";
 

@@ -15,6 +15,14 @@ struct Recording {
   bool onlyLooks = false;
   /// The first crash is recorded as its status shows it, since whoever watches will run that compile anyway.
   bool trustsFirstCrash = false;
+  /// Each PTX that is assembled is kept, and no failure is recorded.
+  bool keepsPtx = false;
+  /// If not empty, each failing step is got past, and what has worked is remembered in this folder.
+  fs::path remedies;
+  /// The preloaded library. The session sets it.
+  std::string library;
+
+  bool watchesSteps() const { return keepsPtx || !remedies.empty(); }
 };
 
 /// What the processes of a session tell it.
@@ -26,6 +34,10 @@ enum class Note : std::uint8_t {
   UntracedObject,
   /// A failure that could not be recorded, in a sentence.
   Unexamined,
+  /// The path of a ptxas that was run.
+  Assembler,
+  /// A `Rescue` as JSON.
+  Rescue,
 };
 
 /// One command's run under the preloaded library, which hands each compiler that it starts to a supervisor.
@@ -43,7 +55,7 @@ public:
   /// The settings that put a command under watch.
   const Words &environment() const { return environment_; }
   /// As `become`, under watch.
-  int start(const Words &words) const;
+  int start(const Words &words, Words settings = {}) const;
 
   /// Each distinct one.
   Words notes(Note kind) const;
@@ -51,6 +63,7 @@ public:
 
   // For the supervisor. Without a folder there is no session.
   static Recording recordingOf(const fs::path &folder);
+  static Words notesIn(const fs::path &folder, Note kind);
   static void note(const fs::path &folder, Note kind, StringRef text = "");
 
 private:

@@ -24,6 +24,8 @@ struct Workaround {
   std::optional<CodeSize> code;
   /// False if there was no time to try it on the user's source.
   bool tried = true;
+  /// It was verified by assembling a kernel's PTX in that way, and replaying its wrong launch.
+  bool onSavedLaunch = false;
 
   /// What it costs, in a sentence or two; empty if nothing is known.
   std::string cost() const;

@@ -48,6 +48,9 @@ struct Input {
   /// What the compile has been seen to do under the user's build.
   std::optional<Failure> seenInBuild;
 
+  /// In place of a compile: a command whose kernels are in question.
+  Words program;
+
   // How the user knows it.
 
   PathMap paths;

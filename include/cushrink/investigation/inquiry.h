@@ -16,7 +16,9 @@ public:
   void explain(const Scope &scope);
   void sweep() { investigation_->sweep(); }
   /// repro.sh, last, and what it needs beside the repro.
-  NamedTexts scriptFiles(const Command &command) const;
+  NamedTexts scriptFiles(const Command &command, const std::string &text) const;
+  /// Empty if the investigation has no next target.
+  std::optional<Reduction> reduceNext(const ReductionOptions &options);
 
 private:
   void findFailure(const std::optional<ReductionOptions> &early);

@@ -13,6 +13,7 @@ struct Question {
   Words references;
   std::string referenceToolkit;
   std::string runArguments;
+  bool comparesAll = false;
 
   InputRequest::Use use() const {
     using enum InputRequest::Use;
@@ -47,12 +48,18 @@ public:
   virtual ~Investigation() = default;
 
   virtual const Target &target() = 0;
+  /// What to reduce after that, if the bug has a form that is better to read; null if it has none.
+  virtual const Target *nextTarget() { return nullptr; }
   /// Adds to the report step by step, so that what was found survives a stop. `bug` is the reduction's.
   virtual void explain(const Bug & /*bug*/, const Scope & /*scope*/) {}
   /// Likewise for an input that has not been reduced.
   virtual void sweep() {}
   /// The lines of repro.sh that show the bug, in an empty folder. `$here` holds the repro's files.
   virtual std::string scriptLines(const Command &command, const ScriptCall &call) const = 0;
+  /// What those lines need beside the repro.
+  virtual NamedTexts filesBeside(const Command & /*command*/, const std::string & /*text*/) const {
+    return {};
+  }
 };
 
 /// A row of the table of kinds. Each function gives null if the bug is not of its kind.

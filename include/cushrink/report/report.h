@@ -32,10 +32,32 @@ struct Report {
     std::string difference;
     /// "ptxas" or "cicc"; empty if unknown.
     std::string stage;
+    /// What could not be ruled out, as it goes on from "unless".
+    std::string doubt;
+    bool isFlaky = false;
 
     std::string sentence() const;
   };
   std::optional<WrongLaunch> wrongLaunch;
+  /// How much of a run was compared.
+  struct Coverage {
+    std::size_t kernels = 0;
+    std::size_t launches = 0;
+    struct Missed {
+      std::string kernel;
+      std::string reason;
+      std::size_t launches = 0;
+    };
+    /// In the order of their reasons.
+    std::vector<Missed> missed;
+    /// The files that hold kernels without PTX.
+    Words withoutPtx;
+    /// The kernels that agree only with exact arithmetic.
+    std::set<std::string> rounding;
+  };
+  std::optional<Coverage> coverage;
+  /// Of the repro's builds, each after its name.
+  NamedTexts machineCode;
 
   /// `anonymise` lists what of the original is left.
   bool anonymous = false;
@@ -65,6 +87,8 @@ struct Report {
   Failure failure() const;
   /// Whether the repro is judged by the user's script, and has no command of its own.
   bool isByScript() const { return failure().kind == Kind::UserTest; }
+  /// Whether it is a kernel that only its script can launch.
+  bool isRunByScript(const Repro &repro) const { return wrongLaunch && repro.language->traits.name == "ptx"; }
 };
 
 Json toJson(const Report &report);

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <climits>
 #include <cstdio>
+#include <map>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -89,13 +90,8 @@ public:
     const std::string running = keepIn("running");
     const int status = call.make();
     unlink(running.c_str());
-    const std::string cushrink = sessionFolder() + "/" + program;
-    std::array<const char *, 5> words = {cushrink.c_str(), "--examine-call", sessionFolder().c_str(),
-                                         path_.c_str()};
-    if (pid_t child = 0; status != 0 && posix_spawn(&child, words[0], nullptr, nullptr,
-                                                    const_cast<char **>(words.data()), environ) == 0)
-      while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
-      }
+    if (status != 0)
+      askCushrink("--examine-call", path_);
     return status;
   }
 
@@ -105,16 +101,72 @@ private:
 
 Call::Word handleBehind(const Call &call) { return call.arguments[0] != 0 ? *call.at<Call::Word *>(0) : 0; }
 
-void noteLtoIr(const Call &call) {
+/// Calls another function of the call's library.
+template <class... Values> int callBeside(const Call &call, const std::string &name, Values... arguments) {
   Dl_info library = {};
   dladdr(call.real, &library);
   void *handle = dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  if (handle == nullptr)
-    return;
+  void *function = handle != nullptr ? dlsym(handle, name.c_str()) : nullptr;
+  const int status = function != nullptr ? reinterpret_cast<int (*)(Values...)>(function)(arguments...) : 1;
+  if (handle != nullptr)
+    dlclose(handle);
+  return status;
+}
+
+/// What a function such as nvrtcGetPTX gives.
+std::string productOf(const Call &call, const std::string &function, Call::Word handle) {
   std::size_t size = 0;
-  reinterpret_cast<int (*)(Call::Word, std::size_t *)>(dlsym(handle, "nvrtcGetLTOIRSize"))(call.arguments[0],
-                                                                                           &size);
-  dlclose(handle);
+  callBeside(call, function + "Size", handle, &size);
+  std::string bytes(size, '\0');
+  return size > 0 && callBeside(call, function, handle, bytes.data()) == 0 ? bytes : "";
+}
+
+/// A link of LTO IR gives its PTX only if that is all that it is asked for, so a second link does the same
+/// beside it.
+void mirrorLink(const Call &call) {
+  static std::mutex mutex;
+  static auto &twins = *new std::map<Call::Word, Call::Word>;
+  const std::scoped_lock lock(mutex);
+  Call mirrored = call;
+  if (call.name.find("Create") != std::string::npos) {
+    std::vector<const char *> options(call.at<const char **>(2), call.at<const char **>(2) + call.at<int>(1));
+    twins.erase(handleBehind(call));
+    if (std::ranges::none_of(options, [](std::string_view option) { return option == "-lto"; }))
+      return;
+    options.push_back("-ptx");
+    mirrored.arguments = {reinterpret_cast<Call::Word>(&twins[handleBehind(call)]), options.size(),
+                          reinterpret_cast<Call::Word>(options.data())};
+    mirrored.make();
+    return;
+  }
+  const auto twin = twins.find(call.arguments[0]);
+  if (twin == twins.end() || twin->second == 0)
+    return;
+  mirrored.arguments[0] = twin->second;
+  if (mirrored.make() != 0 || call.name.find("Complete") == std::string::npos)
+    return;
+  const std::string cubin = productOf(call, "nvJitLinkGetLinkedCubin", call.arguments[0]);
+  keepPtx("nvjitlink", productOf(call, "nvJitLinkGetLinkedPtx", twin->second), image::at(cubin.c_str()));
+}
+
+/// After a call that has succeeded.
+void keepPtxOf(const Call &call) {
+  constexpr int ptxInput = 2;
+  if (call.name == "nvrtcCompileProgram") {
+    const std::string cubin = productOf(call, "nvrtcGetCUBIN", call.arguments[0]);
+    if (!cubin.empty())
+      keepPtx("nvrtc", productOf(call, "nvrtcGetPTX", call.arguments[0]), image::at(cubin.c_str()));
+  } else if (call.name.find("nvJitLink") != std::string::npos) {
+    if (call.name.find("AddData") != std::string::npos && call.at<int>(1) == ptxInput)
+      keepPtx("nvjitlink", {call.at<const char *>(2), call.arguments[3]},
+              {call.at<const char *>(2), call.arguments[3]});
+    mirrorLink(call);
+  }
+}
+
+void noteLtoIr(const Call &call) {
+  std::size_t size = 0;
+  callBeside(call, "nvrtcGetLTOIRSize", call.arguments[0], &size);
   const Journal journal(call.arguments[0]);
   journal.add("ltoir", call.at<const char *>(1), size);
   journal.keepIn("made");
@@ -169,6 +221,13 @@ int note(const Call &call) {
   return journal.risk(call);
 }
 
+int noteAndKeep(const Call &call) {
+  const int status = note(call);
+  if (status == 0 && call.name.find("Destroy") == std::string::npos && keepsPtx())
+    keepPtxOf(call);
+  return status;
+}
+
 void *observeCompiler(const char *name, void *real) {
   std::string_view plain = name + std::strspn(name, "_");
   plain = plain.substr(0, plain.find('_'));
@@ -178,7 +237,7 @@ void *observeCompiler(const char *name, void *real) {
         "nvvmVerifyProgram", "nvvmCompileProgram", "nvvmDestroyProgram", "nvJitLinkCreate",
         "nvJitLinkAddData", "nvJitLinkAddFile", "nvJitLinkComplete", "nvJitLinkDestroy"})
     if (plain == noted)
-      return StandIns<note>::of(name, real);
+      return StandIns<noteAndKeep>::of(name, real);
   return real;
 }
 

@@ -91,12 +91,19 @@ public:
     std::vector<Variation> variations;
     addLevels({}, variations);
     variations.push_back({{"-g"}, {}, Variation::Cost::LowersOptimisation});
-    addArchitectures("-arch=sm_", failure.architecture, variations);
+    if (failure.stage != Stage::Runtime)
+      addArchitectures("-arch=sm_", failure.architecture, variations);
     return variations;
   }
 };
 
 } // namespace
+
+std::string withVersionWantedBy(StringRef output, StringRef ptx) {
+  static const Regex version(R"((?m)^\s*\.version\s+[\d.]+)");
+  const StringRef wanted = between(output.split("Unsupported .version").second, "current version is '", "'");
+  return wanted.empty() ? "" : version.replaceAll(ptx, ".version " + wanted.str());
+}
 
 const Compiler &ptxasCompiler() {
   static const Locator locator("PTXAS");

@@ -1,6 +1,7 @@
 #include "cushrink/investigation/wrong_code/differential.h"
 
 #include "cushrink/compiler/run/replay.h"
+#include "cushrink/investigation/wrong_code/verdict/sanitizer.h"
 
 namespace cushrink {
 namespace {
@@ -41,39 +42,9 @@ Behaviour behaviourOf(const Invocation &program, const Runner &runner) {
   return {outcome.ending, outcome.status, outcome.output};
 }
 
-fs::path findSanitizer(const Toolkit &toolkit) {
-  return findProgram(toolkit.program.parent_path() / "compute-sanitizer")
-      .value_or(findProgram("compute-sanitizer").value_or(fs::path()));
-}
-
-std::string sanitise(const fs::path &sanitizer, const Invocation &program, StringRef kernel,
-                     const Runner &runner) {
-  constexpr std::array tools = {"memcheck", "racecheck", "initcheck"};
-  std::array<std::string, tools.size()> outputs;
-  const auto objecting = runner.first(tools.size(), [&](std::size_t at, const Runner &own) {
-    Invocation checked = program;
-    checked.words.insert(checked.words.begin(), {sanitizer, "--tool", tools.at(at)});
-    const StringRef output = outputs.at(at) = own.run(checked).output;
-    return !containsAny(output, {"ERROR SUMMARY: 0 errors", "SUMMARY: 0 hazards"}) &&
-           llvm::any_of(linesOf(output), [&](StringRef line) {
-             return kernel.empty() || (line.starts_with("=====") && line.contains(" at ") &&
-                                       line.contains(kernel) && !line.contains("Host Frame"));
-           });
-  });
-  return objecting ? formatted("compute-sanitizer --tool {} reports:\n{}", tools.at(*objecting),
-                               shortened(outputs.at(*objecting), mostQuotedOutput))
-                   : "";
-}
-
-Verification verificationOf(const Comparison &seen, const Failure &failure, bool sanitised) {
+Verification verificationOf(const Comparison &seen, const Failure &failure) {
   const bool same = seen.finding == Comparison::Finding::Differs;
-  return {same,
-          seen.actual.describe(),
-          failure,
-          same ? 2 : 0,
-          2,
-          seen.expected.describe(),
-          sanitised ? "memcheck, initcheck and racecheck find nothing" : "not run"};
+  return {same, seen.actual.describe(), failure, same ? 2 : 0, 2, seen.expected.describe(), seen.sanitizer};
 }
 
 Comparison Differential::compare(const std::string &text, const Runner &runner) const {
@@ -121,15 +92,27 @@ Comparison Differential::compare(const std::string &text, const Runner &runner) 
     if (builds[index].behaviour != result.expected)
       doubt = formatted("the builds with {} and with {} disagree", references[0].describe(),
                         references[index - 1].describe());
-  if (doubt.empty() && !sanitizer.empty())
-    doubt = sanitise(sanitizer, how.of(*builds[1].compile, command, conditions.limits), "", runner);
+  if (doubt.empty() && !sanitizer.empty()) {
+    const Sanitised sanitised = sanitise(sanitizer, how.of(*builds[1].compile, command, conditions.limits),
+                                         {"memcheck", "racecheck", "initcheck"}, runner);
+    doubt = sanitised.objection;
+    result.sanitizer = sanitised.summary;
+  }
   result.finding = doubt.empty() ? Finding::Differs : Finding::Unreliable;
   result.remark = doubt;
   return result;
 }
 
 Command Reference::applyTo(const Command &command) const {
-  return (toolkit ? toolkit->adopt(command) : command).with(flags);
+  Command changed = toolkit ? toolkit->adopt(command) : command;
+  // Link-time optimisation makes no PTX, and neither it nor a level for ptxas goes with -G.
+  if (changed.has("-dlto") && (llvm::is_contained(flags, "-G") || llvm::is_contained(flags, "-Xcicc")))
+    changed = changed.without("-dlto").with({"-rdc=true"});
+  if (llvm::is_contained(flags, "-G"))
+    changed = changed.without("-dopt").without([](const Option &option) {
+      return option.name == "-Xptxas" && containsAny(option.value, {"-O", "--opt-level"});
+    });
+  return changed.with(flags);
 }
 
 std::string Reference::describe() const {

@@ -2,6 +2,7 @@
 
 #include "cushrink/compiler/compiler.h"
 #include "cushrink/compiler/sources/header_search.h"
+#include "cushrink/investigation/wrong_code/finding.h"
 #include "cushrink/process/gpu.h"
 #include "cushrink/reduction/answer.h"
 #include "cushrink/reduction/validity.h"
@@ -27,22 +28,14 @@ private:
   Ending ending_;
 };
 
-Failure wrongOutputOf(const Differential &differential) {
-  Failure failure{.stage = Stage::Runtime,
-                  .kind = Kind::WrongCode,
-                  .message = formatted("the program's output differs from its output with {}",
-                                       differential.references[0].describe()),
-                  .architecture = differential.command.valueOf("-arch")};
-  sign(failure, std::nullopt);
-  return failure;
-}
-
 class WrongCodeTarget : public Target {
 public:
   WrongCodeTarget(const Task &task, Source source, const Differential &differential,
                   const Comparison &original, fs::path sanitizer)
-      : Target(wrongOutputOf(differential)), runner_(task.runner), source_(std::move(source)),
-        differential_(differential), ending_(original.actual.ending), sanitizer_(std::move(sanitizer)) {
+      : Target(
+            wrongCodeAgainst(differential.references[0].describe(), differential.command.valueOf("-arch"))),
+        runner_(task.runner), source_(std::move(source)), differential_(differential),
+        ending_(original.actual.ending), sanitizer_(std::move(sanitizer)) {
     // A candidate that runs much longer than the original has been made endless.
     constexpr double leastSeconds = 5, margin = 10;
     differential_.runLimits.seconds =
@@ -68,8 +61,7 @@ public:
   }
 
   Verification verify(const Repro &repro, const Approach & /*approach*/) const override {
-    return verificationOf(differentialFor(repro.command, true).compare(repro.text, runner_), bug->failure(),
-                          !sanitizer_.empty());
+    return verificationOf(differentialFor(repro.command, true).compare(repro.text, runner_), bug->failure());
   }
 
 private:
@@ -116,7 +108,7 @@ std::unique_ptr<Target> wrongCodeTarget(const Task &task, std::vector<Reference>
     throw Error("cannot judge the program: {}", original.remark);
 
   return std::make_unique<WrongCodeTarget>(task, std::move(source), differential, original,
-                                           usesGpu ? findSanitizer(task.toolkit) : fs::path());
+                                           usesGpu ? findSanitizer(task.toolkit.program) : fs::path());
 }
 
 } // namespace cushrink

@@ -1,11 +1,15 @@
 #include "cushrink/investigation/wrong_code/wrong_code.h"
 
+#include "cushrink/compiler/run/replay.h"
 #include "cushrink/explain/original.h"
+#include "cushrink/investigation/wrong_code/finding.h"
 #include "cushrink/investigation/wrong_code/launch/launch_target.h"
 #include "cushrink/investigation/wrong_code/program_target.h"
+#include "cushrink/investigation/wrong_code/ptx_repro/launch_file.h"
+#include "cushrink/investigation/wrong_code/ptx_repro/target.h"
+#include "cushrink/investigation/wrong_code/verdict/cures.h"
 #include "cushrink/process/gpu.h"
 #include "cushrink/process/shell.h"
-#include "cushrink/system/error.h"
 #include "cushrink/system/log.h"
 
 namespace cushrink {
@@ -43,171 +47,190 @@ Observation judgeRun(const Compile &built, const Command &command, const Task &t
   return seen;
 }
 
-class WrongCodeJob : public Investigation {
+/// The instructions of a cubin; empty without a disassembler, or if there are too many to read.
+std::string machineCodeOf(const Module &module, const Toolkit &toolkit, const Runner &runner) {
+  constexpr std::size_t mostInstructions = 80;
+  static const Regex instruction(R"(^\s+/\*[0-9a-f]{4}\*/\s+(?!NOP)(.*?)\s*;)");
+  const auto disassembler = findProgram(toolkit.program.parent_path() / "nvdisasm")
+                                .value_or(findProgram("nvdisasm").value_or(fs::path()));
+  const std::string output =
+      disassembler.empty() ? "" : runner.run({{disassembler, "-c", module.cubin}}).output;
+  Words lines;
+  for (const StringRef line : linesOf(output))
+    if (const auto found = instruction.search(line); !found.empty())
+      lines.push_back(found[1].str());
+  return lines.size() <= mostInstructions ? llvm::join(lines, "\n") : "";
+}
+
+bool isPtx(const Command &command) { return command.inputs.front().ends_with(".ptx"); }
+
+class WrongCodeInvestigation : public Investigation {
 public:
-  explicit WrongCodeJob(const Brief &brief);
-  bool find(bool reduces) {
-    if (reduces)
-      target_ = makeTarget();
-    else
-      judgeWhole();
-    if (target_)
-      report_.original = {.result = Result::Fails, .failure = target_->bug->failure()};
-    return reduces ? target_ != nullptr : report_.original.failure.has_value();
-  }
-  const Target &target() override { return *target_; }
+  explicit WrongCodeInvestigation(const Brief &brief);
+  bool find(bool reduces);
+
+  const Target &target() override { return ptx_ ? *ptx_ : *source_; }
+  const Target *nextTarget() override;
   void explain(const Bug &bug, const Scope &scope) override;
   std::string scriptLines(const Command &command, const ScriptCall &call) const override;
+  NamedTexts filesBeside(const Command &command, const std::string &text) const override {
+    return isPtx(command) ? ptx_->filesFor(text) : NamedTexts();
+  }
 
 private:
-  std::unique_ptr<Target> makeTarget();
-  void judgeWhole();
-  void describe(const WrongLaunch &wrong);
-  void setReferences(std::vector<Reference> references);
+  const Accusation *accusation() const {
+    return finder_ && finder_->search.accusation ? &*finder_->search.accusation : nullptr;
+  }
+  std::unique_ptr<Target> sourceTarget();
   std::unique_ptr<Target> wholeTarget();
+  void explainPtx(const Reduction &reduction, const Bug &bug, bool sweeps);
+  void explainSource(const Reduction &reduction, const Bug &bug, const Scope &scope);
 
   const Task &task_;
   Report &report_;
-  std::vector<Reference> given_;
   std::vector<Reference> references_;
+  bool referencesAreGiven_;
   ProgramRun how_;
-  std::optional<LaunchSearch> search_;
-  std::unique_ptr<Target> target_;
+  std::optional<WrongLaunchFinder> finder_;
+  std::unique_ptr<PtxTarget> ptx_;
+  std::unique_ptr<Target> source_;
+  /// The source is that of one launch, and not the whole program.
   bool replays_ = false;
 };
 
-WrongCodeJob::WrongCodeJob(const Brief &brief)
-    : task_(brief.input.task), report_(brief.report), given_(referencesOf(brief.question)),
+WrongCodeInvestigation::WrongCodeInvestigation(const Brief &brief)
+    : task_(brief.input.task), report_(brief.report), references_(referencesOf(brief.question)),
+      referencesAreGiven_(!references_.empty()),
       how_{splitShell(brief.question.runArguments), task_.command.folder} {
-  const Task &task = task_;
-  Report &report = report_;
+  const bool isCall = brief.input.program.empty();
+  if (isCall && !isOneOf(task_.command.mode(), {"", "-link"}))
+    throw Error("--wrong-code needs a command that runs on the GPU, such as `python app.py`, or one that "
+                "builds a whole program, such as `nvcc -o app main.cu`");
+  if (!isCall && (referencesAreGiven_ || !how_.arguments.empty()))
+    throw Error("--reference, --reference-toolkit and --run-args are for a call of nvcc; any other command "
+                "runs as it is");
+  report_.gpu = findGpu();
+  if (!isCall && report_.gpu.empty())
+    throw Error("--wrong-code runs the command's kernels, which needs a GPU, and this machine has none");
+  report_.hostCompiler = isCall ? hostCompilerOf(task_.command, task_.runner) : "";
+  report_.original.cause = "No wrong code: the program behaves as its reference build does.";
   brief.startBudget();
-  if (!isOneOf(task.command.mode(), {"", "-link"}))
-    throw Error("--wrong-code needs a command that builds a whole program, such as `nvcc -o app main.cu`");
-  report.gpu = findGpu();
-  report.hostCompiler = hostCompilerOf(task.command, task.runner);
-  report.original.cause = "No wrong code: the program behaves as its reference build does.";
-  if (report.gpu.empty())
-    return;
-  report.findings = search_.emplace(task, given_, how_).findings;
-  if (!search_->usersBug.empty()) {
-    report.original = {.result = Result::OrdinaryError,
-                       .cause = formatted("The kernel {} has a race or a bad access in the reference build "
-                                          "too, so the bug is the program's own. {}",
-                                          baseNameOf(search_->wrong->launch.kernel), search_->usersBug)};
-    report.findings.clear();
-  } else if (search_->wrong) {
-    describe(*search_->wrong);
-  } else if (search_->sawAll) {
-    report.original.cause =
-        "No wrong code: each launch leaves the same memory as it does in a reference build.";
+  if (!report_.gpu.empty())
+    finder_.emplace(brief, references_, how_);
+  if (accusation() != nullptr)
+    references_ = finder_->references;
+  else if (!referencesAreGiven_)
+    references_ = defaultReferences();
+}
+
+bool WrongCodeInvestigation::find(bool reduces) {
+  if (accusation() == nullptr) {
+    // What the program prints can differ through its host code, which only a reference of the user's changes.
+    const bool isOpen = !finder_ || (finder_->built && finder_->search.programsBugs.empty() &&
+                                     (referencesAreGiven_ || finder_->search.coverage.kernels == 0));
+    if (isOpen && (source_ = wholeTarget())) {
+      report_.original = {.result = Result::Fails, .failure = source_->bug->failure()};
+      report_.verdict.clear();
+    }
+    return source_ != nullptr;
   }
+  if (!reduces)
+    return true;
+  log::info("{}", report_.anonymous ? "A launch goes wrong" : report_.wrongLaunch->sentence());
+  if (finder_->ptxasTask)
+    ptx_ = std::make_unique<PtxTarget>(*accusation(), *report_.original.failure, task_.runner);
+  else if (!finder_->built)
+    throw Error("{} Its PTX cannot be reduced, since no ptxas that is installed here gets it wrong; "
+                "`cushrink toolkits install` gets more",
+                report_.wrongLaunch->sentence());
+  else if (!(source_ = sourceTarget()) && !(source_ = wholeTarget()))
+    throw Error("{} It could not be written as a program of its own, and the whole program prints what its "
+                "reference build does",
+                report_.wrongLaunch->sentence());
+  return true;
 }
 
-void WrongCodeJob::setReferences(std::vector<Reference> references) {
-  references_ = std::move(references);
-  report_.references.clear();
-  report_.explanation.workarounds.clear();
-  for (const Reference &reference : references_)
-    report_.references.push_back(reference.describe());
-  for (const Reference &reference : references_)
-    report_.explanation.workarounds.push_back(
-        {Workaround::Type::LowerOptimisation, formatted("Build with `{}`", reference.describe()), true});
-}
-
-void WrongCodeJob::describe(const WrongLaunch &wrong) {
-  std::vector<Reference> references;
-  for (const std::size_t reference : wrong.references)
-    references.push_back(search_->references[reference]);
-  setReferences(references);
-  const Reference &first = references.front();
-  Failure failure{.stage = Stage::Runtime,
-                  .kind = Kind::WrongCode,
-                  .message =
-                      formatted("the program's output differs from its output with {}", first.describe()),
-                  .architecture = search_->builds[0]->units[wrong.module].second};
-  sign(failure, std::nullopt);
-  failure.message =
-      formatted("a launch leaves other values in memory than it does with {}", first.describe());
-  report_.original = {.result = Result::Fails, .failure = failure};
-  const bool samePtx = !first.toolkit && !first.flags.empty() && first.flags.front().starts_with("-Xptxas") &&
-                       first.flags.size() <= 2;
-  report_.wrongLaunch = {plainNameOf(wrong.launch.kernel), wrong.launch.number, wrong.describe(),
-                         samePtx          ? "ptxas"
-                         : given_.empty() ? "cicc"
-                                          : ""};
-  if (samePtx)
-    report_.findings.push_back(
-        formatted("The fault is in ptxas: the same PTX gives the right result with `{}`.", first.describe()));
-  else if (given_.empty())
-    report_.findings.emplace_back("The result is wrong with `-Xptxas -O0` too, and right once cicc does not "
-                                  "optimise. So the fault is in cicc, unless the kernel has undefined "
-                                  "behaviour that compute-sanitizer cannot see, such as signed overflow.");
-}
-
-std::unique_ptr<Target> WrongCodeJob::wholeTarget() {
-  const std::vector<Reference> references = search_ && search_->wrong ? references_
-                                            : given_.empty()          ? defaultReferences()
-                                                                      : given_;
-  std::unique_ptr<Target> target = wrongCodeTarget(task_, references, how_);
-  if (target)
-    setReferences(references);
-
+std::unique_ptr<Target> WrongCodeInvestigation::sourceTarget() {
+  const ProgramCode::Unit *unit = finder_->wrongUnit();
+  std::unique_ptr<Target> target =
+      unit != nullptr ? launchTarget(task_, *unit, references_, *accusation(), *report_.original.failure)
+                      : nullptr;
+  replays_ = target != nullptr;
   return target;
 }
 
-void WrongCodeJob::judgeWhole() {
-  if (search_ && (search_->wrong || search_->sawAll || search_->behavesAlike))
-    return;
-  if (const std::unique_ptr<Target> target = wholeTarget())
-    report_.original = {.result = Result::Fails, .failure = target->bug->failure()};
-}
-
-std::unique_ptr<Target> WrongCodeJob::makeTarget() {
-  if (search_ && (!search_->usersBug.empty() || search_->behavesAlike))
-    return nullptr;
-  if (search_ && search_->wrong) {
-    log::info("{}", report_.wrongLaunch->sentence());
-    if (std::unique_ptr<Target> target = launchTarget(task_, *search_, *report_.original.failure)) {
-      replays_ = true;
-      return target;
-    }
-    report_.findings.emplace_back(
-        "The launch could not be written as a program of its own, so the whole program was reduced.");
-  }
+std::unique_ptr<Target> WrongCodeInvestigation::wholeTarget() {
+  // With a GPU there may be a multiply and an add to fuse, which either build is free to do.
+  const bool holdsRounding = finder_ && !referencesAreGiven_;
+  std::unique_ptr<Target> target;
   try {
-    return wholeTarget();
+    target = wrongCodeTarget(holdsRounding ? task_.withCommand(task_.command.with({"-fmad=false"})) : task_,
+                             references_, how_);
   } catch (const Error &error) {
-    if (!search_ || (!search_->sawAll && !search_->wrong))
+    if (!finder_)
       throw;
-    if (search_->wrong)
-      throw Error("{} It could not be written as a program of its own, and {}",
-                  report_.wrongLaunch->sentence(), error.what());
-    return nullptr;
+    report_.findings.push_back(formatted("The whole program was not compared: {}.", error.what()));
   }
+  if (!target)
+    return nullptr;
+  report_.references.clear();
+  for (const Reference &reference : references_) {
+    report_.references.push_back(reference.describe());
+    report_.explanation.workarounds.push_back(
+        {Workaround::Type::LowerOptimisation, formatted("Build with `{}`", reference.describe()), true});
+  }
+  return target;
 }
 
-void WrongCodeJob::explain(const Bug &bug, const Scope &scope) {
+const Target *WrongCodeInvestigation::nextTarget() {
+  if (ptx_ && finder_->built) {
+    log::info("The PTX is reduced; going on to the source");
+    finder_->search.replayer.seconds = std::max(finder_->search.replayer.seconds.load(), 2.0);
+    source_ = sourceTarget();
+  }
+  return ptx_ ? source_.get() : nullptr;
+}
+
+void WrongCodeInvestigation::explain(const Bug &bug, const Scope &scope) {
+  const Stopwatch stopwatch;
   const Reduction &reduction = *report_.reduction;
-  if (replays_ && report_.wrongLaunch->stage == "ptxas")
-    if (const Compile ptx = Replay(reduction.repro.command.with({"-ptx"}))
-                                .runWhole(reduction.repro.text, task_.conditions, task_.runner);
-        isFile(ptx.kept / "output"))
-      report_.attachments.emplace_back("repro.ptx", readFile(ptx.kept / "output"));
-  if (!scope.sweeps)
+  if (report_.stepReduction)
+    explainPtx(*report_.stepReduction, bug, /*sweeps=*/false);
+  if (isPtx(reduction.repro.command))
+    explainPtx(reduction, bug, scope.sweeps);
+  else if (scope.sweeps)
+    explainSource(reduction, bug, scope);
+  report_.explanation.seconds = stopwatch.seconds();
+}
+
+void WrongCodeInvestigation::explainPtx(const Reduction &reduction, const Bug &bug, bool sweeps) {
+  const Repro &repro = reduction.repro;
+  const auto trial = ptx_->trialOf(repro.command, repro.text, task_.runner);
+  if (!trial)
     return;
+  const Task task = finder_->ptxasTask->withCommand(repro.command);
+  for (const auto &[name, module] :
+       {std::pair("Optimised", &trial->builds.actual), {"At -O0", &trial->builds.reference}})
+    if (std::string code = machineCodeOf(*module, task.toolkit, task.runner); !code.empty())
+      report_.machineCode.emplace_back(name, std::move(code));
+  if (sweeps)
+    report_.explanation.sweep = sweepAssemblers(task, bug, repro.text, trial->wrong, trial->builds);
+}
+
+void WrongCodeInvestigation::explainSource(const Reduction &reduction, const Bug &bug, const Scope &scope) {
   const TryCommand byReplay = [&](const Command &command, const Runner &runner) {
     const ProgramCode code(command, task_.conditions, runner);
-    return code.compiled.observation.result != Result::Compiles || search_->isRightIn(code)
+    return code.compiled.observation.result != Result::Compiles || finder_->isRightIn(code)
                ? code.compiled.observation
                : Observation{.result = Result::Fails, .failure = bug.failure()};
   };
-  const Stopwatch stopwatch;
   Explanation &explanation = report_.explanation;
   const auto describeRun = [&](const Command &command) {
-    const Compile built = compile(command, task_.conditions, task_.runner);
     return replays_ ? ""
-                    : behaviourOf(how_.of(built, command, task_.conditions.limits), task_.runner).describe();
+                    : behaviourOf(how_.of(compile(command, task_.conditions, task_.runner), command,
+                                          task_.conditions.limits),
+                                  task_.runner)
+                          .describe();
   };
   const TryCommand byRun = [&, actual = describeRun(task_.command),
                             expected = describeRun(references_.front().applyTo(task_.command))](
@@ -222,26 +245,27 @@ void WrongCodeJob::explain(const Bug &bug, const Scope &scope) {
                         task_, replays_ ? ProgramRun() : how_, bug.failure(), reduction.verification.output,
                         reduction.verification.expectedOutput);
       });
-  const std::vector<Workaround> references = std::exchange(explanation.workarounds, {});
+  const std::vector<Workaround> earlier = std::exchange(explanation.workarounds, {});
   const HasTime always = [] { return true; };
   if (scope.mayQuoteSource)
     lookForPatch(task_, reduction.repro, bug, replays_ ? byReplay : byRun, always, explanation);
   checkOnOriginal(
       task_, reduction.repro, bug, replays_ ? byReplay : byRun, always, [] { return false; }, explanation);
   if (llvm::none_of(explanation.workarounds, std::mem_fn(&Workaround::verified)))
-    llvm::append_range(explanation.workarounds, references);
-  explanation.seconds = stopwatch.seconds();
+    llvm::append_range(explanation.workarounds, earlier);
 }
 
-std::string WrongCodeJob::scriptLines(const Command &command, const ScriptCall &call) const {
+std::string WrongCodeInvestigation::scriptLines(const Command &command, const ScriptCall &call) const {
+  if (isPtx(command))
+    return linesThatCompare(call, accusation()->builds.tries);
   const Reference &reference = references_.front();
   std::string text = linesBeforeCall(command, call);
   if (reference.toolkit)
     text +=
         formatted(": \"${{REFERENCE_NVCC:?set it to the nvcc of CUDA {}}\"\n", reference.toolkit->release());
-  text += formatted(
-      "{} -o actual || exit\n{} -o expected || exit\n", shellCallOf(command, "\"$NVCC\""),
-      shellCallOf(command.with(reference.flags), reference.toolkit ? "\"$REFERENCE_NVCC\"" : "\"$NVCC\""));
+  text += formatted("{} -o actual || exit\n{} -o expected || exit\n", shellCallOf(command, "\"$NVCC\""),
+                    shellCallOf(Reference{reference.flags}.applyTo(command),
+                                reference.toolkit ? "\"$REFERENCE_NVCC\"" : "\"$NVCC\""));
   const std::string run = replays_ || report_.anonymous || how_.arguments.empty()
                               ? "\"./$build\""
                               : formatted("(cd {} && \"$work/$build\" {})", quoteShell(how_.folder.string()),
@@ -258,7 +282,7 @@ cmp -s actual.txt expected.txt
 } // namespace
 
 std::unique_ptr<Investigation> findWrongCode(const Brief &brief) {
-  auto investigation = std::make_unique<WrongCodeJob>(brief);
+  auto investigation = std::make_unique<WrongCodeInvestigation>(brief);
   return investigation->find(brief.reduces) ? std::move(investigation) : nullptr;
 }
 

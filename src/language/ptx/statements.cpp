@@ -115,6 +115,43 @@ std::vector<Statement> parse(const Tokens &tokens) {
   return parser.statements;
 }
 
+StringRef opcodeOf(const Tokens &tokens, const Statement &statement) {
+  if (statement.kind != StatementKind::Instruction)
+    return "";
+  const int end = statement.operands.empty() ? statement.range.last : statement.operands.front().first;
+  return tokens.textOf({tokens.span(statement.guard.last + 1).begin, tokens.span(end).begin}).trim();
+}
+
+bool hasModifier(StringRef opcode, StringRef modifier) {
+  return llvm::any_of(llvm::split(opcode, '.'),
+                      [&](StringRef part) { return part.split(':').first == modifier; });
+}
+
+std::string guardOf(const Tokens &tokens, const Statement &statement) {
+  return statement.guard.size() > 0 ? tokens.textOf(tokens.span(statement.guard)).str() + " " : "";
+}
+
+StringRef nameOf(const Tokens &tokens, const Statement &function) {
+  for (int at = function.range.first; at < function.range.last; at = tokens.after(at))
+    if (tokens[at - 1] == "." && isOneOf(tokens[at], {"entry", "func"})) {
+      for (++at; at < function.range.last; at = tokens.after(at))
+        if (tokens.is(at, TokenKind::Word) && tokens[at - 1] != ".")
+          return tokens[at];
+    }
+  return "";
+}
+
+bool isEntry(const Tokens &tokens, const Statement &statement) {
+  return statement.kind == StatementKind::Function &&
+         (tokens[statement.range.first + 1] == "entry" || tokens[statement.range.first + 3] == "entry");
+}
+
+Offset afterHeading(const Tokens &tokens, const std::vector<Statement> &statements) {
+  const auto first =
+      llvm::find_if(statements, [](const Statement &each) { return each.kind != StatementKind::Heading; });
+  return first == statements.end() ? tokens.text().size() : tokens.span(first->range.first).begin;
+}
+
 std::vector<TokenRange> registersIn(const Statement &statement, TokenRange range) {
   std::vector<TokenRange> found;
   llvm::copy_if(statement.registers, std::back_inserter(found),

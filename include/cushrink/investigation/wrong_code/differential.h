@@ -27,12 +27,6 @@ struct ProgramRun {
   Invocation of(const Compile &built, const Command &command, const Limits &limits) const;
 };
 
-/// Empty if there is no compute-sanitizer.
-fs::path findSanitizer(const Toolkit &toolkit);
-/// What it has against the program; empty if nothing. Given a `kernel`, a report must name that.
-std::string sanitise(const fs::path &sanitizer, const Invocation &program, StringRef kernel,
-                     const Runner &runner);
-
 /// What a run of the program shows.
 struct Behaviour {
   Ending ending = Ending::Exited;
@@ -55,6 +49,7 @@ struct Comparison {
   Behaviour actual;
   Behaviour expected;
   double runSeconds = 0;
+  std::string sanitizer = "not run";
 };
 
 /// Builds and runs a program with the command and with each reference.
@@ -70,6 +65,6 @@ struct Differential {
   Comparison compare(const std::string &text, const Runner &runner) const;
 };
 
-Verification verificationOf(const Comparison &seen, const Failure &failure, bool sanitised);
+Verification verificationOf(const Comparison &seen, const Failure &failure);
 
 } // namespace cushrink

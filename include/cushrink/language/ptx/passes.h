@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cushrink/language/pass.h"
 #include "cushrink/syntax/tokens.h"
 
 /// Passes over PTX. Each is described at the top of its file in src/language/ptx/passes.
@@ -11,5 +12,16 @@ Candidates removePtxInstructions(const Tokens &tokens);
 Candidates removeUnusedPtx(const Tokens &tokens);
 Candidates bypassPtxInstructions(const Tokens &tokens);
 Candidates renamePtx(const Tokens &tokens);
+
+// For PTX that is to be run.
+
+Candidates removeDeadPtx(const Slicer &slicer, const Source &source, const Clues &clues);
+Candidates removeUnreachablePtx(const Tokens &tokens);
+Candidates removePtxEffects(const Tokens &tokens);
+Candidates settlePtxBranches(const Tokens &tokens);
+Candidates storeEarlierInPtx(const Tokens &tokens, bool isOneThread);
+/// `read` runs a text, and gives the bytes that it leaves in a variable.
+Candidates replacePtxByValues(const Tokens &tokens,
+                              llvm::function_ref<std::string(const std::string &, StringRef)> read);
 
 } // namespace cushrink::passes

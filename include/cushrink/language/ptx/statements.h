@@ -37,6 +37,19 @@ struct Statement {
 /// Every statement, in order, each function and scope before what it holds.
 std::vector<Statement> parse(const Tokens &tokens);
 
+/// Of an instruction, with its modifiers: "ld.global.u32".
+StringRef opcodeOf(const Tokens &tokens, const Statement &statement);
+/// Whether the instruction has a modifier such as "global", which may go on with `::`.
+bool hasModifier(StringRef opcode, StringRef modifier);
+/// Its predicate and a blank, for a new instruction that runs when this one does; empty without one.
+std::string guardOf(const Tokens &tokens, const Statement &statement);
+
+/// Of a function or a prototype.
+StringRef nameOf(const Tokens &tokens, const Statement &function);
+bool isEntry(const Tokens &tokens, const Statement &statement);
+/// Where a declaration at the top of the module can stand.
+Offset afterHeading(const Tokens &tokens, const std::vector<Statement> &statements);
+
 std::vector<TokenRange> registersIn(const Statement &statement, TokenRange range);
 
 /// Such as `tid`.

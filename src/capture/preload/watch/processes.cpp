@@ -167,7 +167,10 @@ __attribute__((constructor)) void start(int /*count*/, char **words, char **vari
   char file[PATH_MAX];
   const ssize_t size = readlink("/proc/self/exe", file, sizeof file - 1);
   file[size > 0 ? size : 0] = '\0';
-  if (isCompiler(baseNameOf(file), words) || isCacheOfCompiler(file, words))
+  const char *name = baseNameOf(file);
+  if (valueIn(variables, stepVariable) != nullptr
+          ? after("cicc", name) != nullptr || after("ptxas", name) != nullptr
+          : isCompiler(name, words) || isCacheOfCompiler(file, words))
     supervised(file, words, variables, real(execve, "execve"));
   noteLargeModules();
 }

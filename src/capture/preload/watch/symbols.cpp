@@ -166,6 +166,16 @@ FORWARD(nvvmVerifyProgram) FORWARD(nvvmCompileProgram) FORWARD(nvvmDestroyProgra
 RELEASES(nvJitLinkCreate) RELEASES(nvJitLinkAddData) RELEASES(nvJitLinkAddFile) RELEASES(nvJitLinkComplete)
 RELEASES(nvJitLinkDestroy)
 
+#define STREAMS(name) FORWARD(name) FORWARD(name##_ptsz)
+STREAMS(cuLaunchKernel) STREAMS(cuLaunchKernelEx) STREAMS(cuLaunchCooperativeKernel) STREAMS(cuGraphLaunch)
+FORWARD(cuGetProcAddress) FORWARD(cuGetProcAddress_v2) FORWARD(cuMemAlloc_v2) FORWARD(cuMemCreate) FORWARD(cuLinkAddData_v2)
+FORWARD(cuModuleLoad) FORWARD(cuModuleLoadData) FORWARD(cuModuleLoadDataEx) FORWARD(cuModuleLoadFatBinary) FORWARD(cuModuleUnload)
+FORWARD(cuLibraryLoadData) FORWARD(cuLibraryLoadFromFile) FORWARD(cuLibraryGetModule) FORWARD(cuLibraryUnload) FORWARD(cuKernelGetFunction)
+FORWARD(cuGraphInstantiate_v2) FORWARD(cuGraphInstantiateWithFlags) STREAMS(cuGraphInstantiateWithParams) FORWARD(cuGraphExecUpdate_v2)
+FORWARD(cuGraphExecKernelNodeSetParams_v2) FORWARD(cuGraphExecMemcpyNodeSetParams) FORWARD(cuGraphExecMemsetNodeSetParams)
+FORWARD(cuGraphExecHostNodeSetParams) FORWARD(cuGraphExecChildGraphNodeSetParams) FORWARD(cuGraphExecNodeSetParams) FORWARD(cuGraphNodeSetEnabled)
+FORWARD(cuDevicePrimaryCtxReset_v2) FORWARD(cuCtxDestroy_v2)
+
 // The real one answers RTLD_NEXT by who has called it, so it must be reached by a tail call.
 extern "C" __attribute__((visibility("default"))) void *dlsym(void *handle, const char *name) noexcept {
   // clang-format on

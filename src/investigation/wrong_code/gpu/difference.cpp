@@ -1,67 +1,79 @@
 #include "cushrink/investigation/wrong_code/gpu/difference.h"
 
+#include <bit>
 #include <cmath>
 
 namespace cushrink {
 namespace {
 
+bool isPlainNan(std::int32_t word) { return llvm::is_contained({0x7fffffff, 0x7fc00000}, word & INT32_MAX); }
+
 /// Integers and pointers, read as floating-point numbers, mostly lie outside this range.
-template <class Real> bool isPlausible(Real value) {
-  return value == 0 || (std::abs(value) > Real(1e-30) && std::abs(value) < Real(1e30));
+bool isPlausibleFloat(std::int32_t word) {
+  const float size = std::abs(std::bit_cast<float>(word));
+  return word == 0 || (size > 1e-30F && size < 1e30F);
 }
 
-/// Where terms cancel, the error is that of a typical value, however small the result.
-template <class Real> double typicalSizeIn(const Bytes &bytes) {
-  std::vector<Real> sizes;
-  for (std::size_t at = 0; at < bytes.size(); at += sizeof(Real))
-    if (const auto value = valueAt<Real>(bytes, at); value != 0 && isPlausible(value))
-      sizes.push_back(std::abs(value));
-  const auto middle = sizes.begin() + static_cast<std::ptrdiff_t>(sizes.size() / 2);
-  std::nth_element(sizes.begin(), middle, sizes.end());
-  return sizes.empty() ? 0 : *middle;
-}
-
-template <class Real>
-bool areClose(const Bytes &a, const Bytes &b, std::size_t offset, double typical, double tolerance) {
-  const auto x = valueAt<Real>(a, offset / sizeof(Real) * sizeof(Real));
-  const auto y = valueAt<Real>(b, offset / sizeof(Real) * sizeof(Real));
-  return isPlausible(x) && isPlausible(y) &&
-         std::abs(x - y) <= tolerance * std::max<double>(std::abs(y), typical);
+std::string placeOf(const Launch &launch, const Region &region, Address address) {
+  if (!region.name.empty())
+    return formatted("at byte {:N} of `{}`", address - region.address, region.name);
+  std::string place = formatted("at address {:x}", address);
+  Address nearest = region.allocation;
+  if (nearest != 0)
+    place = formatted("at byte {:N} of an allocation of {}", address - nearest,
+                      counted(region.allocationBytes, "byte"));
+  for (std::size_t at = 0; region.allocation != 0 && at < launch.parameters.size(); at += sizeof(Address)) {
+    const auto pointer = valueAt<Address>(launch.parameters, at);
+    if (pointer < nearest || pointer > address)
+      continue;
+    nearest = pointer + 1;
+    place =
+        formatted("{} behind a pointer in parameter {} (counting from 0)", counted(address - pointer, "byte"),
+                  llvm::upper_bound(launch.offsets, at) - launch.offsets.begin() - 1);
+  }
+  return place;
 }
 
 } // namespace
 
-Differences compareMemory(const Memory &actual, const std::vector<Memory> &expected, bool rounds,
+std::string WrongLaunch::describe(bool hasFloats) const {
+  const Region &region = launch.regions[difference.region];
+  const bool asFloats =
+      hasFloats && isPlausibleFloat(difference.actual) && isPlausibleFloat(difference.expected);
+  return formatted(
+      "the 32-bit word {} is {} instead of {}{}", placeOf(launch, region, region.address + difference.offset),
+      difference.actual, difference.expected,
+      asFloats ? formatted(" (as a float, {:E8} instead of {:E8})", std::bit_cast<float>(difference.actual),
+                           std::bit_cast<float>(difference.expected))
+               : "");
+}
+
+Differences compareMemory(const Memory &actual, const std::vector<Memory> &expected, bool hasFloats,
                           const Difference *only) {
-  constexpr double floatTolerance = 1e-4, doubleTolerance = 1e-10;
   Differences found;
-  for (std::size_t region = 0; region < actual.size() && !found.first; ++region) {
+  const auto alike = [&](std::int32_t a, std::int32_t b) {
+    return a == b || (hasFloats && isPlainNan(a) && isPlainNan(b));
+  };
+  for (std::size_t region = 0; region < actual.size(); ++region) {
     const Bytes &wrong = actual[region];
     const Bytes &right = expected.front()[region];
-    if (wrong == right || wrong.size() != right.size() || (only != nullptr && only->region != region))
+    if ((only != nullptr && only->region != region) || wrong.size() != right.size() ||
+        llvm::all_of(expected, [&](const Memory &run) { return run[region] == wrong; }))
       continue;
-    const double typicalFloat = rounds ? typicalSizeIn<float>(right) : 0;
-    const double typicalDouble = rounds ? typicalSizeIn<double>(right) : 0;
-    std::size_t noisy = 0;
-    std::size_t differing = 0;
-    for (std::size_t at = 0; at < right.size(); at += sizeof(std::int32_t)) {
+    const std::size_t end = only != nullptr ? only->offset + 1 : right.size();
+    for (std::size_t at = only != nullptr ? only->offset : 0; at < end; at += sizeof(std::int32_t)) {
       const Difference word{region, at, valueAt<std::int32_t>(right, at), valueAt<std::int32_t>(wrong, at)};
-      if (llvm::any_of(expected, [&](const Memory &run) {
-            return valueAt<std::int32_t>(run[region], at) != word.expected;
-          }))
-        ++noisy;
-      else if (word.expected == word.actual || (only != nullptr && only->offset != at))
-        continue;
-      else if (rounds && (areClose<float>(wrong, right, at, typicalFloat, floatTolerance) ||
-                          areClose<double>(wrong, right, at, typicalDouble, doubleTolerance)))
-        found.hasRounding = true;
-      else if (differing++ == 0)
+      const bool isNoise = llvm::any_of(llvm::drop_begin(expected), [&](const Memory &run) {
+        return !alike(valueAt<std::int32_t>(run[region], at), word.expected);
+      });
+      const bool differs = !alike(word.actual, word.expected);
+      found.hasNoise = found.hasNoise || isNoise;
+      found.differsInNoise = found.differsInNoise || (isNoise && differs);
+      if (differs && !isNoise && !found.first)
         found.first = word;
+      if (found.first && expected.size() == 1)
+        return found;
     }
-    // Where atomics decide the order of a list, some of its words agree by luck.
-    constexpr std::size_t fewNoisyWords = 8;
-    if (noisy >= fewNoisyWords && noisy * fewNoisyWords >= differing)
-      found.first.reset();
   }
   return found;
 }

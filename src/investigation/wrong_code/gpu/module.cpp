@@ -34,8 +34,6 @@ Module::Module(fs::path cubin, StringRef ptx) : cubin(std::move(cubin)) {
   // use.
   static const Regex variable(
       R"(^(?:\.visible |\.weak )?\.(?:global|const) .*?\.([a-z]\d+) ([A-Za-z_]\w*)(?:\[\d+\])?(?: = [-{}, \dA-Fdfx]+)?;)");
-  static const Regex rounding(R"((?m)^\s*(?:mul|fma|div|sqrt|rsqrt|rcp|ex2|sin|cos)\.[\w.]*f(?:32|64))");
-  static const Regex texture(R"((?m)^\s*(?:tex|tld4|suld|sust)\.)");
   for (const StringRef line : linesOf(ptx)) {
     if (!line.starts_with("."))
       continue;
@@ -46,8 +44,9 @@ Module::Module(fs::path cubin, StringRef ptx) : cubin(std::move(cubin)) {
       types[plainNameOf(found[2].str())] = found[1];
     }
   }
-  rounds = rounding.isIn(ptx);
-  readsTextures = texture.isIn(ptx);
+  static const Regex arithmetic(
+      R"(\b(?:add|sub|mul|fma|div|sqrt|rsqrt|rcp|lg2|neg|abs|min|max|cvt)\.[\w.]*f32)");
+  hasFloats = arithmetic.isIn(ptx);
 }
 
 Words Module::kernelsLike(const std::string &symbol) const {

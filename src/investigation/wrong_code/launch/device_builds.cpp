@@ -77,7 +77,7 @@ DeviceBuilds::Compared DeviceBuilds::compare(const std::string &text, const Laun
         return {std::move(compared.actual)};
       expected.push_back(std::move(*memory));
     }
-    compared.difference = compareMemory(*actual, expected, compared.actual.module->rounds, only).first;
+    compared.difference = compareMemory(*actual, expected, compared.actual.module->hasFloats, only).first;
     compared.expected = expected.front();
   }
   return compared;

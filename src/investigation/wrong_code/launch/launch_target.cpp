@@ -1,11 +1,12 @@
 #include "cushrink/investigation/wrong_code/launch/launch_target.h"
 
 #include "cushrink/compiler/nvcc/steps.h"
+#include "cushrink/investigation/wrong_code/gpu/shrinking.h"
 #include "cushrink/investigation/wrong_code/launch/program.h"
-#include "cushrink/investigation/wrong_code/launch/shrinking.h"
 #include "cushrink/investigation/wrong_code/launch/values.h"
 #include "cushrink/language/cuda/cuda.h"
 #include "cushrink/language/cuda/flatten.h"
+#include "cushrink/language/ptx/flow.h"
 #include "cushrink/reduction/answer.h"
 #include "cushrink/reduction/reduction.h"
 #include "cushrink/reduction/validity.h"
@@ -58,6 +59,9 @@ private:
     Answer answer =
         answerOf(compared.actual.code.seen, text,
                  compared.difference && (saved_ == nullptr || compared.difference == saved_->difference));
+    // Neither nvcc nor Clang sees what inline assembly leaves unset.
+    if (answer.verdict == Verdict::Same)
+      countOf(answer.flaws, Flaw::UninitialisedRead) += ptx::countUnsetReads(compared.actual.code.ptx);
     // So that a slice starts from the launch, and the user's own host code goes at once.
     if (saved_ == nullptr)
       answer.line = StringRef(text).take_front(text.rfind("<<<")).count('\n') + 1;
@@ -119,10 +123,10 @@ public:
       return {.reproduces = true};
     const Limits &limits = setting_.task.conditions.limits;
     const Differential differential{
-        repro.command, setting_.references, {limits}, limits, findSanitizer(setting_.task.toolkit)};
+        repro.command, setting_.references, {limits}, limits, findSanitizer(setting_.task.toolkit.program)};
     const Comparison seen = differential.compare(repro.text, setting_.task.runner);
     log::detail("{}", shortened(seen.remark, mostQuotedOutput));
-    Verification verification = verificationOf(seen, bug->failure(), !differential.sanitizer.empty());
+    Verification verification = verificationOf(seen, bug->failure());
     verification.reproduces = verification.reproduces && seen.expected.status == 0 && seen.actual.status == 1;
     return verification;
   }
@@ -167,7 +171,7 @@ std::optional<Source> withFewestThreads(const LaunchSetting &setting, const Sour
     // A thread that cannot run alone is likely to be the first of many, and each costs a new context.
     if (!expected)
       break;
-    if (isAlike(compareMemory(*actual, {*expected}, builds[0].module->rounds).first))
+    if (isAlike(compareMemory(*actual, {*expected}, builds[0].module->hasFloats).first))
       return narrowed(program, launch, thread);
   }
   log::detail("No single thread shows it. {}",
@@ -218,11 +222,14 @@ std::optional<Source> reduceUntilProgram(const LaunchSetting &setting, const Sou
 
 } // namespace
 
-std::unique_ptr<Target> launchTarget(const Task &task, const LaunchSearch &search, const Failure &failure) {
-  const auto &[file, architecture] = search.builds[0]->units[search.wrong->module];
-  if (file.empty())
+std::unique_ptr<Target> launchTarget(const Task &task, const ProgramCode::Unit &unit,
+                                     const std::vector<Reference> &references, const Accusation &accusation,
+                                     const Failure &failure) {
+  const fs::path &file = unit.preprocessed;
+  std::optional<WrongLaunch> arrays = withWholeArrays(accusation.wrong);
+  if (file.empty() || !arrays || accusation.builds.fate != Fate::Ends || accusation.isFlaky())
     return nullptr;
-  LaunchSetting setting{task, *search.replayer,
+  LaunchSetting setting{task, *accusation.builds.replayer,
                         reproCommandOf(task.command)
                             .without(Role::Include)
                             .without(Role::Macro)
@@ -230,13 +237,14 @@ std::unique_ptr<Target> launchTarget(const Task &task, const LaunchSearch &searc
                             .without("-l")
                             .without("-L")
                             .without("-rdc")
-                            .with({"-arch=" + architecture})};
-  for (const std::size_t reference : search.wrong->references)
-    setting.references.push_back(search.references[reference]);
-  WrongLaunch wrong;
+                            .with({"-arch=" + unit.architecture}),
+                        references};
+  if (accusation.code.isInexact())
+    setting.command = setting.command.with({"-fmad=false"});
+  WrongLaunch &wrong = *arrays;
   task.runner.forEach(2, [&](std::size_t job) {
     if (job == 0) {
-      wrong = shrinkLaunch(search);
+      shrinkData(wrong, accusation.builds);
       return;
     }
     setting.language = cudaAfter(preprocess(setting.command, Stage::Cicc, "", task.runner),

@@ -1,7 +1,8 @@
 #include "cushrink/investigation/wrong_code/launch/program.h"
 
-#include "cushrink/investigation/wrong_code/launch/shrinking.h"
+#include "cushrink/investigation/wrong_code/gpu/shrinking.h"
 #include "cushrink/language/cuda/lexer.h"
+#include "cushrink/syntax/tokens.h"
 #include "cushrink/system/regex.h"
 
 #include <cmath>
@@ -65,7 +66,7 @@ public:
   std::string statements;
 
   void addArray(const std::string &name, const Bytes &bytes) {
-    constexpr std::size_t widestLoad = 16;
+    constexpr std::size_t widestLoad = 32;
     declarations += formatted("{}__managed__ int {}[{}];\n",
                               bytes.size() < pointerBytes ? "" : formatted("alignas({}) ", widestLoad), name,
                               (bytes.size() + sizeof(int) - 1) / sizeof(int));

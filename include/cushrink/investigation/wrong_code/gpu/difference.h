@@ -14,15 +14,26 @@ struct Difference {
   bool operator==(const Difference &) const = default;
 };
 
-struct Differences {
-  std::optional<Difference> first;
-  /// Some values differ by no more than fusing operations or fast-math allows.
-  bool hasRounding = false;
+/// A launch, and the word that it leaves wrong. One that faults or hangs has no such word.
+struct WrongLaunch {
+  Launch launch;
+  Difference difference;
+
+  /// "the 32-bit word 12 bytes behind the pointer in parameter 3 is -3 instead of -40".
+  std::string describe(bool hasFloats) const;
 };
 
-/// Words on which the `expected` runs disagree among themselves do not count; nor, if the code `rounds`, do
-/// floating-point values that are close. With `only`, no other word is looked at.
-Differences compareMemory(const Memory &actual, const std::vector<Memory> &expected, bool rounds,
+struct Differences {
+  /// Of those on which the expected runs agree.
+  std::optional<Difference> first;
+  /// The expected runs disagree on some word, and on one that differs.
+  bool hasNoise = false;
+  bool differsInNoise = false;
+};
+
+/// With `hasFloats`, the NaNs that hardware and compilers make count as one. With `only`, no other word is
+/// looked at.
+Differences compareMemory(const Memory &actual, const std::vector<Memory> &expected, bool hasFloats,
                           const Difference *only = nullptr);
 
 } // namespace cushrink

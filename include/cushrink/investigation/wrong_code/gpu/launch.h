@@ -11,40 +11,56 @@ namespace cushrink {
 
 using Bytes = std::vector<std::uint8_t>;
 
-/// An allocation, or a `__device__`, `__managed__` or `__constant__` variable.
+using Address = std::uint64_t;
+using Shape = std::array<unsigned, 3>;
+
+/// Memory that a launch reads or writes: a stretch of an allocation, or a `__device__`, `__managed__` or
+/// `__constant__` variable.
 struct Region {
   /// A variable's symbol; empty for an allocation.
   std::string name;
-  /// Where it lay in the program. Any aligned word that points into it is taken for a pointer.
-  std::uint64_t address = 0;
+  /// Where it lay in the program.
+  Address address = 0;
   /// For a variable, none leaves it as it was compiled.
   Bytes bytes;
+  /// Where its allocation starts, and the size of that; 0 if the driver does not say.
+  Address allocation = 0;
+  std::size_t allocationBytes = 0;
 
+  Address end() const { return address + bytes.size(); }
   /// The end counts, since ranges are given by it.
-  bool holds(std::uint64_t pointer) const { return pointer >= address && pointer <= address + bytes.size(); }
+  bool holds(Address pointer) const { return pointer >= address && pointer <= end(); }
 };
-template <class Stream> void fields(Stream &s, Region &v) { s(v.name, v.address, v.bytes); }
+template <class Stream> void fields(Stream &s, Region &v) {
+  s(v.name, v.address, v.bytes, v.allocation, v.allocationBytes);
+}
 
 /// All that one launch of a kernel reads.
 struct Launch {
   std::string kernel;
-  /// Counts all of the program's launches, from 0.
+  /// Counts all of its process's launches, from 0.
   std::size_t number = 0;
-  std::array<unsigned, 3> grid = {1, 1, 1};
-  std::array<unsigned, 3> block = {1, 1, 1};
+  Shape grid = {1, 1, 1};
+  Shape block = {1, 1, 1};
   unsigned sharedBytes = 0;
   Bytes parameters;
   /// Where each parameter starts.
   std::vector<std::size_t> offsets;
+  /// The stretches of allocations in the order of their addresses, and then the variables.
   std::vector<Region> regions;
+  /// Zeros unless the launch asks for clusters.
+  Shape cluster = {};
+  bool cooperative = false;
+
+  bool isOneThread() const { return grid == Shape{1, 1, 1} && block == grid; }
 };
 template <class Stream> void fields(Stream &s, Launch &v) {
-  s(v.kernel, v.number, v.grid, v.block, v.sharedBytes, v.parameters, v.offsets, v.regions);
+  s(v.kernel, v.number, v.grid, v.block, v.sharedBytes, v.parameters, v.offsets, v.regions, v.cluster,
+    v.cooperative);
 }
 
-/// The memory that one launch can reach, and that of all saved launches together.
-constexpr std::size_t mostLaunchBytes = std::size_t{256} << 20;
-constexpr std::size_t mostRecordedBytes = std::size_t{2} << 30;
+/// What becomes of a launch. After a fault or a hang the context is of no more use.
+enum class Fate : std::uint8_t { Ends, DoesNotStart, Faults, Hangs };
 
 /// The value at an offset; bytes past the end count as 0.
 template <class Value> Value valueAt(const Bytes &bytes, std::size_t offset) {

@@ -12,15 +12,18 @@ namespace cushrink {
 struct Module {
   Module(fs::path cubin, StringRef ptx);
 
+  /// Or a fatbin, or PTX.
   fs::path cubin;
+  /// For PTX, which the driver compiles.
+  bool optimises = true;
+  /// Keeps the file.
+  std::shared_ptr<const void> files;
   Words kernels;
   /// The symbols of the variables that hold data, by their plain names.
   std::map<std::string, std::string> variables;
   /// The PTX type of each, such as "u32"; "b8" for an aggregate.
   std::map<std::string, std::string> types;
-  /// Whether its results can depend on how floating-point operations are fused.
-  bool rounds = false;
-  bool readsTextures = false;
+  bool hasFloats = false;
 
   /// The kernel of this name, or else those of the same template or overload set, the likest first.
   Words kernelsLike(const std::string &symbol) const;

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cushrink/capture/session.h"
+
+/// Supervising the steps of a compile, and not only the whole.
+namespace cushrink {
+
+/// From here on, each cicc and ptxas that the `driver` starts gets a supervisor of the session.
+void watchSteps(const fs::path &driver, const Recording &recording, const fs::path &session);
+/// Whether this process stands for such a step.
+bool isWatchedStep();
+
+/// Runs a compiler as `supervise` does, for a session that keeps PTX.
+int runKeepingPtx(const fs::path &program, const Words &words, const Recording &recording,
+                  const fs::path &session);
+
+} // namespace cushrink

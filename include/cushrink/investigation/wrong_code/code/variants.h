@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cushrink/investigation/wrong_code/gpu/launch.h"
+#include "cushrink/syntax/origins.h"
+
+/// PTX changed in ways that a kernel without undefined behaviour cannot notice, or only in its rounding.
+namespace cushrink {
+
+/// No multiply and add may be fused, and no division or root approximated, so each build rounds alike.
+Source withExactArithmetic(const Source &ptx);
+
+/// The two bytes that unset memory is filled with. As floating-point numbers they are finite.
+constexpr std::array<std::uint8_t, 2> fillings = {0xA5, 0x5A};
+/// Every byte of the registers, the local memory and the shared memory starts as this.
+std::string withFilling(const std::string &ptx, std::uint8_t filling);
+
+/// Blocks, warps and threads do their work in another order, as far as the kernel allows that.
+std::string inAnotherOrder(const std::string &ptx, const Launch &launch);
+
+/// After each read of a special register such as "tid.x", `change` gives an instruction on the register read
+/// into, which is empty for none. Where it gives a number, that is read instead.
+Source withSpecialRegister(const Source &ptx, StringRef special,
+                           llvm::function_ref<std::string(StringRef)> change);
+
+} // namespace cushrink

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cushrink/language/ptx/statements.h"
+#include "cushrink/syntax/dependencies.h"
+
+/// How values and control flow through PTX.
+namespace cushrink::ptx {
+
+/// The registers that an instruction sets.
+std::vector<TokenRange> resultsOf(const Statement &statement);
+/// Whether an instruction does nothing but set registers.
+bool isPure(const Tokens &tokens, const Statement &statement);
+
+struct Flow {
+  /// The first read of each register that some path reaches before it is set. The carry flag counts as one,
+  /// with the instruction's first token.
+  std::vector<TokenRange> unsetReads;
+  /// The instructions that no path reaches.
+  std::vector<TokenRange> unreachable;
+};
+/// Without `trustsGuards`, an instruction that has a predicate is not taken to set anything.
+Flow flowOf(const Tokens &tokens, const std::vector<Statement> &statements, bool trustsGuards = true);
+std::size_t countUnsetReads(const std::string &text);
+
+/// Each instruction is a part, which needs those that set its operands.
+DependencyGraph dependenciesOf(const Tokens &tokens, const std::vector<Statement> &statements);
+
+} // namespace cushrink::ptx

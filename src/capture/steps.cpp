@@ -1,0 +1,53 @@
+#include "cushrink/capture/steps.h"
+
+#include "cushrink/capture/gpu_image.h"
+#include "cushrink/capture/observer.h"
+#include "cushrink/capture/protocol.h"
+#include "cushrink/compiler/compiler.h"
+#include "cushrink/compiler/ptxas/ptxas.h"
+#include "cushrink/process/embedded.h"
+#include "cushrink/process/foreground.h"
+#include "cushrink/process/shell.h"
+
+namespace cushrink {
+
+void watchSteps(const fs::path &driver, const Recording &recording, const fs::path &session) {
+  setenv("LD_PRELOAD",
+         StringRef(preloading(environmentValue("LD_PRELOAD"), recording.library))
+             .split('=')
+             .second.str()
+             .c_str(),
+         1);
+  setenv(watching::sessionVariable, session.c_str(), 1);
+  setenv(watching::stepVariable, driver.c_str(), 1);
+}
+
+bool isWatchedStep() { return !environmentValue(watching::stepVariable).empty(); }
+
+int runKeepingPtx(const fs::path &program, const Words &words, const Recording &recording,
+                  const fs::path &session) {
+  if (compilerOfProgram(program.string()) != &ptxasCompiler()) {
+    if (!isWatchedStep())
+      watchSteps(program, recording, session);
+    return become(program, words);
+  }
+  Session::note(session, Note::Assembler, program.native());
+  const int status = inForeground([&] { return become(program, words); });
+  Words call = words;
+  call.front() = program;
+  try {
+    const Command command = parseCommand(call, fs::current_path());
+    const std::string cubin =
+        status == 0 && command.inputs.size() == 1 ? tryReadFile(command.output).value_or("") : "";
+    if (image::isCubin(cubin)) {
+      const fs::path kept = session / watching::keptPtx /
+                            image::keptNameOf(isWatchedStep() ? "nvcc" : "ptxas", image::at(cubin.c_str()));
+      writeFile(kept.string() + ".call", joinShell(command.words()));
+      writeAtomically(kept, readFile(command.inputs.front()));
+    }
+  } catch (const Error &) { // NOLINT(bugprone-empty-catch): the kernel is then reported as having no PTX.
+  }
+  return endLike(status);
+}
+
+} // namespace cushrink

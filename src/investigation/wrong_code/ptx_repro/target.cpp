@@ -1,0 +1,265 @@
+#include "cushrink/investigation/wrong_code/ptx_repro/target.h"
+
+#include "cushrink/investigation/wrong_code/code/instrument.h"
+#include "cushrink/investigation/wrong_code/code/kernel.h"
+#include "cushrink/investigation/wrong_code/code/variants.h"
+#include "cushrink/investigation/wrong_code/ptx_repro/launch_file.h"
+#include "cushrink/language/ptx/running.h"
+#include "cushrink/reduction/answer.h"
+#include "cushrink/reduction/validity.h"
+#include "cushrink/system/log.h"
+
+namespace cushrink {
+
+/// What a text does on the launch.
+struct PtxTarget::Run {
+  /// Of its first compile.
+  Observation seen;
+  bool strays = false;
+  /// Only if the optimised build goes wrong, and the others agree on that word.
+  std::optional<Trial> trial;
+  /// They disagree on another word.
+  bool hasNoise = false;
+};
+
+/// Until a text gives a wrong value, a fault will do if the original had one.
+class PtxTarget::RunOracle : public Oracle {
+public:
+  RunOracle(const PtxTarget &target, Command command, bool sanitises)
+      : target_(target), command_(std::move(command)), sanitises_(sanitises) {}
+
+  Answer test(const std::string &text, const Runner &runner) override {
+    const Run run = target_.run(command_, text, target_.launchFor(text), runner);
+    const bool isFatal = run.trial && run.trial->builds.fate != Fate::Ends;
+    Answer answer = answerOf(run.seen, text, run.trial && (!isFatal || allowsFatal_));
+    countOf(answer.flaws, Flaw::UndefinedBehaviour) = run.hasNoise ? 1 : 0;
+    if (const std::scoped_lock lock(mutex_); isFatal)
+      fatal_.insert(digestOf(text));
+    return answer;
+  }
+
+  void adopt(const std::string &text, const Answer & /*answer*/, const Runner & /*runner*/) override {
+    const std::scoped_lock lock(mutex_);
+    allowsFatal_ = fatal_.contains(digestOf(text));
+  }
+
+  std::vector<Check> furtherChecks() override {
+    if (!sanitises_)
+      return {};
+    return {[this](const std::string &text, const Runner &runner) {
+      const std::optional<Trial> trial = target_.trialOf(command_, text, runner);
+      const bool holds =
+          trial && sanitiseLaunch(trial->builds.replayer->requestFor(trial->builds.reference, ownKernelName,
+                                                                     trial->wrong.launch),
+                                  {command_}, runner)
+                       .objection.empty();
+      return Answer{holds ? Verdict::Same : Verdict::Different};
+    }};
+  }
+  std::vector<Check> promptChecks() override { return {}; }
+
+private:
+  const PtxTarget &target_;
+  Command command_;
+  bool sanitises_;
+  std::atomic<bool> allowsFatal_ = true;
+  std::mutex mutex_;
+  std::set<std::string> fatal_;
+};
+
+PtxTarget::PtxTarget(const Accusation &accusation, const Failure &failure, const Runner &runner)
+    : Target(failure), accusation_(accusation),
+      command_(accusation.culprit.value_or(Assembler()).ptxas.value_or(Command())), runner_(runner),
+      narrowed_(narrowLaunch(accusation, {command_}, runner)) {
+  // Other contexts take turns on the GPU while a guarded thread's clock runs.
+  constexpr double leastSeconds = 0.05, margin = 5;
+  const std::string &text = narrowed_.ptx.text;
+  const Launch launch = launchFor(text);
+  Replayer &replayer = *accusation.builds.replayer;
+  const auto guarded =
+      Assembler{command_}
+          .build(withGuards(withFilling(text, fillings[0]), launch, replayer.seconds), false, runner)
+          .module;
+  const Stopwatch stopwatch;
+  isGuarded_ = guarded && replayer.run(*guarded, ownKernelName, launch);
+  guardSeconds_ = leastSeconds + margin * stopwatch.seconds();
+  replayer.seconds = 2 * (leastSeconds + guardSeconds_) + 1;
+  isGuarded_ = isGuarded_ && !run(command_, text, launch, runner).strays;
+  log::detail("The launch is now {} of {}{}",
+              counted(std::size_t{launch.grid[0]} * launch.grid[1] * launch.grid[2], "block"),
+              counted(std::size_t{launch.block[0]} * launch.block[1] * launch.block[2], "thread"),
+              isGuarded_ ? "" : ", without guards");
+}
+
+Launch PtxTarget::launchFor(const std::string &text) const {
+  if (const std::scoped_lock lock(mutex_); trimmed_.contains(text))
+    return trimmed_.at(text);
+  return launchOf(text, narrowed_.wrong.launch);
+}
+
+PtxTarget::Run PtxTarget::run(const Command &command, const std::string &text, const Launch &launch,
+                              const Runner &runner) const {
+  const Assembler assembler{command};
+  Replayer &replayer = *accusation_.builds.replayer;
+  const auto replay = [&](const Module &module, const Launch &given, std::uint8_t filling) {
+    ReplayRequest request = replayer.requestFor(module, ownKernelName, given);
+    request.filling = filling;
+    return runner.isCancelled() ? Replayed() : replayer.serve(request);
+  };
+  // The guarded build runs first, so that a candidate that is not valid costs no context.
+  const std::string filled = withFilling(text, fillings[0]);
+  const Assembler::Built first =
+      assembler.build(isGuarded_ ? withGuards(filled, launch, guardSeconds_) : filled, false, runner);
+  Run result{first.seen};
+  result.seen.messages.clear();
+  Launch watched = launch;
+  watched.regions.push_back({strayedVariable});
+  Replayed careful = first.module ? replay(*first.module, watched, fillings[0]) : Replayed();
+  if (careful.fate != Fate::Ends || (result.strays = valueAt<int>(careful.memory.back(), 0) != 0))
+    return result;
+  careful.memory.pop_back();
+  std::vector<Memory> expected = {std::move(careful.memory)};
+
+  const std::optional<Module> optimised = assembler.build(text, /*optimises=*/true, runner).module;
+  Replayed actual;
+  const auto isWrong = [&] {
+    return actual.fate == Fate::Ends
+               ? compareMemory(actual.memory, expected, optimised->hasFloats).first.has_value()
+               : actual.fate == accusation_.builds.fate;
+  };
+  for (int turn = 0; optimised && turn < accusation_.builds.tries && !isWrong(); ++turn)
+    actual = replay(*optimised, launch, 0);
+  if (!isWrong())
+    return result;
+  std::array<std::optional<Module>, 2> others;
+  runner.forEach(2, [&](std::size_t at) {
+    others.at(at) =
+        assembler
+            .build(at == 0 ? text : inAnotherOrder(withFilling(text, fillings[1]), launch), false, runner)
+            .module;
+  });
+  for (const auto [at, other] : llvm::enumerate(others)) {
+    Replayed again = other ? replay(*other, launch, at == 0 ? 0 : fillings[1]) : Replayed();
+    if (again.fate != Fate::Ends)
+      return result;
+    expected.push_back(std::move(again.memory));
+  }
+  const Differences found = compareMemory(actual.fate == Fate::Ends ? actual.memory : expected.front(),
+                                          expected, optimised->hasFloats);
+  result.hasNoise = found.hasNoise;
+  if (actual.fate == Fate::Ends ? found.first && !found.differsInNoise : !found.hasNoise)
+    result.trial = {
+        {launch, found.first.value_or(Difference())},
+        {*optimised, *others[0], &replayer, actual.fate, accusation_.builds.tries, ownKernelName}};
+  return result;
+}
+
+std::optional<PtxTarget::Trial> PtxTarget::trialOf(const Command &command, const std::string &text,
+                                                   const Runner &runner) const {
+  return run(command, text, launchFor(text), runner).trial;
+}
+
+std::optional<Setup> PtxTarget::setup(const Approach &approach) const {
+  const auto read = [this](const std::string &text, StringRef variable, const Runner &runner) {
+    const Launch launch = launchFor(text);
+    const auto module = Assembler{command_}.build(text, /*optimises=*/false, runner).module;
+    const auto memory =
+        module ? accusation_.builds.replayer->run(*module, ownKernelName, launch) : std::nullopt;
+    for (std::size_t at = 0; memory && at < memory->size(); ++at)
+      if (launch.regions[at].name == variable)
+        return std::string((*memory)[at].begin(), (*memory)[at].end());
+    return std::string();
+  };
+  const SharedLanguage language = runningPtx({narrowed_.wrong.launch.isOneThread(), read});
+  return Setup{narrowed_.ptx, command_, language, /*preprocessed=*/false,
+               std::make_unique<ValidityOracle>(
+                   std::make_unique<RunOracle>(*this, command_, approach.form > 0), language, /*slow=*/true)};
+}
+
+bool PtxTarget::survives(const Repro &repro, bool /*quickly*/, const Runner &runner) const {
+  return trialOf(repro.command, repro.text, runner).has_value();
+}
+
+std::string PtxTarget::completed(const Repro &repro) const {
+  std::optional<Trial> trial = trialOf(repro.command, repro.text, runner_);
+  if (!trial)
+    return repro.text;
+  WrongLaunch &wrong = trial->wrong;
+  const auto keepIfValid = [&] {
+    if (!run(repro.command, repro.text, wrong.launch, runner_).trial)
+      return;
+    const std::scoped_lock lock(mutex_);
+    trimmed_[repro.text] = wrong.launch;
+  };
+  const Habits habits = habitsOf(repro.text);
+  if (const auto tracer =
+          habits.needsCover
+              ? std::nullopt
+              : Assembler{repro.command}.build(withUndoLog(repro.text, true), false, runner_).module)
+    trimMemory(wrong, *tracer, *trial->builds.replayer);
+  if (!StringRef(repro.text).contains(".extern .shared"))
+    wrong.launch.sharedBytes = 0;
+  keepIfValid();
+  if (trial->builds.fate == Fate::Ends) {
+    shrinkShape(wrong, &Launch::grid, trial->builds);
+    if (!habits.usesWarps && !habits.cooperates)
+      shrinkShape(wrong, &Launch::block, trial->builds);
+    keepIfValid();
+  }
+  return repro.text;
+}
+
+NamedTexts PtxTarget::filesFor(const std::string &text) const {
+  Launch launch = launchFor(text);
+  const Module module({}, text);
+  for (Region &region : launch.regions)
+    if (!region.name.empty())
+      region.name = module.variables.at(region.name);
+  return filesThatLaunch(launch);
+}
+
+Verification PtxTarget::verify(const Repro &repro, const Approach & /*approach*/) const {
+  const std::optional<Trial> trial = trialOf(repro.command, repro.text, runner_);
+  if (!trial)
+    return {};
+  const auto &[wrong, builds] = *trial;
+  Sanitised sanitised;
+  // As its reader will run it, where there is a C compiler.
+  Outcome script{.status = 1};
+  runner_.forEach(2, [&](std::size_t job) {
+    if (job == 0) {
+      sanitised = sanitiseLaunch(builds.replayer->requestFor(builds.reference, ownKernelName, wrong.launch),
+                                 {repro.command}, runner_);
+      return;
+    }
+    const ScratchFolder folder;
+    writeFile(folder / "here/repro.ptx", repro.text);
+    for (const auto &[name, bytes] : filesFor(repro.text))
+      writeFile(folder / "here" / name, bytes);
+    if (findProgram("cc"))
+      script =
+          runner_.run({{"/bin/sh", "-c",
+                        linesThatCompare(repro.command.compiler->scriptCall(repro.command), builds.tries)},
+                       folder.path(),
+                       {"here=here", "PTXAS=" + repro.command.program.string()},
+                       {.bytes = UINT64_MAX}});
+  });
+  log::detail("{}{}", script.output, sanitised.objection);
+  const Region *region = builds.fate == Fate::Ends ? &wrong.launch.regions[wrong.difference.region] : nullptr;
+  const auto wordIs = [&](std::int32_t value) {
+    return formatted("{} + {}: {}\n",
+                     region->name.empty() ? formatted("{:x}", region->address) : region->name,
+                     wrong.difference.offset, value);
+  };
+  return {.reproduces = script.ending == Ending::Exited && script.status == 1 && sanitised.objection.empty(),
+          .output = region != nullptr             ? wordIs(wrong.difference.actual)
+                    : builds.fate == Fate::Faults ? "the kernel faults\n"
+                                                  : "the kernel does not end\n",
+          .failure = bug->failure(),
+          .failedRuns = 1,
+          .runs = 1,
+          .expectedOutput = region != nullptr ? wordIs(wrong.difference.expected) : "the kernel ends\n",
+          .sanitizer = sanitised.summary};
+}
+
+} // namespace cushrink

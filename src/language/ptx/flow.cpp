@@ -1,0 +1,160 @@
+#include "cushrink/language/ptx/flow.h"
+
+#include "cushrink/language/ptx/ptx.h"
+
+#include <llvm/ADT/BitVector.h>
+
+namespace cushrink::ptx {
+namespace {
+
+/// No register can have these names.
+constexpr StringRef carryFlag = ".cc", reachedMark = ".reached";
+
+bool takesCarry(StringRef opcode) { return startsWithAny(opcode, {"addc.", "subc.", "madc."}); }
+
+bool isResult(const Statement &statement, TokenRange name) {
+  return statement.writes && name.last <= statement.operands.front().last &&
+         name.first >= statement.operands.front().first;
+}
+
+/// Carries, from one function's start, the set of the registers that may be unset.
+class Walker {
+public:
+  Walker(const Tokens &tokens, llvm::ArrayRef<Statement> body, bool trustsGuards)
+      : tokens_(tokens), body_(body), trustsGuards_(trustsGuards), atLabel_(body.size()) {
+    numbers_ = {{carryFlag, 0}, {reachedMark, 1}};
+    for (const auto [index, statement] : llvm::enumerate(body)) {
+      for (const TokenRange name : statement.registers)
+        numbers_.try_emplace(tokens[name.last], numbers_.size());
+      if (statement.kind == StatementKind::Label)
+        labels_[tokens[statement.range.first]].push_back(index);
+    }
+  }
+
+  void addTo(Flow &flow) {
+    Flow found;
+    while (walk(found = {})) {
+    }
+    llvm::append_range(flow.unsetReads, found.unsetReads);
+    llvm::append_range(flow.unreachable, found.unreachable);
+  }
+
+private:
+  /// True if a label that has been passed has learnt more.
+  bool walk(Flow &flow) {
+    llvm::BitVector unset(numbers_.size(), true);
+    llvm::BitVector reported(numbers_.size());
+    bool again = false;
+    const auto read = [&](StringRef name, TokenRange place) {
+      if (const unsigned number = numbers_.at(name); unset[number] && !reported[number]) {
+        reported.set(number);
+        flow.unsetReads.push_back(place);
+      }
+    };
+    for (const auto [index, statement] : llvm::enumerate(body_)) {
+      unset |= atLabel_[index];
+      const StringRef opcode = opcodeOf(tokens_, statement);
+      if (opcode.empty())
+        continue;
+      if (!unset[numbers_.at(reachedMark)])
+        flow.unreachable.push_back(statement.range);
+      for (const TokenRange name : statement.registers)
+        if (!isResult(statement, name))
+          read(tokens_[name.last], name);
+      if (takesCarry(opcode))
+        read(carryFlag, {statement.range.first, statement.range.first});
+      const bool always = statement.guard.size() == 0;
+      for (const TokenRange name : always || trustsGuards_ ? resultsOf(statement) : std::vector<TokenRange>())
+        unset.reset(numbers_.at(tokens_[name.last]));
+      if (hasModifier(opcode, "cc"))
+        unset.reset(numbers_.at(carryFlag));
+      for (const std::size_t target : targetsOf(index, opcode)) {
+        again = again || (target < index && unset.test(atLabel_[target]));
+        atLabel_[target] |= unset;
+      }
+      if (always && isOneOf(opcode.split('.').first, {"bra", "brx", "ret", "exit", "trap"}))
+        unset.reset();
+    }
+    return again;
+  }
+
+  std::vector<std::size_t> targetsOf(std::size_t index, StringRef opcode) const {
+    std::vector<std::size_t> targets;
+    if (opcode.starts_with("brx"))
+      for (const auto &label : labels_)
+        llvm::append_range(targets, label.second);
+    if (!opcode.starts_with("bra") || body_[index].operands.empty())
+      return targets;
+    // Inline assembly uses a label again in each of its scopes.
+    targets = labels_.lookup(tokens_[body_[index].operands.front().first]);
+    const auto distance = [&](std::size_t label) { return std::max(label, index) - std::min(label, index); };
+    return targets.empty() ? targets : std::vector{std::ranges::min(targets, {}, distance)};
+  }
+
+  const Tokens &tokens_;
+  llvm::ArrayRef<Statement> body_;
+  bool trustsGuards_;
+  llvm::StringMap<unsigned> numbers_;
+  llvm::StringMap<std::vector<std::size_t>> labels_;
+  std::vector<llvm::BitVector> atLabel_;
+};
+
+} // namespace
+
+std::vector<TokenRange> resultsOf(const Statement &statement) {
+  return statement.writes ? registersIn(statement, statement.operands.front()) : std::vector<TokenRange>();
+}
+
+bool isPure(const Tokens &tokens, const Statement &statement) {
+  return !resultsOf(statement).empty() &&
+         !startsWithAny(opcodeOf(tokens, statement), {"atom", "mbarrier", "wgmma", "tcgen05", "alloca"});
+}
+
+Flow flowOf(const Tokens &tokens, const std::vector<Statement> &statements, bool trustsGuards) {
+  Flow flow;
+  for (llvm::ArrayRef rest = statements; !rest.empty();) {
+    const auto body = rest.drop_front().take_while([](const Statement &each) { return each.function >= 0; });
+    if (!body.empty())
+      Walker(tokens, body, trustsGuards).addTo(flow);
+    rest = rest.drop_front(body.size() + 1);
+  }
+  return flow;
+}
+
+std::size_t countUnsetReads(const std::string &text) {
+  const Tokens tokens(text, ptxLexer);
+  return flowOf(tokens, parse(tokens)).unsetReads.size();
+}
+
+DependencyGraph dependenciesOf(const Tokens &tokens, const std::vector<Statement> &statements) {
+  using enum DependencyGraph::PartKind;
+  DependencyGraph graph;
+  const auto instructions = llvm::make_filter_range(
+      statements, [](const Statement &each) { return each.kind == StatementKind::Instruction; });
+  for (const Statement &instruction : instructions)
+    graph.parts.push_back(
+        {tokens.span(instruction.range), noNode, isPure(tokens, instruction) ? Inert : Kernel});
+  const auto nodeOf = [&](StringRef name) {
+    return graph.demands.try_emplace(name, graph.parts.size() + graph.demands.size()).first->second;
+  };
+  Node part = 0;
+  Node lastCarry = noNode;
+  for (const Statement &instruction : instructions) {
+    const StringRef opcode = opcodeOf(tokens, instruction);
+    for (const TokenRange name : instruction.registers) {
+      if (isResult(instruction, name))
+        graph.edges.push_back({nodeOf(tokens[name.last]), part, noOffset});
+      // It adds to what its results hold.
+      if (!isResult(instruction, name) || opcode.starts_with("wgmma"))
+        graph.edges.push_back({part, nodeOf(tokens[name.last]), tokens.span(name.last).begin});
+    }
+    if (takesCarry(opcode) && lastCarry != noNode)
+      graph.edges.push_back({part, lastCarry, graph.parts[part].span.begin});
+    lastCarry = hasModifier(opcode, "cc") ? part : lastCarry;
+    ++part;
+  }
+  graph.thresholds.assign(graph.parts.size() + graph.demands.size(), 1);
+  return graph;
+}
+
+} // namespace cushrink::ptx
