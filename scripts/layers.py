@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-ORDER = "system process syntax failure language compiler records logs capture input search reduction explain report investigation job batch cli".split()  # noqa: E501, SIM905
+ORDER = "system process syntax failure language compiler records logs capture input search reduction explain report rescue investigation job batch cli".split()  # noqa: E501, SIM905
 # For a folder: the headers below it in that order which it must still do without.
 PARTICULAR = r"compiler/(nvcc|ptxas|clang|nvrtc|nvvm|nvjitlink|library|triton)/|language/\w+/"
 UNKNOWN_TO = {

@@ -11,7 +11,7 @@
 
 namespace cushrink {
 
-void watchSteps(const fs::path &driver, const Recording &recording, const fs::path &session) {
+void watchSteps(const fs::path &mark, const Recording &recording, const fs::path &session) {
   setenv("LD_PRELOAD",
          StringRef(preloading(environmentValue("LD_PRELOAD"), recording.library))
              .split('=')
@@ -19,7 +19,7 @@ void watchSteps(const fs::path &driver, const Recording &recording, const fs::pa
              .c_str(),
          1);
   setenv(watching::sessionVariable, session.c_str(), 1);
-  setenv(watching::stepVariable, driver.c_str(), 1);
+  setenv(watching::stepVariable, mark.c_str(), 1);
 }
 
 bool isWatchedStep() { return !environmentValue(watching::stepVariable).empty(); }

@@ -14,9 +14,7 @@
 #include <csignal>
 
 namespace cushrink {
-namespace {
 
-/// Empty for a call that compiles nothing, such as `--version` or a compiler cache's `-E`.
 std::optional<Command> compileIn(const Words &words) {
   if (words.size() < 2 || llvm::any_of(words, [](StringRef word) {
         return isOneOf(word, {"--dryrun", "-dryrun", "-###", "-cc1"});
@@ -26,6 +24,8 @@ std::optional<Command> compileIn(const Words &words) {
   return command.inputs.empty() || isOneOf(command.mode(), {"-E", "-M", "-MM"}) ? std::nullopt
                                                                                 : std::optional(command);
 }
+
+namespace {
 
 void record(Task task, const Observation &seen, double time, const Recording &recording) {
   task.command = withoutNative(task.command, seen.failure->architecture, task.runner);

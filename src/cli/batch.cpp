@@ -5,7 +5,10 @@
 #include "cushrink/batch/summary.h"
 #include "cushrink/capture/launch.h"
 #include "cushrink/input/windows/calls.h"
+#include "cushrink/process/foreground.h"
 #include "cushrink/process/shell.h"
+#include "cushrink/rescue/rescue.h"
+#include "cushrink/system/log.h"
 #include "options.h"
 
 namespace cushrink {
@@ -54,6 +57,17 @@ int runLaunch(const Options &options, const Runner & /*runner*/) {
   const std::string records = options.output.empty() ? environmentValue("CUSHRINK_RECORDS") : options.output;
   return launch(options.command, {fs::absolute(records.empty() ? "cushrink-failures" : records),
                                   options.conditions(), options.timeout || !options.memoryLimit.empty()});
+}
+
+int runRescue(const Options &options, const Runner & /*runner*/) {
+  if (options.command.empty())
+    throw Error("rescue needs the build's command after --");
+  const RescuedBuild build = rescueBuild(options.command, options.conditions(), options.output);
+  if (options.json)
+    print(toText(build.toJson()));
+  log::write(build.rescues.empty() ? log::Level::Normal : log::Level::Quiet,
+             StringRef(build.summary()).rtrim());
+  return endLike(build.status);
 }
 
 int runTriage(const Options &options, const Runner & /*runner*/) {

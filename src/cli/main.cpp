@@ -2,6 +2,7 @@
 #include "cushrink/investigation/children.h"
 #include "cushrink/process/foreground.h"
 #include "cushrink/process/stop.h"
+#include "cushrink/rescue/rescue.h"
 #include "cushrink/system/log.h"
 #include "cushrink/system/machine.h"
 #include "options.h"
@@ -13,12 +14,12 @@ namespace {
 
 int dispatch(const Options &options) {
   const std::map<std::string, int (*)(const Options &, const Runner &)> subcommands = {
-      {"reduce", runOnInput},    {"check", runOnInput}, {"sweep", runOnInput},
-      {"toolkits", runToolkits}, {"launch", runLaunch}, {"triage", runTriage},
-      {"batch", runBatch},       {"merge", runMerge},   {"recheck", runRecheck}};
+      {"reduce", runOnInput},  {"check", runOnInput}, {"sweep", runOnInput}, {"toolkits", runToolkits},
+      {"launch", runLaunch},   {"triage", runTriage}, {"batch", runBatch},   {"merge", runMerge},
+      {"recheck", runRecheck}, {"rescue", runRescue}};
   if (options.quiet || options.verbose)
     log::setLevel(options.quiet ? log::Level::Quiet : log::Level::Verbose);
-  const bool onlyPassesOn = isOneOf(options.subcommand, {"launch", "triage"});
+  const bool onlyPassesOn = isOneOf(options.subcommand, {"launch", "triage", "rescue"});
   // A batch names the pool that its reductions share.
   const Runner runner(options.jobs != 0 ? options.jobs : allowanceOfThisProcess().cores,
                       environmentValue("CUSHRINK_SLOTS"));
@@ -57,6 +58,8 @@ int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): only run
     return *status;
   const Words arguments(argv + 1, argv + argc);
   try {
+    if (const auto status = serveAsRescuer(arguments))
+      return *status;
     if (const auto status = serveAsSupervisor(arguments))
       return *status;
     const std::optional<Options> options = parseOptions(arguments);

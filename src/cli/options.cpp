@@ -21,6 +21,7 @@ void addExamples(CLI::App &app) {
       {"sweep", "  cushrink sweep -- nvcc -O3 -arch=sm_90 -c kernel.cu"},
       {"toolkits", "  cushrink toolkits install 12.9 13.0"},
       {"launch", "  cushrink launch -o failures -- make -k"},
+      {"rescue", "  cushrink rescue -- pip install ."},
       {"triage", "  cushrink triage build.log"},
       {"batch", "  cushrink batch -o bugs --fail-on new failures"},
       {"merge", "  cushrink merge -o bugs part1 part2"},
@@ -179,6 +180,11 @@ std::optional<Options> parseOptions(const Words &arguments) {
   addOutput(toolkits, options);
   addCommon(*app.add_subcommand("launch", "Run a build or a compiler, and record each compiler failure"),
             options, "Where to record failures (default: $CUSHRINK_RECORDS or cushrink-failures)");
+  CLI::App &rescue =
+      *app.add_subcommand("rescue", "Run a build, and get each compile past a compiler failure");
+  addCommon(rescue, options, "Also record the failures here, for `batch`");
+  for (const char *unused : {"--jobs", "--toolkit", "--time-budget"})
+    rescue.remove_option(rescue.get_option(unused));
   CLI::App &triage = *app.add_subcommand("triage", "Find the compiler failures in a build log");
   triage.add_option("log", options.operands, "The log; - is standard input")
       ->type_name("FILE")
@@ -200,7 +206,7 @@ std::optional<Options> parseOptions(const Words &arguments) {
   auto end = llvm::find(arguments, "--");
   auto command = end == arguments.end() ? end : end + 1;
   if (end == arguments.end() && !arguments.empty() &&
-      isOneOf(arguments.front(), {"reduce", "check", "sweep", "launch"}))
+      isOneOf(arguments.front(), {"reduce", "check", "sweep", "launch", "rescue"}))
     command = end = std::find_if(arguments.begin() + 1, arguments.end(), [](const std::string &word) {
       return ((compilerOfProgram(word) != nullptr && !word.starts_with("-") && (&word)[-1] != "-o") ||
               isOneOf(fs::path(word).filename().string(), {"ccache", "sccache"})) &&

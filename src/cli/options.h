@@ -53,6 +53,7 @@ std::optional<Options> parseOptions(const Words &arguments);
 int runOnInput(const Options &options, const Runner &runner);
 int runToolkits(const Options &options, const Runner &runner);
 int runLaunch(const Options &options, const Runner &runner);
+int runRescue(const Options &options, const Runner &runner);
 int runTriage(const Options &options, const Runner &runner);
 int runBatch(const Options &options, const Runner &runner);
 int runRecheck(const Options &options, const Runner &runner);

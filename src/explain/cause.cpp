@@ -47,6 +47,11 @@ Words neighboursOf(const Repro &repro, const Runner &runner) {
       for (const Edit &edit : candidate.edits)
         changed += std::max<std::size_t>(std::max(parsed.tokens().within(edit.span).size(), 0),
                                          repro.language->traits.lexer.count(edit.text));
+      // With a constant in the place of an expression, the code around it is simply gone.
+      if (llvm::any_of(candidate.edits, [](const Edit &edit) {
+            return isOneOf(StringRef(edit.text).trim(), {"0", "1", "true", "false", "nullptr", "{}"});
+          }))
+        continue;
       if (std::string text = applyCandidate(repro.text, candidate.edits);
           keepsMeaning(repro.text, text, changed, parsed.size()) && seen.insert(text).second)
         found.emplace_back(changed, std::move(text));

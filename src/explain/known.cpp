@@ -39,8 +39,12 @@ std::optional<KnownBug> findKnownBug(const Failure &failure, const Toolkit &tool
                        std::ranges::count(bug.at("affected"), Json(toolkit.release())) != 0);
     const bool certain = signsAlike && !failure.weak;
     if (certain || (!found && mayBeIt && repro != nullptr && isAlike(*repro, bug.at("words"))))
-      found = {bug.at("id"), certain, bug.at("fixed_in").is_null() ? "" : bug.at("fixed_in"), bug.at("links"),
-               bug.at("workaround")};
+      found = {bug.at("id"),
+               certain,
+               bug.at("fixed_in").is_null() ? "" : bug.at("fixed_in"),
+               bug.at("links"),
+               bug.at("workaround"),
+               bug.at("affected")};
     if (certain)
       break;
   }

@@ -16,7 +16,7 @@ void lookForPatch(const Task &task, const Repro &repro, const Bug &bug, const Tr
   if (const auto patch = trySourceChanges(
           task, bug, repro.language->changesAround(lines, repro.text, bug.failure().isInCodeGeneration()),
           tryOriginal, hasTime))
-    explanation.workarounds = {*patch};
+    explanation.workarounds.push_back(*patch);
 }
 
 void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, const TryCommand &tryOriginal,
@@ -26,6 +26,8 @@ void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, const
   std::mutex mutex;
   std::map<Words, Observation> known;
   std::atomic<bool> helped = !explanation.workarounds.empty();
+  for (const Workaround &early : explanation.workarounds)
+    known[early.command] = {.code = early.code};
   const auto remembering = [&](const HasTime &mayGoOn) -> TryCommand {
     return [&, mayGoOn](const Command &command, const Runner &runner) {
       if (const std::scoped_lock lock(mutex); known.contains(command.words()))
@@ -48,6 +50,7 @@ void checkOnOriginal(const Task &task, const Repro &repro, const Bug &bug, const
     confirmOnOriginal(explanation.sweep, task, bug, /*everywhere=*/true, remembering(hasSpareTime));
   llvm::append_range(explanation.workarounds,
                      workaroundsFrom(explanation.sweep, task, remembered, repro.text));
+  rank(explanation.workarounds);
 }
 
 } // namespace cushrink

@@ -21,16 +21,6 @@ struct Proposal {
   Words flags;
 };
 
-std::string describe(const Variation &variation) {
-  const std::string label = variation.label();
-  if (!variation.removed.empty())
-    return formatted("Leave out `{}`", llvm::join(variation.removed, " "));
-  const StringRef caveat = label == "--use_fast_math" ? " (changes floating-point results)"
-                           : label == "-rdc=true"     ? " (needs a device link step)"
-                                                      : "";
-  return formatted("{} `{}`{}", label.starts_with("-std") ? "Use" : "Add", label, caveat);
-}
-
 std::array<std::vector<Proposal>, 4> proposalsFrom(const Sweep &sweep, const Task &task, StringRef repro) {
   std::array<std::vector<Proposal>, 4> proposals;
   const auto listFor = [&](Type type) -> std::vector<Proposal> & {
@@ -68,6 +58,37 @@ std::array<std::vector<Proposal>, 4> proposalsFrom(const Sweep &sweep, const Tas
 }
 
 } // namespace
+
+std::string describe(const Variation &variation) {
+  const std::string label = variation.label();
+  if (!variation.name.empty())
+    return formatted("Use {} as the host compiler", label);
+  if (!variation.removed.empty())
+    return formatted("Leave out `{}`", llvm::join(variation.removed, " "));
+  const StringRef caveat = label == "--use_fast_math" ? " (changes floating-point results)"
+                           : label == "-rdc=true"     ? " (needs a device link step)"
+                                                      : "";
+  return formatted("{} `{}`{}", label.starts_with("-std") ? "Use" : "Add", label, caveat);
+}
+
+void rank(std::vector<Workaround> &workarounds) {
+  const auto order = [](const Workaround &each) {
+    return std::tuple(!each.verified, each.type, containsAny(each.description, {"-O0", "`-G`"}),
+                      StringRef(each.description).contains("-O1"));
+  };
+  llvm::stable_sort(workarounds,
+                    [&](const Workaround &a, const Workaround &b) { return order(a) < order(b); });
+  workarounds.erase(llvm::unique(workarounds,
+                                 [](const Workaround &a, const Workaround &b) {
+                                   return a.type == b.type && a.verified == b.verified;
+                                 }),
+                    workarounds.end());
+  const auto optimised = llvm::find_if(
+      workarounds, [](const Workaround &each) { return each.code && each.type != Type::LowerOptimisation; });
+  for (Workaround &workaround : workarounds)
+    if (workaround.type == Type::LowerOptimisation && optimised != workarounds.end())
+      workaround.baseline = optimised->code;
+}
 
 StringRef nameOf(Workaround::Type type) {
   constexpr std::array<StringRef, 4> names = {"source", "flag", "toolkit", "lower-optimisation"};
@@ -146,10 +167,13 @@ std::string Workaround::cost() const {
   if (type == Type::LowerOptimisation && containsAny(description, {"-O0", "`-G`"}))
     sentences.emplace_back("Warning: this turns optimisation off for the whole file, and its kernels may run "
                            "many times slower.");
-  if (code)
-    sentences.push_back(formatted("With it the file has {}, and a kernel at most {} and {} of spills.",
-                                  counted(code->instructions, "instruction"),
-                                  counted(code->registers, "register"), counted(code->spilledBytes, "byte")));
+  if (code && baseline)
+    sentences.push_back(
+        formatted("The file then has {} instead of the {:N} of a workaround that keeps optimisation, and a "
+                  "kernel at most {} instead of {} and {} of spills instead of {:N}.",
+                  counted(code->instructions, "instruction"), baseline->instructions,
+                  counted(code->registers, "register"), baseline->registers,
+                  counted(code->spilledBytes, "byte"), baseline->spilledBytes));
   return llvm::join(sentences, " ");
 }
 

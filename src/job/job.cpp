@@ -8,6 +8,8 @@
 #include "cushrink/report/anonymity.h"
 #include "cushrink/system/log.h"
 
+#include <thread>
+
 namespace cushrink {
 namespace {
 
@@ -128,7 +130,28 @@ private:
     // The check of a slow or large compile may have to raise a count in several steps.
     constexpr double checksAtALimit = 3;
     reserveForCheck(report_.failure().isEndless() ? checksAtALimit : 1);
-    take(inquiry_->reduce(reductionOptions()));
+    std::optional<Workaround> early;
+    {
+      // Once there is a repro, a sweep of that is the quicker way.
+      const std::jthread beside([&](const std::stop_token &token) {
+        if (request_.sweeps)
+          early = findWorkaround(runner().cancelledBy(token));
+      });
+      take(inquiry_->reduce(reductionOptions()));
+    }
+    if (early)
+      report_.explanation.workarounds.push_back(*early);
+  }
+
+  std::optional<Workaround> findWorkaround(const Runner &own) const {
+    try {
+      std::optional<Workaround> found = inquiry_->findWorkaround(own);
+      if (found)
+        log::info("A workaround, verified on your source: {}. {}", found->description, found->cost());
+      return found;
+    } catch (const std::exception &) {
+      return std::nullopt;
+    }
   }
 
   /// The first repro stays in the folder meanwhile, and beside the next one. False if it was cut short.
@@ -171,19 +194,18 @@ private:
   /// False if it was cut short.
   bool explain() {
     const Repro &repro = report_.reduction->repro;
-    constexpr std::size_t mostShownBytes = 2000;
     if (request_.sweeps && !secrets_)
-      log::info("The repro is verified, and is in {}. Ctrl-C skips the rest.\n\n{}", folder_->path(),
-                shortened(repro.text, mostShownBytes));
-    // The whole job should take at most twice as long as the repro did, or this much longer.
-    constexpr double leastSeconds = 15;
+      log::info("The repro is verified, with {}, and is in {}. Ctrl-C skips the rest.",
+                counted(report_.reduction->tokens, "token"), folder_->path());
+    // The rest should take one compile that succeeds, which goes further than the failing one, and this long.
+    constexpr double spareSeconds = 10, wholeToFailing = 1.5;
     try {
       startBudget(0);
       if (input_.findingsOn)
         llvm::append_range(report_.findings,
                            input_.findingsOn(input_.task, report_.failure(), repro.command, repro.text));
       inquiry_->explain({request_.sweeps, !secrets_ && input_.hasUsersFiles,
-                         std::max(request_.sinceStart.seconds(), leastSeconds)});
+                         spareSeconds + wholeToFailing * report_.original.seconds});
     } catch (const Stopped &) {
       log::info("Stopped; the report has what was found so far");
       return false;

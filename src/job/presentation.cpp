@@ -39,6 +39,14 @@ void showAsUserKnows(const Input &input, Report &report) {
       workaround.applyIn = fs::path("/") / place;
     workaround.patch = input.paths.toUsers(workaround.patch);
   }
+  for (const std::string &source : input.hasUsersFiles ? input.task.command.sources() : Words()) {
+    // Up to the outermost folder of its CMake project, so that the name holds in any checkout.
+    const fs::path file = input.paths.toUsers((folder / source).lexically_normal().string());
+    fs::path top = file.parent_path();
+    for (fs::path above = top; above.has_relative_path(); above = above.parent_path())
+      top = isFile(above / "CMakeLists.txt") || fs::exists(above / ".git") ? above : top;
+    report.sourcesInProject.push_back(file.lexically_relative(top));
+  }
   if (!input.shownInputs.empty())
     report.command.inputs = input.shownInputs;
   report.command = input.shownCommand.value_or(report.command);

@@ -3,6 +3,7 @@
 #include "cushrink/compiler/sources/header_search.h"
 #include "cushrink/compiler/sources/snapshot.h"
 #include "cushrink/process/shell.h"
+#include "cushrink/report/markup.h"
 #include "cushrink/system/regex.h"
 
 #include <llvm/Support/ConvertUTF.h>
@@ -27,18 +28,7 @@ void listKept(const Reduction &reduction, const Secrets &secrets, const WordFilt
   kept.insert(repro.command.environment.begin(), repro.command.environment.end());
 }
 
-/// Each absolute path becomes its last part: such paths lie in the toolkit, but may pass through a home
-/// folder.
-void dropFolders(std::string &text) {
-  for (std::size_t at = text.find('/'); at != std::string::npos; at = text.find('/', at + 1)) {
-    if (at > 0 && !llvm::isSpace(text[at - 1]) && !StringRef("\"'(=").contains(text[at - 1]))
-      continue;
-    const StringRef path =
-        StringRef(text).drop_front(at).take_until([](char c) { return StringRef("(:\"'\n").contains(c); });
-    if (path.count('/') > 1 && !path.starts_with("//"))
-      text.erase(at, path.rfind('/') + 1);
-  }
-}
+void dropFolders(std::string &text) { text = withoutFolders(text); }
 
 } // namespace
 

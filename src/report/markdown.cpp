@@ -1,4 +1,5 @@
 #include "cushrink/explain/diff.h"
+#include "cushrink/process/shell.h"
 #include "cushrink/report/explorer_link.h"
 #include "cushrink/report/markup.h"
 #include "cushrink/report/report.h"
@@ -7,10 +8,9 @@
 namespace cushrink {
 namespace {
 
-// A report is pasted into a tracker's form, which takes about 64 KB, and is read on one screen's width.
+// A report is pasted into a tracker's form, which takes about 64 KB.
 constexpr std::size_t mostQuotedBytes = 20'000;
-constexpr std::size_t mostQuotedLines = 40;
-constexpr std::size_t longestLine = 240;
+
 constexpr std::size_t longestCommand = 2000;
 
 /// The end of the output, where the failure is, without the warnings about unused names that reduction
@@ -45,7 +45,8 @@ std::string actualBehaviour(const Report &report, const Reduction &reduction) {
         formatted(" The failure is flaky: {} of {} runs failed.", verification.failedRuns, verification.runs);
   const std::string output =
       failure.kind == Kind::Diagnostic ? verification.output : tidyOutput(verification.output);
-  return text + "\n" + (output.empty() ? "" : "\n" + codeBlock(shortened(output, mostQuotedBytes), "text"));
+  return text + "\n" +
+         (output.empty() ? "" : "\n" + codeBlock(shortened(withoutFolders(output), mostQuotedBytes), "text"));
 }
 
 std::string expectedBehaviour(const Report &report, const Reduction &reduction) {
@@ -119,17 +120,7 @@ std::string causeSection(const Report &report) {
                       "diff") +
             "\n";
   }
-  if (const auto &line = explanation.userLine)
-    text += formatted("In the original it is reached from:\n\n{}\n",
-                      codeBlock(formatted("{}:{}: {}", line->file, line->line,
-                                          shortened(StringRef(line->text).trim(), longestLine)),
-                                "text"));
-  std::string quoted;
-  for (const SourceLine &line : llvm::ArrayRef(explanation.lines).take_front(mostQuotedLines))
-    quoted +=
-        formatted("{}:{}: {}\n", line.file, line.line, shortened(StringRef(line.text).trim(), longestLine));
-  return quoted.empty() ? text
-                        : text + "The repro is what is left of these lines:\n\n" + codeBlock(quoted, "text");
+  return text;
 }
 
 std::string resultIn(const Sweep &sweep, const Cell &cell) {
@@ -144,8 +135,9 @@ std::string sweepSection(const Report &report) {
   std::string text = sweep.toolkits.size() > 1 ? sweep.history() + "\n\n" : "";
   text += "| Toolkit | Result |\n|---|---|\n";
   for (const Cell &cell : sweep.toolkits)
-    text += formatted("| {} | {}{} |\n", cell.toolkit.version, resultIn(sweep, cell),
-                      cell.remark.empty() ? "" : ": " + markdownText(shortened(cell.remark, longestLine)));
+    text += formatted(
+        "| {} | {}{} |\n", cell.toolkit.version, resultIn(sweep, cell),
+        cell.remark.empty() ? "" : ": " + markdownText(shortened(withoutFolders(cell.remark), longestLine)));
   if (sweep.flags.empty())
     return text;
   const Toolkit &newest = sweep.flags.back().toolkit;
@@ -167,21 +159,30 @@ std::string sweepSection(const Report &report) {
 
 std::string workaroundSection(const Report &report) {
   std::string text;
-  for (const Workaround &workaround : report.explanation.workarounds) {
-    text +=
-        formatted("- {}. {}\n", markdownSentence(workaround.description),
-                  workaround.verified ? "Verified on the original source."
-                  : workaround.tried  ? "Helps the repro, but the original source does not compile with it."
-                                      : "Helps the repro; not tried on the original source.");
-    if (!workaround.cost().empty())
-      text += "  " + workaround.cost() + "\n";
-    if (!workaround.applyIn.empty())
-      text += formatted("  Apply it with `patch -p0` in {}.\n", inlineCode(workaround.applyIn.string()));
-    if (!workaround.patch.empty())
+  for (const Workaround &workaround : report.explanation.workarounds)
+    if (workaround.verified && !workaround.onSavedLaunch)
       text +=
-          "\n  " + replaceAll(StringRef(codeBlock(workaround.patch, "diff")).rtrim(), "\n", "\n  ") + "\n\n";
-  }
-  return text;
+          formatted("- {}.\n", markdownSentence(workaround.type == Workaround::Type::Source
+                                                    ? StringRef(workaround.description).rsplit(" in ").first
+                                                    : StringRef(workaround.description)));
+  return text.empty() ? "" : "Each of these is verified on the original source.\n\n" + text;
+}
+
+std::string knownSection(const KnownBug &known) {
+  return known.links.empty()
+             ? ""
+             : formatted("{} <{}>.", known.certain ? "It has the signature of" : "It may be the bug of",
+                         llvm::join(known.links, "> and <"));
+}
+
+/// Those that say how the code is compiled, and nothing of what it is.
+std::string publicFlagsOf(const Command &command) {
+  const Command plain = command.without([](const Option &option) {
+    return option.role == Role::Include || option.role == Role::Macro ||
+           isOneOf(option.name, {"-l", "-L", "-Xlinker"}) ||
+           containsAny(llvm::join(option.words, " "), {"/", "\\", "-D", "-I", "\""});
+  });
+  return joinShell(plain.flags());
 }
 
 std::string environmentSection(const Report &report) {
@@ -193,13 +194,10 @@ std::string environmentSection(const Report &report) {
   add("Host compiler", markdownText(report.hostCompiler));
   add("OS", markdownText(operatingSystem()));
   add("GPU", markdownText(report.gpu));
-  add("Original command",
-      report.anonymous || report.isByScript()
-          ? ""
-          : inlineCode(shortened(report.command.compiler->scriptCall(report.command).plain, longestCommand)));
+  if (const std::string flags = report.anonymous || report.isByScript() ? "" : publicFlagsOf(report.command);
+      !flags.empty())
+    add("Original flags, without paths and macros", inlineCode(shortened(flags, longestCommand)));
   add("Signature", inlineCode(report.failure().signature));
-  for (const std::string &warning : report.advice)
-    add("Warning", markdownText(warning));
   if (report.reduction)
     text += formatted("\nReduced from {} to {:N} by cushrink {}{}.\n",
                       counted(report.reduction->effort.tokensBefore, "token"), report.reduction->tokens,
@@ -220,7 +218,7 @@ std::string toMarkdown(const Report &report) {
     add("Actual behaviour", actualBehaviour(report, *report.reduction));
     add("Expected behaviour", expectedBehaviour(report, *report.reduction));
   } else {
-    add("Actual behaviour", codeBlock(tidyOutput(report.original.output), "text"));
+    add("Actual behaviour", codeBlock(withoutFolders(tidyOutput(report.original.output)), "text"));
   }
   if (const auto &step = report.stepReduction)
     add(formatted("The same with {} alone", step->repro.command.compiler->description.name),
@@ -228,8 +226,12 @@ std::string toMarkdown(const Report &report) {
   for (const auto &[name, code] : report.machineCode)
     add("SASS: " + name, codeBlock(code, "text"));
   if (const auto known = report.known())
-    add("Known", markdownSentence(known->sentence()));
-  add("Also seen", llvm::join(llvm::map_range(report.findings, markdownSentence), "\n\n"));
+    add("Known", knownSection(*known));
+  add("Also seen", llvm::join(llvm::map_range(report.findings,
+                                              [](const std::string &finding) {
+                                                return markdownSentence(withoutFolders(finding));
+                                              }),
+                              "\n\n"));
   add("Cause", causeSection(report));
   add("Toolkits and flags", sweepSection(report));
   add("Workarounds",

@@ -52,4 +52,16 @@ std::string xmlText(StringRef text) {
   return escaped;
 }
 
+std::string withoutFolders(std::string text) {
+  for (std::size_t at = text.find('/'); at != std::string::npos; at = text.find('/', at + 1)) {
+    if (at > 0 && !llvm::isSpace(text[at - 1]) && !StringRef("\"'`(=").contains(text[at - 1]))
+      continue;
+    const StringRef path =
+        StringRef(text).drop_front(at).take_until([](char c) { return StringRef("(:\"'`\n").contains(c); });
+    if (path.count('/') > 1 && !path.starts_with("//"))
+      text.erase(at, path.rfind('/') + 1);
+  }
+  return text;
+}
+
 } // namespace cushrink

@@ -2,6 +2,7 @@
 
 #include "cushrink/report/archive.h"
 #include "cushrink/report/cmake.h"
+#include "cushrink/report/next_steps.h"
 #include "cushrink/system/error.h"
 
 namespace cushrink {
@@ -137,18 +138,23 @@ void OutputFolder::save(const Report &report, const WordFilter &filter,
     if (!report.explanation.passingVariant.empty())
       files.emplace_back("passing" + repro.language->traits.suffix.str(), report.explanation.passingVariant);
   }
+  if (report.original.failure)
+    files.emplace_back("report.md", toMarkdown(report));
+  // What follows is for the user alone.
+  const auto forMakers = std::ssize(files);
   for (const Workaround &workaround : report.explanation.workarounds)
     if (!workaround.patch.empty())
       files.emplace_back("workaround.patch", workaround.patch);
   if (const std::string cmake = workaroundCMake(report); !cmake.empty())
     files.emplace_back("workaround.cmake", cmake);
   if (report.original.failure)
-    files.emplace_back("report.md", toMarkdown(report));
+    files.emplace_back("next-steps.md", toNextSteps(report));
   for (std::string &text : llvm::make_second_range(files))
     text = filter(text);
-  files.emplace_back("report.json", toText(filter.pass(toJson(report))));
   if (archive)
-    files.emplace(files.end() - 1, archiveName, packArchive("cushrink-report", files));
+    files.emplace_back(archiveName,
+                       packArchive("cushrink-report", {files.begin(), files.begin() + forMakers}));
+  files.emplace_back("report.json", toText(filter.pass(toJson(report))));
   replaceFiles(files, report.anonymous ? std::nullopt : progress);
 }
 

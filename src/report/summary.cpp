@@ -1,6 +1,6 @@
 #include "cushrink/compiler/toolkit/locator.h"
 #include "cushrink/process/shell.h"
-#include "cushrink/report/cmake.h"
+#include "cushrink/report/next_steps.h"
 #include "cushrink/report/report.h"
 
 namespace cushrink {
@@ -81,12 +81,17 @@ std::string reproPart(const Report &report, const Reduction &reduction) {
                       indented(verification.expectedOutput, shownOfOutput));
   if (verification.failedRuns < verification.runs)
     text += formatted("\nFlaky: {} of {} plain runs fail.\n", verification.failedRuns, verification.runs);
-  if (!report.explanation.lines.empty())
-    text += formatted("\nIt comes from {}.\n", placesOf(report.explanation.lines));
-  if (const auto &line = report.explanation.userLine)
-    text += formatted("Your line is {}:{}:\n{}", line->file, line->line,
-                      indented(StringRef(line->text).trim(), 1));
   return text;
+}
+
+std::string linesPart(const Explanation &explanation) {
+  std::string text;
+  if (const auto &line = explanation.userLine)
+    text += formatted("\nYour line is {}:{}:\n{}", line->file, line->line,
+                      indented(StringRef(line->text).trim(), 1));
+  return explanation.lines.empty() ? text
+                                   : text + formatted("{}It comes from {}.\n", text.empty() ? "\n" : "",
+                                                      placesOf(explanation.lines));
 }
 
 std::string launchesOf(std::size_t launches, std::size_t kernels) {
@@ -145,18 +150,20 @@ std::string findingsPart(const Report &report) {
 std::string workaroundPart(const Report &report) {
   const std::vector<Workaround> &workarounds = report.explanation.workarounds;
   std::string text = workarounds.empty() ? "" : "\nWorkarounds, cheapest first:\n";
-  for (const Workaround &workaround : workarounds)
-    text += formatted("  - {} ({})\n{}", workaround.description,
-                      workaround.onSavedLaunch ? "the saved launch is then right"
-                      : workaround.verified    ? "verified on your source"
-                      : workaround.tried       ? "helps the repro, but not your source"
-                                               : "helps the repro; `cushrink sweep` tries it on your source",
+  for (const Workaround &workaround : workarounds) {
+    text += formatted("  - {} ({})\n{}", workaround.description, evidenceFor(workaround),
                       workaround.cost().empty() ? "" : "    " + workaround.cost() + "\n");
+    // Without an output folder there are no files to apply.
+    for (const Way &way : &workaround == workarounds.data() && report.reduction
+                              ? waysToApply(report, workaround)
+                              : std::vector<Way>())
+      text += formatted("    {}: {}\n", way.place, way.text);
+  }
   if (report.foundNoWorkaround())
     text += "\nNo workaround was found that lets your source compile.\n";
-  return text + (report.reduction && !workaroundCMake(report).empty()
-                     ? "For CMake, include() workaround.cmake.\n"
-                     : "");
+  if (const std::string line = report.foundIn ? rescueLineOf(report) : ""; !line.empty())
+    text += formatted("{}To look for a way past it as the build runs: {}\n", text.empty() ? "\n" : "", line);
+  return text;
 }
 
 std::string sweepPart(const Report &report) {
@@ -191,7 +198,7 @@ std::string toSummary(const Report &report, const fs::path &folder) {
   const Failure failure = report.failure();
   std::string text = report.title() + "\n";
   if (report.reduction)
-    text += reproPart(report, *report.reduction);
+    text += workaroundPart(report) + linesPart(report.explanation) + reproPart(report, *report.reduction);
   else
     text += formatted("\n    {}\n\nStage {}, kind {}, signature {}\n", failure.message, nameOf(failure.stage),
                       nameOf(failure.kind), failure.signature);
@@ -199,7 +206,8 @@ std::string toSummary(const Report &report, const fs::path &folder) {
     text +=
         formatted("If the compile is merely slow, raise --timeout from {:F0} s.\n", report.limits.seconds);
   text += findingsPart(report) + sweepPart(report);
-  text += workaroundPart(report);
+  if (!report.reduction)
+    text += workaroundPart(report);
   if (report.anonymous)
     text += report.kept.empty() ? "\nNothing of your source's names, numbers, strings or comments is left.\n"
                                 : formatted("\nLeft from your source, {}; check before sharing:\n{}",
@@ -209,8 +217,9 @@ std::string toSummary(const Report &report, const fs::path &folder) {
   if (!report.reduction)
     return printable(text +
                      "\nThe same command with `cushrink reduce` makes a small repro and a bug report.\n");
-  text += formatted("\nThe bug report, for {}, is {}.", report.command.compiler->description.tracker,
-                    folder / "report.md");
+  text +=
+      formatted("\nThe bug report, for {}, is {}. The rest for you is in {}.",
+                report.command.compiler->description.tracker, folder / "report.md", folder / "next-steps.md");
   text += formatted("\nTo see the failure again:\n    {}sh {}\n",
                     report.anonymous || report.toolkit.program.empty()
                         ? ""

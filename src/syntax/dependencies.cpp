@@ -1,6 +1,7 @@
 #include "cushrink/syntax/dependencies.h"
 
 #include <llvm/ADT/BitVector.h>
+#include <llvm/ADT/DenseSet.h>
 
 #include <numeric>
 

@@ -5,10 +5,11 @@ import shutil
 from harness import Test, main, source_of
 
 PROJECT = """cmake_minimum_required(VERSION 3.18)
-project(app CUDA)
+project(app NONE)
 add_subdirectory(src)
 """
-TARGET = """add_library(app OBJECT input.cu)
+TARGET = """enable_language(CUDA)
+add_library(app OBJECT input.cu)
 target_include_directories(app SYSTEM PRIVATE ../system)
 """
 
@@ -30,7 +31,11 @@ class Afterwards(Test):
         self.assertEqual(
             (flag["flags"], flag["verified_on_original"]), (["-D__builtin_unreachable()="], True)
         )
-        self.assertRegex(flag["cost"], r"\d+ registers")
+        self.assertRegex(report["workarounds"][-1]["cost"], r"\d+ registers instead of \d+")
+        self.assertIn("src/input.cu:", (self.out / "next-steps.md").read_text())
+        for private in ("input.cu", "modes.h", "switch-unreachable-default", str(self.folder)):
+            self.assertNotIn(private, (self.out / "report.md").read_text())
+        self.assertNotIn(str(self.folder), (self.out / "workaround.cmake").read_text())
 
         self.write("src/CMakeLists.txt", TARGET)
         for ending, builds in (("", False), ("include(out/workaround.cmake)\n", True)):

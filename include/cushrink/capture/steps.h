@@ -5,8 +5,9 @@
 /// Supervising the steps of a compile, and not only the whole.
 namespace cushrink {
 
-/// From here on, each cicc and ptxas that the `driver` starts gets a supervisor of the session.
-void watchSteps(const fs::path &driver, const Recording &recording, const fs::path &session);
+/// From here on, each cicc and ptxas that this process starts gets a supervisor of the session, which finds
+/// `mark` in `watching::stepVariable`.
+void watchSteps(const fs::path &mark, const Recording &recording, const fs::path &session);
 /// Whether this process stands for such a step.
 bool isWatchedStep();
 

@@ -4,6 +4,9 @@
 
 namespace cushrink {
 
+/// Empty for a call that compiles nothing, such as `--version` or a compiler cache's `-E`.
+std::optional<Command> compileIn(const Words &words);
+
 /// Leaves word of a compile that has ended with this shell status: a record if the compiler itself has
 /// failed. Nothing that goes wrong here is more than a warning. `session` may be empty.
 void recordCompile(const Words &words, int status, const Recording &recording, const fs::path &session);

@@ -14,6 +14,9 @@ struct KnownBug {
   Words links;
   std::string workaround;
 
+  /// The releases that its example fails on.
+  Words affected;
+
   std::string sentence() const;
 };
 

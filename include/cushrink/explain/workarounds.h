@@ -27,11 +27,23 @@ struct Workaround {
   /// It was verified by assembling a kernel's PTX in that way, and replaying its wrong launch.
   bool onSavedLaunch = false;
 
+  /// The user's command with it, if that is what was verified.
+  Words command;
+  /// The code that a workaround which keeps optimisation gives.
+  std::optional<CodeSize> baseline;
+
   /// What it costs, in a sentence or two; empty if nothing is known.
   std::string cost() const;
 };
 
 StringRef nameOf(Workaround::Type type);
+
+/// "Add `-Xcicc -O1`".
+std::string describe(const Variation &variation);
+
+/// Puts the verified ones first and among them the mildest, and gives each that lowers optimisation its
+/// baseline.
+void rank(std::vector<Workaround> &workarounds);
 
 /// Says whether there is time for one more compile of the user's source.
 using HasTime = std::function<bool()>;

@@ -17,6 +17,9 @@ public:
   void sweep() { investigation_->sweep(); }
   /// repro.sh, last, and what it needs beside the repro.
   NamedTexts scriptFiles(const Command &command, const std::string &text) const;
+  std::optional<Workaround> findWorkaround(const Runner &runner) const {
+    return investigation_->findWorkaround(runner);
+  }
   /// Empty if the investigation has no next target.
   std::optional<Reduction> reduceNext(const ReductionOptions &options);
 

@@ -48,6 +48,8 @@ public:
   virtual ~Investigation() = default;
 
   virtual const Target &target() = 0;
+  /// One that is verified on the original, found without a repro. It runs beside the reduction.
+  virtual std::optional<Workaround> findWorkaround(const Runner & /*runner*/) const { return std::nullopt; }
   /// What to reduce after that, if the bug has a form that is better to read; null if it has none.
   virtual const Target *nextTarget() { return nullptr; }
   /// Adds to the report step by step, so that what was found survives a stop. `bug` is the reduction's.

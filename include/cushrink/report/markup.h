@@ -15,4 +15,10 @@ std::string markdownSentence(StringRef text);
 /// For HTML and XML, in an element or an attribute.
 std::string xmlText(StringRef text);
 
+/// Of what a page quotes, which is read on one screen.
+constexpr std::size_t mostQuotedLines = 40, longestLine = 240;
+
+/// Each absolute path becomes its last part. Even one in a toolkit may pass through a home folder.
+std::string withoutFolders(std::string text);
+
 } // namespace cushrink

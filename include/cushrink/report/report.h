@@ -67,6 +67,8 @@ struct Report {
   /// Further things that were seen, each a sentence or a few.
   Words findings;
 
+  /// The command's sources, from the top of their project.
+  Words sourcesInProject;
   /// The program that the user's command named, where another was run in its place.
   std::string standsFor;
   /// Further files for the output folder.
@@ -92,6 +94,7 @@ struct Report {
 };
 
 Json toJson(const Report &report);
+/// For the compiler's makers. It has nothing of the user's paths, macros or build.
 std::string toMarkdown(const Report &report);
 /// For the terminal. `folder` is where the files went, if anywhere.
 std::string toSummary(const Report &report, const fs::path &folder);

@@ -124,7 +124,7 @@ Command Command::with(const Words &added) const {
       const bool exclusive = option.role == Role::Mode || option.role == Role::Architecture;
       return exclusive ? old.role == option.role
                        : old.name == option.name &&
-                             isOneOf(old.name, {"-std", "-O", "-x", "-rdc", "-G", "-fmad", "-opt"});
+                             isOneOf(old.name, {"-std", "-O", "-x", "-rdc", "-G", "-fmad", "-opt", "-ccbin"});
     });
   });
   llvm::append_range(changed.options, more);

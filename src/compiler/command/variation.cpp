@@ -7,7 +7,9 @@ Command Variation::applyTo(const Command &command) const {
 }
 
 std::string Variation::label() const {
-  return removed.empty() ? llvm::join(added, " ") : "without " + llvm::join(removed, " ");
+  return !name.empty()     ? name
+         : removed.empty() ? llvm::join(added, " ")
+                           : "without " + llvm::join(removed, " ");
 }
 
 void addLevels(const Words &prefix, std::vector<Variation> &variations) {

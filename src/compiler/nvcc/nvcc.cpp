@@ -9,6 +9,7 @@
 #include "cushrink/compiler/nvcc/readers.h"
 #include "cushrink/compiler/nvcc/shortcut.h"
 #include "cushrink/compiler/nvcc/steps.h"
+#include "cushrink/compiler/toolkit/hosts.h"
 #include "cushrink/compiler/toolkit/locator.h"
 #include "cushrink/language/cuda/line_markers.h"
 
@@ -158,9 +159,10 @@ public:
     return {};
   }
 
-  std::vector<Variation> variations(const Command & /*command*/, const Failure &failure) const override {
-    std::vector<Variation> variations;
+  std::vector<Variation> variations(const Command &command, const Failure &failure) const override {
     const bool inDeviceCode = failure.stage != Stage::Cudafe && failure.stage != Stage::Host;
+    std::vector<Variation> variations =
+        inDeviceCode ? std::vector<Variation>() : otherHostCompilers(command, /*onlyOlder=*/false);
     for (const char *flag : {"-lineinfo", "-std=c++17", "-std=c++20", "-rdc=true", "--use_fast_math"})
       variations.push_back({{flag}});
     if (failure.stage == Stage::Ptxas || failure.stage == Stage::Runtime)

@@ -1,5 +1,6 @@
 #include "cushrink/investigation/failure/failure.h"
 
+#include "cushrink/investigation/failure/early.h"
 #include "cushrink/investigation/failure/explanation.h"
 #include "cushrink/investigation/failure/step_repro.h"
 
@@ -12,6 +13,10 @@ const Target &FailureInvestigation::target() {
         "makes them, as in `cushrink reduce -- make`, or name the sources: `nvcc -rdc=true -dlink a.cu "
         "b.cu`");
   return *target_;
+}
+
+std::optional<Workaround> FailureInvestigation::findWorkaround(const Runner &runner) const {
+  return earlyWorkaround(target_->task, target_->original, runner);
 }
 
 void FailureInvestigation::explain(const Bug &bug, const Scope &scope) {

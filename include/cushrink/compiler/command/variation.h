@@ -12,6 +12,8 @@ struct Variation {
   Words added;
   Words removed;
   Cost cost = Cost::KeepsOptimisation;
+  /// For one whose words hold a path of this machine.
+  std::string name;
 
   Command applyTo(const Command &command) const;
   /// "-G", "without -lineinfo"; empty for no change.

@@ -12,6 +12,7 @@ public:
       : brief_(brief), target_(std::move(target)) {}
 
   const Target &target() override;
+  std::optional<Workaround> findWorkaround(const Runner &runner) const override;
   void explain(const Bug &bug, const Scope &scope) override;
   void sweep() override;
   std::string scriptLines(const Command &command, const ScriptCall &call) const override;
