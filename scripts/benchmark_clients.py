@@ -45,7 +45,10 @@ def print_overheads(cushrink: Path, scratch: Path) -> None:
     root = Path(listed.split()[-1]).parents[1]
     (scratch / "client.py").write_text(CLIENT)
     (scratch / "k.cu").write_text("__global__ void k() {}\n")
+    (scratch / "k.c").write_text("int f(int a) { return a + 1; }\n")
     commands = {
+        "500 gcc compiles": ["sh", "-c", "for _ in $(seq 500); do gcc -O2 -c k.c; done"],
+        "20,000 runs of true": ["sh", "-c", "for _ in $(seq 20000); do /bin/true; done"],
         f"{COMPILES} NVRTC compiles": ["python3", "client.py", str(next(root.glob("lib*/libnvrtc.so.*")))],
         "10 nvcc compiles": ["sh", "-c", 'for _ in $(seq 10); do "$0" -c k.cu; done', str(root / "bin/nvcc")],
     }

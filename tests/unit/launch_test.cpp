@@ -1,4 +1,9 @@
+#include "cushrink/investigation/wrong_code/code/instrument.h"
+#include "cushrink/investigation/wrong_code/code/kernel.h"
+#include "cushrink/investigation/wrong_code/code/variants.h"
+#include "cushrink/investigation/wrong_code/gpu/difference.h"
 #include "cushrink/investigation/wrong_code/launch/program.h"
+#include "cushrink/language/ptx/flow.h"
 
 #include <gmock/gmock.h>
 
@@ -6,26 +11,84 @@ namespace cushrink {
 namespace {
 
 using testing::HasSubstr;
+using testing::Not;
 
 template <class Value> Bytes bytesOf(const std::vector<Value> &values) {
-  Bytes bytes(std::vector<std::uint8_t>(values.size() * sizeof(Value)));
+  Bytes bytes(values.size() * sizeof(Value));
   std::memcpy(bytes.data(), values.data(), bytes.size());
   return bytes;
 }
 
-TEST(Difference, NoiseAndRoundingDoNotCount) {
-  const Memory actual = {bytesOf<float>({1.0000001F, 5, 7})};
-  const std::vector<Memory> expected = {{bytesOf<float>({1, 2, 3})}, {bytesOf<float>({1, 4, 3})}};
-  const Differences rounded = compareMemory(actual, expected, /*rounds=*/true);
-  EXPECT_TRUE(rounded.hasRounding);
-  EXPECT_EQ(rounded.first.value_or(Difference()).offset, 8U);
-  EXPECT_EQ(compareMemory(actual, expected, /*rounds=*/false).first.value_or(Difference{.offset = 1}).offset,
-            0U);
+std::string entryWith(const std::string &body, const std::string &before = "") {
+  return ".version 8.0\n.target sm_90\n.address_size 64\n" + before +
+         ".visible .entry k(.param .u64 k_param_0)\n{\n.reg .pred %p<3>; .reg .b32 %r<4>; .reg .f32 %f<4>; "
+         ".reg .b64 %rd<2>;\nld.param.u64 %rd1, [k_param_0];\n" +
+         body + "\nret;\n}\n";
 }
 
-TEST(Difference, SmallIntegersAreNoRounding) {
-  EXPECT_EQ(compareMemory({bytesOf<int>({-3})}, {{bytesOf<int>({-40})}}, true).first,
-            (Difference{0, 0, -40, -3}));
+TEST(Difference, AWordThatVariesIsNoEvidenceAndThereIsNoTolerance) {
+  const Memory actual = {bytesOf<float>({5, 1.0000001F})};
+  const Differences found =
+      compareMemory(actual, {{bytesOf<float>({2, 1})}, {bytesOf<float>({4, 1})}}, /*hasFloats=*/true);
+  EXPECT_TRUE(found.differsInNoise);
+  EXPECT_EQ(found.first.value_or(Difference()).offset, 4U);
+}
+
+TEST(Difference, NansAreAlikeOnlyWhereThereAreFloats) {
+  const Memory actual = {bytesOf<int>({0x7fffffff})};
+  const std::vector<Memory> expected = {{bytesOf<int>({0x7fc00000})}};
+  EXPECT_FALSE(compareMemory(actual, expected, /*hasFloats=*/true).first);
+  EXPECT_EQ(compareMemory(actual, expected, /*hasFloats=*/false).first,
+            (Difference{0, 0, 0x7fc00000, 0x7fffffff}));
+}
+
+TEST(Flow, ARegisterMustBeSetOnEveryPath) {
+  const std::string test = "mov.u32 %r1, %tid.x; setp.eq.u32 %p1, %r1, 0;\n";
+  const std::string store = "st.global.u32 [%rd1], %r2;";
+  EXPECT_EQ(ptx::countUnsetReads(entryWith(test + "mov.u32 %r2, 1; @%p1 bra L; mov.u32 %r2, 2; L: " + store)),
+            0U);
+  EXPECT_EQ(ptx::countUnsetReads(entryWith(test + "@%p1 bra L; mov.u32 %r2, 2; L: " + store)), 1U);
+  EXPECT_EQ(ptx::countUnsetReads(entryWith(test + "L: add.u32 %r2, %r2, 1; @%p1 bra L; " + store)), 1U);
+  EXPECT_EQ(ptx::countUnsetReads(entryWith("addc.u32 %r2, 1, 1; " + store)), 1U);
+}
+
+TEST(KernelAlone, KeepsWhatTheEntryNeedsAndNothingElse) {
+  const std::string module = entryWith("ld.global.u32 %r1, [used];", ".global .u32 used;\n.global .u32 spare;\n") +
+                             ".visible .entry other()\n{\nret;\n}\n";
+  const std::string alone = kernelAlone(module, "k").value_or(Source()).text;
+  EXPECT_THAT(alone, HasSubstr(".entry cushrink_kernel(.param .u64 cushrink_param_0)"));
+  EXPECT_THAT(alone, HasSubstr(".u32 used;"));
+  EXPECT_THAT(alone, Not(testing::ContainsRegex("spare|other")));
+  EXPECT_FALSE(kernelAlone(module, "missing"));
+}
+
+TEST(Habits, NameWhatMakesAComparisonMeaningless) {
+  EXPECT_EQ(habitsOf(entryWith("red.global.add.u32 [%rd1], 1;")).excuse, "");
+  EXPECT_THAT(habitsOf(entryWith("red.global.add.f32 [%rd1], 0f3F800000;")).excuse, HasSubstr("atomically"));
+  EXPECT_THAT(habitsOf(entryWith("mov.u32 %r1, %clock;")).excuse, HasSubstr("clock"));
+  EXPECT_THAT(habitsOf(entryWith("ld.acquire.sys.u32 %r1, [%rd1];")).refusal, HasSubstr("wait for the host"));
+}
+
+TEST(Variants, ExactArithmeticLeavesNothingToFuseOrApproximate) {
+  const Source exact = withExactArithmetic(
+      {entryWith("mul.f32 %f1, %f2, %f2; add.rz.f32 %f1, %f1, %f2; div.full.f32 %f3, %f1, %f2; add.s32 %r1, 1, 1;")});
+  EXPECT_THAT(exact.text, HasSubstr("mul.rn.f32 %f1, %f2, %f2; add.rz.f32 %f1, %f1, %f2; div.rn.f32 %f3, %f1, "
+                                    "%f2; add.s32"));
+}
+
+TEST(Variants, FillingSetsWhatWasUnset) {
+  const std::string filled = withFilling(entryWith("st.global.u32 [%rd1], %r2;"), 0xA5);
+  EXPECT_THAT(filled, HasSubstr("mov.b32 %r2, 2779096485;"));
+  EXPECT_EQ(ptx::countUnsetReads(filled), 0U);
+}
+
+TEST(Instrument, TheUndoLogSeesGlobalStoresAndLoadsOnlyWhenAsked) {
+  const std::string kernel =
+      entryWith("ld.global.v2.u32 {%r1, %r2}, [%rd1+8]; st.shared.u32 [%r1], 0; @%p1 st.global.u16 [%rd1], 0;");
+  EXPECT_THAT(withUndoLog(kernel, /*reads=*/false), HasSubstr("@%p1 call cushrink_touch, (%cushrink_address, 2);"));
+  EXPECT_EQ(StringRef(withUndoLog(kernel, /*reads=*/false)).count("(%cushrink_address, "), 1U);
+  EXPECT_THAT(withUndoLog(kernel, /*reads=*/true),
+              HasSubstr("%rd1, 8; call cushrink_touch, (%cushrink_address, 8);"));
 }
 
 TEST(LaunchProgram, IsWrittenAndReadBack) {
