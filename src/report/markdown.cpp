@@ -32,7 +32,7 @@ std::string tidyOutput(StringRef output) {
 std::string actualBehaviour(const Report &report, const Reduction &reduction) {
   const Failure failure = report.failure();
   const Verification &verification = reduction.verification;
-  std::string text = failure.phrase();
+  std::string text = report.wrongLaunch ? report.wrongLaunch->phrase() : failure.phrase();
   if (failure.kind == Kind::Hang)
     text += formatted(": it is still running after {:F0} s of CPU time", report.limits.seconds);
   else if (failure.kind == Kind::OutOfMemory)

@@ -34,9 +34,7 @@ std::string Report::title() const {
   const Failure found = failure();
   std::string text = found.phrase();
   if (wrongLaunch)
-    text = formatted("{} generates wrong code{}{}", wrongLaunch->stage.empty() ? "nvcc" : wrongLaunch->stage,
-                     wrongLaunch->isFlaky ? " that goes wrong only in some runs" : "",
-                     wrongLaunch->doubt.empty() ? "" : ", unless " + wrongLaunch->doubt);
+    text = wrongLaunch->phrase();
   else if (!found.pass.empty())
     text += formatted(" in pass \"{}\"", found.pass);
   else if (!found.reason.empty() && found.kind != Kind::Crash)
@@ -49,8 +47,14 @@ std::string Report::title() const {
                           found.architecture.empty() ? "" : ", " + found.architecture);
 }
 
+std::string Report::WrongLaunch::phrase() const {
+  return formatted("{} generates wrong code{}{}", stage.empty() ? "nvcc" : stage,
+                   isFlaky ? " that goes wrong only in some runs" : "",
+                   doubt.empty() ? "" : ", unless " + doubt);
+}
+
 std::string Report::WrongLaunch::sentence() const {
-  return formatted("Launch {} (counting from 0){} is the first to go wrong{}.", number,
+  return formatted("Launch {} (counting from 0){} is the first that was seen to go wrong{}.", number,
                    kernel.empty() ? "" : ", of `" + shortened(kernel, longestGist) + "`,",
                    difference.empty() ? "" : ": " + difference);
 }

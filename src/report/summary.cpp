@@ -220,11 +220,16 @@ std::string toSummary(const Report &report, const fs::path &folder) {
   text +=
       formatted("\nThe bug report, for {}, is {}. The rest for you is in {}.",
                 report.command.compiler->description.tracker, folder / "report.md", folder / "next-steps.md");
-  text += formatted("\nTo see the failure again:\n    {}sh {}\n",
-                    report.anonymous || report.toolkit.program.empty()
-                        ? ""
-                        : report.reduction->repro.command.compiler->locator.settingFor(report.toolkit) + " ",
-                    quoteShell((folder / "repro.sh").string()));
+  // The repro may be for one step of the user's compiler.
+  const Command &call = report.reduction->repro.command;
+  text +=
+      formatted("\nTo see the failure again:\n    {}sh {}\n",
+                report.anonymous || report.toolkit.program.empty()
+                    ? ""
+                    : call.compiler->locator.settingFor(
+                          call.compiler == report.command.compiler ? report.toolkit : Toolkit{call.program}) +
+                          " ",
+                quoteShell((folder / "repro.sh").string()));
   return printable(text + (report.reduction->complete ? ""
                            : report.anonymous         ? ""
                                                       : "Add --resume to carry on reducing.\n"));

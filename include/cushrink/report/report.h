@@ -36,6 +36,8 @@ struct Report {
     std::string doubt;
     bool isFlaky = false;
 
+    /// "ptxas generates wrong code".
+    std::string phrase() const;
     std::string sentence() const;
   };
   std::optional<WrongLaunch> wrongLaunch;

@@ -8,6 +8,8 @@
 #include "cushrink/investigation/wrong_code/ptx_repro/launch_file.h"
 #include "cushrink/investigation/wrong_code/ptx_repro/target.h"
 #include "cushrink/investigation/wrong_code/verdict/cures.h"
+#include "cushrink/language/ptx/ptx.h"
+#include "cushrink/language/ptx/statements.h"
 #include "cushrink/process/gpu.h"
 #include "cushrink/process/shell.h"
 #include "cushrink/system/log.h"
@@ -50,7 +52,7 @@ Observation judgeRun(const Compile &built, const Command &command, const Task &t
 /// The instructions of a cubin; empty without a disassembler, or if there are too many to read.
 std::string machineCodeOf(const Module &module, const Toolkit &toolkit, const Runner &runner) {
   constexpr std::size_t mostInstructions = 80;
-  static const Regex instruction(R"(^\s+/\*[0-9a-f]{4}\*/\s+(?!NOP)(.*?)\s*;)");
+  static const Regex instruction(R"(^\s+/\*[0-9a-f]{4}\*/\s++(?!NOP)(.*?)\s*;)");
   const auto disassembler = findProgram(toolkit.program.parent_path() / "nvdisasm")
                                 .value_or(findProgram("nvdisasm").value_or(fs::path()));
   const std::string output =
@@ -60,6 +62,21 @@ std::string machineCodeOf(const Module &module, const Toolkit &toolkit, const Ru
     if (const auto found = instruction.search(line); !found.empty())
       lines.push_back(found[1].str());
   return lines.size() <= mostInstructions ? llvm::join(lines, "\n") : "";
+}
+
+/// That of the last instruction that computes: the others only carry values to it and from it.
+std::optional<SourceLine> lineThatComputes(const Source &source, const std::vector<SourceLine> &lines) {
+  const Tokens tokens(source.text, ptxLexer);
+  const std::vector<ptx::Statement> statements = ptx::parse(tokens);
+  for (const ptx::Statement &statement : llvm::reverse(statements)) {
+    if (!statement.writes || startsWithAny(ptx::opcodeOf(tokens, statement), {"ld", "mov", "cvta"}))
+      continue;
+    const Origins::Place place = source.origins.at(tokens.span(statement.range).begin);
+    for (const SourceLine &line : lines)
+      if (line.isUsers && place.file != nullptr && line.file == place.file->name && line.line == place.line)
+        return line;
+  }
+  return std::nullopt;
 }
 
 bool isPtx(const Command &command) { return command.inputs.front().ends_with(".ptx"); }
@@ -196,10 +213,12 @@ void WrongCodeInvestigation::explain(const Bug &bug, const Scope &scope) {
   const Reduction &reduction = *report_.reduction;
   if (report_.stepReduction)
     explainPtx(*report_.stepReduction, bug, /*sweeps=*/false);
-  if (isPtx(reduction.repro.command))
+  if (isPtx(reduction.repro.command)) {
+    report_.explanation.userLine = lineThatComputes(reduction.source, report_.explanation.lines);
     explainPtx(reduction, bug, scope.sweeps);
-  else if (scope.sweeps)
+  } else if (scope.sweeps) {
     explainSource(reduction, bug, scope);
+  }
   report_.explanation.seconds = stopwatch.seconds();
 }
 

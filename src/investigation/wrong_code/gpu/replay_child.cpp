@@ -111,7 +111,9 @@ private:
       const std::string &symbol = request_.symbols[index];
       if (std::size_t size = 0; !symbol.empty() && driverDoes("cuModuleGetGlobal_v2", &region.address, &size,
                                                               module_, symbol.c_str())) {
-        moved_.push_back(index);
+        // Nothing points to one that the program did not have, least of all a null pointer.
+        if (request_.launch.regions[index].address != 0)
+          moved_.push_back(index);
         const bool isAsCompiled = region.bytes.empty();
         region.bytes.resize(size);
         download(region.bytes.data(), region.address, isAsCompiled ? size : 0, nullptr);

@@ -22,8 +22,10 @@ std::string launchedKernel(const Module &module, StringRef name) {
 } // namespace
 
 DeviceBuilds::DeviceBuilds(const Command &command, const std::vector<Reference> &references,
-                           const SharedLanguage &language, const Task &task, Replayer &replayer)
-    : compilers_(references.size() + 1), conditions_{task.conditions.limits}, replayer_(replayer) {
+                           const SharedLanguage &language, const Task &task, Replayer &replayer,
+                           bool takesFaults)
+    : compilers_(references.size() + 1), conditions_{task.conditions.limits}, replayer_(replayer),
+      takesFaults_(takesFaults) {
   task.runner.forEach(compilers_.size(), [&](std::size_t at) {
     compilers_[at] =
         deviceCompilerFor(at == 0 ? command : references[at - 1].applyTo(command), language, task.runner);
@@ -65,9 +67,16 @@ DeviceBuilds::Compared DeviceBuilds::compare(const std::string &text, const Laun
   const std::size_t atOnce = thorough || text.size() > mostCheapBytes ? builds.size() : 1;
   runner.forEach(atOnce, [&](std::size_t at) { builds[at] = build(at, text, saved, runner); });
   Compared compared{std::move(builds.front())};
-  const std::optional<Memory> actual = run(compared.actual, compared.actual);
+  const Built &own = compared.actual;
+  const Replayed actual =
+      own.module && !runner.isCancelled()
+          ? replayer_.serve(replayer_.requestFor(*own.module, own.launch.kernel, own.launch))
+          : Replayed();
+  compared.faults = takesFaults_ && actual.fate == Fate::Faults;
   std::vector<Memory> expected;
-  for (std::size_t at = 1; actual && at < builds.size() && (at == 1 || compared.difference); ++at) {
+  for (std::size_t at = 1; (compared.faults || actual.fate == Fate::Ends) && at < builds.size() &&
+                           (at == 1 || compared.difference);
+       ++at) {
     const Built reference = at < atOnce ? std::move(builds[at]) : build(at, text, saved, runner);
     if (reference.code.seen.result == Result::NoAnswer)
       compared.actual.code.seen = reference.code.seen;
@@ -77,7 +86,9 @@ DeviceBuilds::Compared DeviceBuilds::compare(const std::string &text, const Laun
         return {std::move(compared.actual)};
       expected.push_back(std::move(*memory));
     }
-    compared.difference = compareMemory(*actual, expected, compared.actual.module->hasFloats, only).first;
+    compared.difference = compared.faults
+                              ? Difference()
+                              : compareMemory(actual.memory, expected, own.module->hasFloats, only).first;
     compared.expected = expected.front();
   }
   return compared;

@@ -23,9 +23,11 @@ struct LaunchSetting {
   std::vector<Reference> references;
   SharedLanguage language;
   std::shared_ptr<const DeviceBuilds> builds;
+  /// The saved launch faults.
+  bool faults = false;
 
   std::shared_ptr<const DeviceBuilds> buildsFor(const Command &other) const {
-    return std::make_shared<DeviceBuilds>(other, references, language, task, replayer);
+    return std::make_shared<DeviceBuilds>(other, references, language, task, replayer, faults);
   }
 };
 
@@ -112,10 +114,13 @@ public:
         setting_.builds->compare(repro.text, nullptr, /*thorough=*/true, setting_.task.runner);
     if (!compared.difference)
       return repro.text;
+    const std::string program = withRoomFor(compared.actual.launch, repro.text);
+    if (compared.faults)
+      return setting_.language->format(withCheckForFault(program));
     const std::string &variable = compared.actual.launch.regions[compared.difference->region].name;
-    return setting_.language->format(
-        withCheck(repro.text, variable, compared.actual.module->types.at(variable),
-                  compared.expected[compared.difference->region], compared.difference->offset));
+    return setting_.language->format(withCheck(program, variable, compared.actual.module->types.at(variable),
+                                               compared.expected[compared.difference->region],
+                                               compared.difference->offset));
   }
 
   Verification verify(const Repro &repro, const Approach & /*approach*/) const override {
@@ -167,11 +172,11 @@ std::optional<Source> withFewestThreads(const LaunchSetting &setting, const Sour
     index->bytes.resize(sizeof thread);
     std::memcpy(index->bytes.data(), thread.data(), sizeof thread);
     const auto actual = setting.builds->run(builds[0], builds[0]);
-    const auto expected = actual ? setting.builds->run(builds[1], builds[0]) : std::nullopt;
+    const auto expected = actual || setting.faults ? setting.builds->run(builds[1], builds[0]) : std::nullopt;
     // A thread that cannot run alone is likely to be the first of many, and each costs a new context.
     if (!expected)
       break;
-    if (isAlike(compareMemory(*actual, {*expected}, builds[0].module->hasFloats).first))
+    if (!actual || isAlike(compareMemory(*actual, {*expected}, builds[0].module->hasFloats).first))
       return narrowed(program, launch, thread);
   }
   log::detail("No single thread shows it. {}",
@@ -227,7 +232,7 @@ std::unique_ptr<Target> launchTarget(const Task &task, const ProgramCode::Unit &
                                      const Failure &failure) {
   const fs::path &file = unit.preprocessed;
   std::optional<WrongLaunch> arrays = withWholeArrays(accusation.wrong);
-  if (file.empty() || !arrays || accusation.builds.fate != Fate::Ends || accusation.isFlaky())
+  if (file.empty() || !arrays || accusation.builds.fate == Fate::Hangs || accusation.isFlaky())
     return nullptr;
   LaunchSetting setting{task, *accusation.builds.replayer,
                         reproCommandOf(task.command)
@@ -239,6 +244,7 @@ std::unique_ptr<Target> launchTarget(const Task &task, const ProgramCode::Unit &
                             .without("-rdc")
                             .with({"-arch=" + unit.architecture}),
                         references};
+  setting.faults = accusation.builds.fate == Fate::Faults;
   if (accusation.code.isInexact())
     setting.command = setting.command.with({"-fmad=false"});
   WrongLaunch &wrong = *arrays;

@@ -58,6 +58,28 @@ Words declaredTypesOf(const Tokens &tokens, StringRef kernel) {
   return types;
 }
 
+/// What a launch has asked for with an attribute, the kernel can ask for itself.
+void addClusters(const Tokens &tokens, const Launch &launch, Edits &edits) {
+  if (launch.cluster[0] == 0 || StringRef(tokens.text()).contains("cluster_dims"))
+    return;
+  const std::string name = baseNameOf(launch.kernel);
+  for (int at = 1; at < tokens.size(); ++at)
+    if (tokens[at] == name && tokens[at + 1] == "(" && isOneOf(tokens[at - 1], {"void", ")"}))
+      edits.push_back(
+          insert(tokens.span(at).begin, formatted("__cluster_dims__({}, {}, {}) ", launch.cluster[0],
+                                                  launch.cluster[1], launch.cluster[2])));
+}
+
+/// With these edits, and these statements at the end of `main`.
+std::string withEnding(const Tokens &tokens, Edits edits, const std::string &statements) {
+  edits.push_back(insert(tokens.span(tokens.partner(bodyOfMain(tokens))).begin, statements));
+  llvm::sort(edits, [](const Edit &a, const Edit &b) { return a.span.begin < b.span.begin; });
+  // What is left of <cstdio> in the text would clash with it.
+  const bool hasStdio = containsAny(tokens.text(), {"FILE", "printf", "fpos"});
+  return (hasStdio ? "extern \"C\" int printf(const char *, ...);\n" : "#include <cstdio>\n") +
+         applyEdits(tokens.text(), edits);
+}
+
 class ProgramWriter {
 public:
   explicit ProgramWriter(const Launch &launch) : launch_(launch) {}
@@ -164,6 +186,7 @@ std::optional<Source> programFor(const Source &source, const Launch &launch) {
     arguments.push_back(writer.argument(index, StringRef(type).trim()));
   if (writer.statements.size() > mostDataBytes)
     return std::nullopt;
+  addClusters(tokens, launch, edits);
   if (const int body = bodyOfMain(tokens); body >= 0)
     edits.push_back({tokens.span(tokens.partner(body - 1) - 1), "cushrink_main"});
   llvm::sort(edits, [](const Edit &a, const Edit &b) { return a.span.begin < b.span.begin; });
@@ -240,6 +263,23 @@ extern "C" __global__ void {1}() {{ {2} cushrink_store<decltype({3})>::of({4}); 
   return replayable;
 }
 
+std::string withRoomFor(const Launch &launch, const std::string &program) {
+  constexpr unsigned defaultSharedBytes = 48 << 10;
+  if (launch.sharedBytes <= defaultSharedBytes)
+    return program;
+  const std::size_t brackets = program.rfind("<<<");
+  const std::size_t start = program.find_last_of(";{", brackets) + 1;
+  return formatted("{}cudaFuncSetAttribute({}, cudaFuncAttributeMaxDynamicSharedMemorySize, {});{}",
+                   program.substr(0, start), program.substr(start, brackets - start), launch.sharedBytes,
+                   program.substr(start));
+}
+
+std::string withCheckForFault(const std::string &program) {
+  return withEnding(
+      Tokens(program, cudaLexer), {},
+      R"(int status = cudaDeviceSynchronize(); printf("CUDA error %d\n", status); return status != 0;)");
+}
+
 std::string withCheck(const std::string &program, const std::string &variable, StringRef type,
                       const Bytes &expected, std::size_t offset) {
   const Tokens tokens(program, cudaLexer);
@@ -269,15 +309,10 @@ std::string withCheck(const std::string &program, const std::string &variable, S
                                              : "signed char",
                       variable);
   }
-  edits.push_back(insert(
-      tokens.span(tokens.partner(bodyOfMain(tokens))).begin,
+  return withEnding(
+      tokens, std::move(edits),
       formatted("cudaDeviceSynchronize(); printf(\"expected {0}, actual {1}\\n\", {2}); return {2} != {0};",
-                literal, conversion, value)));
-  llvm::sort(edits, [](const Edit &a, const Edit &b) { return a.span.begin < b.span.begin; });
-  // What is left of <cstdio> in the text would clash with it.
-  const bool hasStdio = containsAny(program, {"FILE", "printf", "fpos"});
-  return (hasStdio ? "extern \"C\" int printf(const char *, ...);\n" : "#include <cstdio>\n") +
-         applyEdits(program, edits);
+                literal, conversion, value));
 }
 
 } // namespace cushrink

@@ -29,8 +29,11 @@ int launchKernel(const Call &call) {
           : LaunchConfiguration{shapeAt(1), shapeAt(4), call.at<unsigned>(7), call.at<Handle>(8), nullptr, 0};
   const Handle stream = streamOf(call, given.stream);
   // A launch that is captured runs later, in its graph.
-  if (int capturing = 0; !driverDoes("cuStreamIsCapturing", stream, &capturing) || capturing != 0)
+  if (int capturing = 0; !driverDoes("cuStreamIsCapturing", stream, &capturing) || capturing != 0) {
+    const std::scoped_lock lock(theLock());
+    noteCapturedKernel(call.at<Handle>(extended ? 1 : 0));
     return call.make();
+  }
   launch.grid = given.grid;
   launch.block = given.block;
   launch.sharedBytes = given.sharedBytes;

@@ -190,6 +190,14 @@ void noteModuleCall(const Call &call) {
   }
 }
 
+void noteCapturedKernel(Handle kernel) {
+  Handle library = nullptr;
+  if (Handle function = nullptr; driverDoes("cuKernelGetLibrary", &library, kernel) &&
+                                 images.contains(library) &&
+                                 driverDoes("cuKernelGetFunction", &function, kernel))
+    images[function] = images[library];
+}
+
 std::shared_ptr<Kernel> kernelOf(Handle function) {
   Handle context = nullptr;
   driverDoes("cuCtxGetCurrent", &context);

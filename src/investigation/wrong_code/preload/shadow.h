@@ -64,6 +64,8 @@ double &secondsCompiling();
 
 /// For a call that loads or unloads code, after it has succeeded.
 void noteModuleCall(const Call &call);
+/// A graph will name a library's kernel by its function in this context, which does not lead to the library.
+void noteCapturedKernel(Handle kernel);
 std::shared_ptr<Kernel> kernelOf(Handle function);
 /// Copies the values from where the program's call has them.
 void takeParameters(const Kernel &kernel, void **pointers, void **extra, Launch &launch);

@@ -76,12 +76,13 @@ PtxTarget::PtxTarget(const Accusation &accusation, const Failure &failure, const
   const std::string &text = narrowed_.ptx.text;
   const Launch launch = launchFor(text);
   Replayer &replayer = *accusation.builds.replayer;
-  const auto guarded =
-      Assembler{command_}
-          .build(withGuards(withFilling(text, fillings[0]), launch, replayer.seconds), false, runner)
-          .module;
+  const Assembler::Built guarded = Assembler{command_}.build(
+      withGuards(withFilling(text, fillings[0]), launch, replayer.seconds), false, runner);
   const Stopwatch stopwatch;
-  isGuarded_ = guarded && replayer.run(*guarded, ownKernelName, launch);
+  isGuarded_ = guarded.module && replayer.run(*guarded.module, ownKernelName, launch);
+  if (!isGuarded_)
+    log::detail("With guards the kernel does not {}",
+                guarded.module ? "end" : "assemble: " + shortened(guarded.seen.output, mostQuotedOutput));
   guardSeconds_ = leastSeconds + margin * stopwatch.seconds();
   replayer.seconds = 2 * (leastSeconds + guardSeconds_) + 1;
   isGuarded_ = isGuarded_ && !run(command_, text, launch, runner).strays;

@@ -15,7 +15,6 @@ namespace {
 /// What nvcc declares for device code, as far as plain kernels use it.
 constexpr StringRef hostPrelude = R"(#include <cuda_runtime.h>
 #include <cmath>
-#include "cushrink/syntax/tokens.h"
 static uint3 threadIdx, blockIdx;
 static dim3 blockDim, gridDim;
 static const int warpSize = 32;

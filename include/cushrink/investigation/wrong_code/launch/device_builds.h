@@ -9,8 +9,9 @@ namespace cushrink {
 /// Compiles a text's device code with the user's command and with each reference, and runs it.
 class DeviceBuilds {
 public:
+  /// With `takesFaults`, a launch that faults only in the user's build counts as wrong.
   DeviceBuilds(const Command &command, const std::vector<Reference> &references,
-               const SharedLanguage &language, const Task &task, Replayer &replayer);
+               const SharedLanguage &language, const Task &task, Replayer &replayer, bool takesFaults);
 
   /// One build of a text, ready to run.
   struct Built {
@@ -29,6 +30,8 @@ public:
     Built actual;
     std::optional<Difference> difference;
     Memory expected;
+    /// The difference then names no word.
+    bool faults = false;
   };
   /// With `thorough` every reference must agree, and not the first alone.
   Compared compare(const std::string &text, const Launch *saved, bool thorough, const Runner &runner,
@@ -38,6 +41,7 @@ private:
   std::vector<DeviceCompiler> compilers_;
   Conditions conditions_;
   Replayer &replayer_;
+  bool takesFaults_;
 };
 
 } // namespace cushrink

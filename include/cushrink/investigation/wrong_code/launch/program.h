@@ -29,6 +29,12 @@ struct Replayable {
 };
 std::optional<Replayable> replayableOf(const std::string &program);
 
+/// The program as it asks for its launch's shared memory, if that is more than a kernel has by default.
+std::string withRoomFor(const Launch &launch, const std::string &program);
+
+/// The program with an end that prints what became of its launch, and fails if that has faulted.
+std::string withCheckForFault(const std::string &program);
+
 /// The program with an end that prints the value, and fails if it is not the expected one. `type` is the
 /// variable's in PTX, and `expected` all of its bytes.
 std::string withCheck(const std::string &program, const std::string &variable, StringRef type,
