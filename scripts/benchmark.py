@@ -24,6 +24,7 @@ import benchmark_cvise
 import benchmark_jobs
 import benchmark_plot
 import benchmark_slices
+import benchmark_wrong_code
 from generated_inputs import longer_polynomial
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -231,8 +232,7 @@ def main() -> None:
     parser.add_argument(
         "names",
         nargs="*",
-        default=["programs", "small"],
-        help="programs, small, kinds, hard, other, capture, scaling, jobs, nightly, or cases",
+        help="programs, small, kinds, hard, other, capture, scaling, jobs, nightly, triton, or cases",
     )
     parser.add_argument("--sweep", action="store_true", help="sweep too, and time that")
     parser.add_argument("--passes", action="store_true", help="show the tests and gains of each pass")
@@ -244,14 +244,18 @@ def main() -> None:
         "--slices", nargs="+", metavar="DATABASE", help="only check the slices of each compile_commands.json"
     )
     parser.add_argument("--keep", default="", metavar="DIR", help="with --slices, keep the rejected texts here")
+    parser.add_argument("--wrong-code", action="store_true", help="the wrong-code cases, which need a GPU")
     arguments = parser.parse_args()
+    if arguments.wrong_code:
+        benchmark_wrong_code.print_table(CUSHRINK, ROOT / "cases", arguments.names)
+        return
     if arguments.slices:
         benchmark_slices.print_slices(arguments.slices, arguments.keep and os.path.abspath(arguments.keep))
         return
 
     reports: dict[Path, Report] = {}
     with tempfile.TemporaryDirectory() as scratch:
-        folders = [folder for name in arguments.names for folder in folders_for(name)]
+        folders = [folder for name in arguments.names or ["programs", "small"] for folder in folders_for(name)]
         folders += [longer_case(Path(scratch))] if "scaling" in arguments.names else []
         if folders:
             heading(

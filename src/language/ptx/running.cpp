@@ -15,6 +15,7 @@ Language::Traits runningTraits() {
   constexpr Pass::OnAst listed = nullptr;
   static const auto table = std::to_array<Pass>({
       {"comments", removeComments, Bulk | Always},
+      {"ptx-guards", listed, Bulk | Always},
       {"ptx-unreachable", removeUnreachablePtx, Always},
       {"ptx-dead", removeDeadPtx, Slices | Always},
       {"ptx-earlier", listed, Ordered},
@@ -57,6 +58,7 @@ public:
     };
     for (const std::string &name : wanted)
       listing.candidates[name] = name == "ptx-earlier"    ? storeEarlierInPtx(tokens, launch_.isOneThread)
+                                 : name == "ptx-guards"   ? settlePtxGuards(tokens, read)
                                  : name == "ptx-effects"  ? removePtxEffects(tokens)
                                  : name == "ptx-branches" ? settlePtxBranches(tokens)
                                  : name == "ptx-values"   ? replacePtxByValues(tokens, read)

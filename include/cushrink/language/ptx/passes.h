@@ -20,8 +20,9 @@ Candidates removeUnreachablePtx(const Tokens &tokens);
 Candidates removePtxEffects(const Tokens &tokens);
 Candidates settlePtxBranches(const Tokens &tokens);
 Candidates storeEarlierInPtx(const Tokens &tokens, bool isOneThread);
-/// `read` runs a text, and gives the bytes that it leaves in a variable.
-Candidates replacePtxByValues(const Tokens &tokens,
-                              llvm::function_ref<std::string(const std::string &, StringRef)> read);
+/// Runs a text, and gives the bytes that it leaves in a variable.
+using ReadVariable = llvm::function_ref<std::string(const std::string &, StringRef)>;
+Candidates settlePtxGuards(const Tokens &tokens, ReadVariable read);
+Candidates replacePtxByValues(const Tokens &tokens, ReadVariable read);
 
 } // namespace cushrink::passes

@@ -122,17 +122,20 @@ std::string inAnotherOrder(const std::string &ptx, const Launch &launch) {
     reverse("ctaid", launch.grid);
   if (!habits.usesWarps)
     reverse("tid", launch.block);
-  // The later a warp stands, the sooner it goes on.
-  const std::string delay =
-      "{ .reg .b32 %delay; mov.u32 %delay, %tid.x; not.b32 %delay, %delay; and.b32 %delay, %delay, 224; "
-      "shl.b32 %delay, %delay, 3; nanosleep.u32 %delay; }\n";
+  // The later a warp stands, the sooner it goes on; likewise a block of a cluster.
+  const std::string delay = formatted(
+      "{{ .reg .b32 %delay, %rank; mov.u32 %delay, %tid.x; not.b32 %delay, %delay; and.b32 %delay, %delay, "
+      "224; "
+      "shl.b32 %delay, %delay, 3; mov.u32 %rank, {}; not.b32 %rank, %rank; and.b32 %rank, %rank, 3; "
+      "mad.lo.u32 %delay, %rank, 8192, %delay; nanosleep.u32 %delay; }\n",
+      StringRef(ptx).contains("cluster") ? "%cluster_ctarank" : "3");
   const Tokens tokens(source.text, ptxLexer);
   const std::vector<ptx::Statement> statements = ptx::parse(tokens);
   Edits edits;
   if (const Offset start = startOfEntry(tokens, statements); start != noOffset)
     edits.push_back(insert(start, delay));
   for (const ptx::Statement &statement : statements)
-    if (startsWithAny(ptx::opcodeOf(tokens, statement), {"bar.sync", "barrier.sync"}))
+    if (startsWithAny(ptx::opcodeOf(tokens, statement), {"bar.sync", "barrier.sync", "barrier.cluster.wait"}))
       edits.push_back(insert(tokens.span(statement.range).end, delay));
   return appliedInOrder(source.text, std::move(edits));
 }

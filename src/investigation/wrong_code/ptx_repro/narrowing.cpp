@@ -50,6 +50,7 @@ public:
 
   void narrowBlock() {
     const Narrowed before = best;
+    const Builds buildsBefore = builds_;
     const Launch &launch = best.wrong.launch;
     // Warps that are not there never reach a barrier with a count, or a wgmma.
     if (launch.block == Shape{1, 1, 1} ||
@@ -66,15 +67,10 @@ public:
       if (warp != Shape())
         take(shifted(best.ptx, "tid", warp, true), &Launch::block, {launch.block[0] - warp[0], 1, 1});
     // A thread that is gone may have set shared memory for one that stays.
-    for (const std::optional<Module> &variant : habits_.cooperates
-                                                    ? variantsOf(best.ptx.text, launch, assembler_, runner_)
-                                                    : std::array<std::optional<Module>, 3>())
-      if (variant &&
-          Builds{*variant, builds_.reference, builds_.replayer, Fate::Ends, 1, ownKernelName}.differenceAt(
-              launch, best.wrong.difference)) {
-        best = before;
-        return;
-      }
+    if (habits_.cooperates && !isSteady()) {
+      best = before;
+      builds_ = buildsBefore;
+    }
   }
 
   void trim() {
@@ -85,6 +81,17 @@ public:
   }
 
 private:
+  /// Whether no word depends on unset memory, or on the order of the threads.
+  bool isSteady() const {
+    const Launch &launch = best.wrong.launch;
+    const auto expected = builds_.replayer->run(builds_.reference, ownKernelName, launch);
+    return expected &&
+           llvm::all_of(variantsOf(best.ptx.text, launch, assembler_, runner_), [&](const auto &variant) {
+             const auto seen = variant ? builds_.replayer->run(*variant, ownKernelName, launch) : expected;
+             return seen && !compareMemory(*seen, {*expected}, builds_.reference.hasFloats).first;
+           });
+  }
+
   bool take(const Source &ptx, Shape Launch::*shape, Shape value) {
     std::array<std::optional<Module>, 2> modules;
     runner_.forEach(

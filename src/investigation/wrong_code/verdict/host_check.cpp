@@ -123,10 +123,11 @@ HostCheck checkOnHost(const Command &command, const fs::path &source, const Laun
                           getpagesize(), SYS_mmap, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, shapeText(launch.grid),
                           shapeText(launch.block), kernel, llvm::join(arguments, ", ")));
-  llvm::append_range(compile,
-                     Words{"-fsanitize=undefined", "-fno-sanitize=vptr", "-fno-sanitize-recover=all",
-                           "-ffunction-sections", "-Wl,--gc-sections,--unresolved-symbols=ignore-all",
-                           "-no-pie", folder / "text", "-o", folder / "program"});
+  // Without -ftrapv, GCC folds `x * 4 / 4` before the sanitizer sees it.
+  llvm::append_range(compile, Words{"-ftrapv", "-fsanitize=undefined", "-fno-sanitize=vptr",
+                                    "-fno-sanitize-recover=all", "-ffunction-sections",
+                                    "-Wl,--gc-sections,--unresolved-symbols=ignore-all", "-no-pie",
+                                    folder / "text", "-o", folder / "program"});
   if (!succeeds(compile))
     return {};
   const Outcome outcome = runner.run({{"/bin/sh", "-c", "exec ./program 3<data"}, folder.path()});

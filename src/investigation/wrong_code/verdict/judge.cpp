@@ -17,9 +17,10 @@ public:
         text_(code_.referenceText().text), habits_(habitsOf(text_)) {}
 
   Judgement judge(const fs::path &image) {
+    if (habits_.readsTextures)
+      return {.reason = "it reads textures, so it cannot be replayed to find out why"};
     if (!runReference())
-      return {.reason = habits_.readsTextures ? "it reads textures, so it cannot be replayed to find out why"
-                                              : "its launch could not be replayed to find out why"};
+      return {.reason = "its launch could not be replayed to find out why"};
     // The program's own code is the evidence, unless it may round in another way.
     std::optional<Module> actual =
         code_.isInexact() ? code_.assemblers.front().build(code_.twinText().text, true, runner_).module

@@ -85,9 +85,10 @@ Candidates removeUnusedPtx(const Tokens &tokens) {
       addUnusedNames(tokens, range, usage, candidates);
     } else if (statement.kind == StatementKind::Declaration && statement.function >= 0) {
       const bool counted = tokens[range.last - 1] == ">";
-      const int name = tokens[range.last - 1] == "]" ? tokens.partner(range.last - 1) - 1 : range.last - 1;
-      const unsigned needed =
-          counted ? usage.registers.lookup(tokens[range.last - 4]) : usage.mentions.lookup(tokens[name]) - 1;
+      const int last = tokens[range.last - 2] == "=" ? range.last - 3 : range.last - 1;
+      const int name = tokens[last] == "]" ? tokens.partner(last) - 1 : last;
+      const unsigned needed = counted ? usage.registers.lookup(tokens[range.last - 4])
+                                      : std::max(usage.mentions.lookup(tokens[name]) - 1, 0);
       if (needed == 0)
         candidates.push_back({{whole}});
       else if (counted && tokens[range.last - 2] != std::to_string(needed))

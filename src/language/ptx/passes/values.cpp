@@ -23,8 +23,7 @@ std::string unusedName(const Tokens &tokens, StringRef stem, int seed) {
 
 /// By the token that names a result: its last value in some thread.
 std::map<int, std::uint64_t>
-valuesOfResults(const Tokens &tokens, const std::vector<ptx::Statement> &statements,
-                llvm::function_ref<std::string(const std::string &, StringRef)> read) {
+valuesOfResults(const Tokens &tokens, const std::vector<ptx::Statement> &statements, ReadVariable read) {
   const ptx::Registers registers(tokens, statements);
   std::vector<int> results;
   Edits edits(1);
@@ -94,8 +93,7 @@ Candidates storeEarlierInPtx(const Tokens &tokens, bool isOneThread) {
   return candidates;
 }
 
-Candidates replacePtxByValues(const Tokens &tokens,
-                              llvm::function_ref<std::string(const std::string &, StringRef)> read) {
+Candidates replacePtxByValues(const Tokens &tokens, ReadVariable read) {
   const std::vector<ptx::Statement> statements = ptx::parse(tokens);
   const ptx::Registers registers(tokens, statements);
   const std::map<int, std::uint64_t> values = valuesOfResults(tokens, statements, read);
