@@ -8,7 +8,7 @@ _cushrink() {
     [ "${COMP_WORDS[at]}" = -- ] && return
   done
   if [ "$COMP_CWORD" = 1 ]; then
-    words='reduce check sweep toolkits launch triage batch merge recheck --help --version'
+    words='reduce check rescue sweep toolkits launch triage batch merge recheck --help --version'
   elif [[ $previous == --toolkit || $previous == --reference-toolkit ]]; then
     words=$("$1" toolkits 2>/dev/null | grep -o '^[0-9]*\.[0-9]*')
   elif [ "$previous" = --fail-on ]; then
