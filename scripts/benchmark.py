@@ -243,7 +243,9 @@ def main() -> None:
     parser.add_argument(
         "--slices", nargs="+", metavar="DATABASE", help="only check the slices of each compile_commands.json"
     )
-    parser.add_argument("--keep", default="", metavar="DIR", help="with --slices, keep the rejected texts here")
+    parser.add_argument(
+        "--keep", default="", metavar="DIR", help="with --slices, keep the rejected texts here"
+    )
     parser.add_argument("--wrong-code", action="store_true", help="the wrong-code cases, which need a GPU")
     arguments = parser.parse_args()
     if arguments.wrong_code:
@@ -255,7 +257,9 @@ def main() -> None:
 
     reports: dict[Path, Report] = {}
     with tempfile.TemporaryDirectory() as scratch:
-        folders = [folder for name in arguments.names or ["programs", "small"] for folder in folders_for(name)]
+        folders = [
+            folder for name in arguments.names or ["programs", "small"] for folder in folders_for(name)
+        ]
         folders += [longer_case(Path(scratch))] if "scaling" in arguments.names else []
         if folders:
             heading(

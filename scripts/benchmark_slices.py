@@ -10,7 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-CHECK = Path(os.environ.get("CUSHRINK_CHECK_SLICES", Path(__file__).resolve().parents[1] / "build/check_slices"))
+CHECK = Path(
+    os.environ.get("CUSHRINK_CHECK_SLICES", Path(__file__).resolve().parents[1] / "build/check_slices")
+)
 PROBES_OF_A_FILE = 3
 
 
@@ -50,5 +52,7 @@ def print_slices(databases: list[str], keep: str) -> None:
         repaired = sum(each["compiles"] for each in slices)
         share = 100 * first / max(len(slices), 1)
         rows.append(f"| {database} | {files} | {len(slices)} | {first} ({share:.0f}%) | {repaired} |")
-    print("\n| Database | Files | Slices | Compile at once | Compile after repair |\n|---|---:|---:|---:|---:|")
+    print(
+        "\n| Database | Files | Slices | Compile at once | Compile after repair |\n|---|---:|---:|---:|---:|"
+    )
     print("\n".join(rows))

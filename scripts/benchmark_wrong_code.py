@@ -35,7 +35,17 @@ def measure(cushrink: Path, case: dict[str, Any], folder: Path) -> list[object]:
     subprocess.run(case.get("build", "true"), shell=True, cwd=folder, capture_output=True, check=True)
     plain = plain_seconds(case, folder)
     options = ["--run-args", case["run_args"]] if "run_args" in case else []
-    words = [str(cushrink), "reduce", "--wrong-code", "--no-sweep", "-o", "out", *options, "--", *case["command"]]
+    words = [
+        str(cushrink),
+        "reduce",
+        "--wrong-code",
+        "--no-sweep",
+        "-o",
+        "out",
+        *options,
+        "--",
+        *case["command"],
+    ]
     marks: dict[str, float] = {}
     start = time.monotonic()
     with subprocess.Popen(words, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as running:
@@ -54,7 +64,9 @@ def measure(cushrink: Path, case: dict[str, Any], folder: Path) -> list[object]:
 
 
 def print_table(cushrink: Path, cases: Path, names: list[str]) -> None:
-    print("| Case | Plain run, seconds | To the verdict | PTX instructions | Seconds | Source tokens | Seconds |")
+    print(
+        "| Case | Plain run, seconds | To the verdict | PTX instructions | Seconds | Source tokens | Seconds |"
+    )
     print("|---|---:|---:|---:|---:|---:|---:|")
     for file in sorted(cases.glob("*/*/case.json")):
         case = json.loads(file.read_text())

@@ -79,8 +79,9 @@ Json checked(const Task &task, std::size_t count, const fs::path &keep) {
     throw Error("Clang gave no graph");
   chosen.resize(std::min<std::size_t>(chosen.size(), 1));
   // A crash lies in code that the device runs, so those functions are chosen, evenly from first to last.
-  const auto onDevice = llvm::to_vector(llvm::make_filter_range(
-      probes, [](const Candidate &probe) { return containsAny(probe.edits.front().text, {"__global__", "(*kernel"}); }));
+  const auto onDevice = llvm::to_vector(llvm::make_filter_range(probes, [](const Candidate &probe) {
+    return containsAny(probe.edits.front().text, {"__global__", "(*kernel"});
+  }));
   const llvm::ArrayRef<Candidate> pool = onDevice.empty() ? llvm::ArrayRef(probes) : llvm::ArrayRef(onDevice);
   count = std::min(count, pool.size());
   for (std::size_t turn = 1; turn <= count; ++turn)
@@ -123,7 +124,10 @@ int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): only run
     if (words.size() < 4)
       throw Error("usage: check_slices COUNT KEEP NVCC ARGUMENT...");
     // Whether a text is valid is for the front end to say, and optimising would take most of the time.
-    Task task{parseCommand({words.begin() + 2, words.end()}, fs::current_path()).with({"-Xcicc", "-O0"}), {}, roomy, Runner(1)};
+    Task task{parseCommand({words.begin() + 2, words.end()}, fs::current_path()).with({"-Xcicc", "-O0"}),
+              {},
+              roomy,
+              Runner(1)};
     task.toolkit = bindToolkit(task.command, "");
     result = checked(task, std::stoul(words[0]), words[1]);
   } catch (const std::exception &error) {

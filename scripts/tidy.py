@@ -22,7 +22,16 @@ FLAGS = [
     '-DCUSHRINK_CRASH_HANDLER=""',
     *(
         f'-DCUSHRINK_{name}=""'
-        for name in ("CASES", "WATCH_LIBRARY", "COMPILER_CALLS_LIBRARY", "CHECKPOINT_LIBRARY", "COMPILERS", "SHADOW_LIBRARY", "LAUNCH_DRIVER", "KNOWN_BUGS")
+        for name in (
+            "CASES",
+            "WATCH_LIBRARY",
+            "COMPILER_CALLS_LIBRARY",
+            "CHECKPOINT_LIBRARY",
+            "COMPILERS",
+            "SHADOW_LIBRARY",
+            "LAUNCH_DRIVER",
+            "KNOWN_BUGS",
+        )
     ),
     "-DPCRE2_CODE_UNIT_WIDTH=8",
 ]

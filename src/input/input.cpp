@@ -1,4 +1,3 @@
-#include "cushrink/process/shell.h"
 #include "cushrink/input/input.h"
 
 #include "cushrink/capture/build.h"
@@ -6,6 +5,7 @@
 #include "cushrink/compiler/sources/advice.h"
 #include "cushrink/input/preprocessed/provenance.h"
 #include "cushrink/input/windows/calls.h"
+#include "cushrink/process/shell.h"
 
 namespace cushrink {
 namespace {
@@ -36,7 +36,9 @@ Input inputOfCommand(const Words &words, const InputRequest &request) {
     return std::move(*input);
   if (request.use == InputRequest::Use::Running && !callsCompiler(words) &&
       parseCommand(words, {}).sources().empty())
-    return {.task = request.task.withCommand({.folder = fs::current_path()}), .program = words, .foundIn = FoundIn{joinShell(words)}};
+    return {.task = request.task.withCommand({.folder = fs::current_path()}),
+            .program = words,
+            .foundIn = FoundIn{joinShell(words)}};
   return callsCompiler(words) || request.use != InputRequest::Use::Compiling
              ? inputOfCall(words, fs::current_path(), request)
              : inputOfBuild(words, request);

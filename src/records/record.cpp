@@ -54,7 +54,7 @@ fs::path storeRecord(const Command &command, StringRef toolkitVersion, const Obs
                        {"time", time},
                        {"files", digests}};
   // The same compile failing again replaces its record.
-  const std::string name = fileNameFor(
+  std::string name = fileNameFor(
       command,
       formatted("{}\n{}\n{}", llvm::join(command.words(), "\n"), command.folder,
                 command.output.empty() ? observation.failure.value_or(Failure()).signature : command.output),

@@ -39,9 +39,7 @@ Reduction withWay(Reduction result, History &history, Setup &setup) {
   result.history = std::move(history);
   result.isCured = [oracle = std::shared_ptr(std::move(setup.oracle))](const std::string &text,
                                                                        const Runner &runner) {
-    const Answer answer = oracle->test(text, runner);
-    return answer.verdict == Verdict::Different && answer.missing.complaint.empty() &&
-           !answer.missing.failsOtherwise;
+    return oracle->test(text, runner).compiles;
   };
   return result;
 }

@@ -9,8 +9,6 @@
 namespace cushrink {
 namespace {
 
-
-
 /// Empty for a call of the compiler itself.
 std::string buildOf(const Report &report) { return report.foundIn ? report.foundIn->command : ""; }
 

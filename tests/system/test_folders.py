@@ -12,7 +12,9 @@ class Folders(Test):
     def project(self):
         self.write("first.cu", SWITCH.replace("mode", "zebra"))
         self.write("second.cu", "int zebra;\n" + source_of("float16-pointer-member"))
-        self.write("Makefile", f"all: first.o second.o\n%.o: %.cu\n\t{self.nvcc('13.0')} -std=c++20 -c $< -o $@\n")
+        self.write(
+            "Makefile", f"all: first.o second.o\n%.o: %.cu\n\t{self.nvcc('13.0')} -std=c++20 -c $< -o $@\n"
+        )
 
     def contents(self, folder):
         return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

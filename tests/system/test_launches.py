@@ -78,9 +78,13 @@ class Launches(Test):
             report["wrong_code"]["not_compared"], [{"kernel": "faulty", "reason": "no PTX", "launches": 1}]
         )
 
-    def test_the_ptx_in_a_cubin_is_reduced_to_a_repro_that_stands_alone(self):
+    def test_a_cubin_with_line_information_brings_its_own_ptx(self):
         self.assertEqual(self.call("sh", "-c", self.build + " -lineinfo").returncode, 0)
-        words = ["reduce", "--wrong-code", "--toolkits", "13.0", "-o", self.out, "--", "./app", "faulty"]
+        self.assertEqual(self.check("./app faulty", status=0)["wrong_code"]["kernel"], "faulty")
+
+    def test_the_ptx_is_reduced_to_a_repro_that_stands_alone(self):
+        line = f"{self.build} -lineinfo && ./app faulty"
+        words = ["reduce", "--wrong-code", "--toolkits", "13.0", "-o", self.out, "--", "sh", "-c", line]
         report = self.json_of(*words, env=self.env)
         self.assertEqual((report["repro"]["file"], report["user_line"]["line"]), ("repro.ptx", 7))
         instructions = re.findall(r"^ +[a-z@].*;$", (self.out / "repro.ptx").read_text(), re.MULTILINE)

@@ -81,7 +81,10 @@ class Libraries(Test):
     def test_ptx_that_clang_has_spoilt(self):
         self.need(shutil.which("clang++-22"), "clang++-22")
         # Clang passes an assembler name on as it is, and PTX has no names with dots.
-        self.write("a.cu", 'int spare;\n__attribute__((device)) int n asm("a.b");\n__attribute__((global)) void k() { ++n; }\n')
+        self.write(
+            "a.cu",
+            'int spare;\n__attribute__((device)) int n asm("a.b");\n__attribute__((global)) void k() { ++n; }\n',
+        )
         flags = ["-nocudainc", "-nocudalib", "--cuda-device-only", "--cuda-gpu-arch=sm_80", "-c", "a.cu"]
         ptxas = Path(self.nvcc("13.0")).with_name("ptxas")
         report = self.reduce(["clang++-22", f"--ptxas-path={ptxas}", *flags])
@@ -93,7 +96,9 @@ class Libraries(Test):
         self.write("k.LL", (case_folder("nvvm-i24-return") / "input.ll").read_text())
         result = self.cushrink("check", "--toolkit", "13.0", "k.LL")
         self.assertIn("libNVVM", result.stdout)
-        result = self.cushrink("sweep", "--toolkits", "11.7", "k.LL", env={"CUSHRINK_TOOLKITS": self.folder}, status=2)
+        result = self.cushrink(
+            "sweep", "--toolkits", "11.7", "k.LL", env={"CUSHRINK_TOOLKITS": self.folder}, status=2
+        )
         self.assertIn("but without libnvvm.so", result.stderr)
 
 

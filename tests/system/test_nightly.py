@@ -76,7 +76,16 @@ class Nightly(Test):
         second = self.json_of("batch", "--fail-on", "new", *words)
         self.assertEqual(
             second["counts"],
-            {"failures": 6, "bugs": 3, "new": 0, "known": 3, "fixed": 0, "not_seen": 0, "not_told_apart": 0, "reduced": 0},
+            {
+                "failures": 6,
+                "bugs": 3,
+                "new": 0,
+                "known": 3,
+                "fixed": 0,
+                "not_seen": 0,
+                "not_told_apart": 0,
+                "reduced": 0,
+            },
         )
         self.cushrink("batch", "--fail-on", "any", *words, status=1)
         (self.folder / "none").mkdir()

@@ -1,6 +1,5 @@
 """PTX, the user's own test, and wrong code."""
 
-
 import os
 import sys
 
@@ -76,9 +75,14 @@ class Oracles(Test):
     def test_a_kernel_needs_a_gpu(self):
         command = self.command_of("wrong-short-negation")
         if os.path.exists("/dev/nvidiactl"):
-            self.assertEqual(self.json_of("check", "--wrong-code", "--", *command)["failure"]["kind"], "wrong-code")
+            self.assertEqual(
+                self.json_of("check", "--wrong-code", "--", *command)["failure"]["kind"], "wrong-code"
+            )
         else:
-            self.assertIn("this machine has none", self.json_of("reduce", "--wrong-code", "--", *command, status=2)["error"])
+            self.assertIn(
+                "this machine has none",
+                self.json_of("reduce", "--wrong-code", "--", *command, status=2)["error"],
+            )
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import CUSHRINK, ROOT, Test, main
 
-SUBCOMMANDS = ["reduce", "check", "sweep", "toolkits", "launch", "triage", "batch", "merge"]
+SUBCOMMANDS = ["reduce", "check", "rescue", "sweep", "toolkits", "launch", "triage", "batch", "merge"]
 
 
 class Packages(Test):

@@ -59,7 +59,9 @@ class Rescue(Test):
         nvcc = self.nvcc("13.2")
         self.assertEqual(self.call(nvcc, "-arch=sm_90", "-ptx", "-Xptxas", "-O0", "k.cu").returncode, 0)
         call = [str(Path(nvcc).with_name("ptxas")), "--gpu-name=sm_90", "k.ptx", "-o", "k.cubin"]
-        report, _ = self.rescued(sys.executable, "-c", f"import subprocess; subprocess.run({call}, check=True)")
+        report, _ = self.rescued(
+            sys.executable, "-c", f"import subprocess; subprocess.run({call}, check=True)"
+        )
         self.assertEqual(report["rescued"][0]["failure"]["stage"], "ptxas")
         self.assertEqual((self.folder / "k.cubin").read_bytes()[:4], b"\x7fELF")
 

@@ -39,7 +39,12 @@ class Watching(Test):
         self.write("my headers/mode.h", SWITCH)
         renamed.parent.mkdir()
         shutil.copy(self.nvrtc(), renamed)
-        command = [sys.executable, self.write("app.py", COMPILES_INPUT), renamed, f"-I{self.folder}/my headers"]
+        command = [
+            sys.executable,
+            self.write("app.py", COMPILES_INPUT),
+            renamed,
+            f"-I{self.folder}/my headers",
+        ]
         env = {"LD_LIBRARY_PATH": self.nvrtc().parent}
         report = self.reduce([*command, "-arch=compute_80"], input='#include "mode.h"\n', env=env)
         self.assertEqual((report["compiler"]["name"], report["failure"]["kind"]), ("nvrtc", "crash"))
@@ -67,7 +72,9 @@ class Watching(Test):
 
     def test_each_signal_arrives_once(self):
         words = [CUSHRINK, "launch", "--", sys.executable, self.write("app.py", COUNTS_SIGNALS)]
-        with subprocess.Popen(words, cwd=self.folder, stdout=subprocess.PIPE, start_new_session=True) as running:
+        with subprocess.Popen(
+            words, cwd=self.folder, stdout=subprocess.PIPE, start_new_session=True
+        ) as running:
             wait_until((self.folder / "got").exists)
             sent = [(os.killpg, signal.SIGINT), (os.kill, signal.SIGUSR1), (os.kill, signal.SIGINT)]
             for count, (send, number) in enumerate(sent, 1):
@@ -79,7 +86,9 @@ class Watching(Test):
 
     def test_a_stop_ends_a_command_that_ignores_it(self):
         line = "trap '' TERM; sleep 1000 & echo $! >pid; wait"
-        with subprocess.Popen([CUSHRINK, "check", "-q", "--", line], cwd=self.folder, stderr=subprocess.PIPE) as running:
+        with subprocess.Popen(
+            [CUSHRINK, "check", "-q", "--", line], cwd=self.folder, stderr=subprocess.PIPE
+        ) as running:
             wait_until(lambda: (self.folder / "pid").exists() and (self.folder / "pid").read_text())
             running.terminate()
             self.assertIn(b"stopped", running.communicate()[1])
@@ -115,7 +124,9 @@ class Watching(Test):
         # A package that holds NVRTC under other names, as one that is linked with it statically does.
         hidden = self.nvrtc().read_bytes().replace(b"nvrtcCompileProgram", b"hidenCompileProgram")
         self.write("package/warp.so", hidden)
-        self.write("app.py", "import ctypes\nctypes.CDLL('./package/warp.so').nvrtcVersion\nctypes.string_at(0)\n")
+        self.write(
+            "app.py", "import ctypes\nctypes.CDLL('./package/warp.so').nvrtcVersion\nctypes.string_at(0)\n"
+        )
         result = self.cushrink("check", "--", sys.executable, "app.py", status=2)
         self.assertIn("warp.so has NVRTC linked into it statically", result.stderr)
         shutil.copy("/bin/sh", self.folder / "tileiras")
@@ -124,7 +135,9 @@ class Watching(Test):
 
     def test_a_record_names_the_architecture_that_native_stood_for(self):
         self.write("a.cu", SWITCH)
-        self.cushrink("launch", "-o", "failures", "--", self.nvcc("13.0"), "-arch=native", "-c", "a.cu", status=139)
+        self.cushrink(
+            "launch", "-o", "failures", "--", self.nvcc("13.0"), "-arch=native", "-c", "a.cu", status=139
+        )
         record = json.loads(next(self.folder.glob("failures/*.json")).read_text())
         self.assertIn(f"-arch={record['failure']['architecture']}", record["command"]["flags"])
 

@@ -53,8 +53,9 @@ TEST(Flow, ARegisterMustBeSetOnEveryPath) {
 }
 
 TEST(KernelAlone, KeepsWhatTheEntryNeedsAndNothingElse) {
-  const std::string module = entryWith("ld.global.u32 %r1, [used];", ".global .u32 used;\n.global .u32 spare;\n") +
-                             ".visible .entry other()\n{\nret;\n}\n";
+  const std::string module =
+      entryWith("ld.global.u32 %r1, [used];", ".global .u32 used;\n.global .u32 spare;\n") +
+      ".visible .entry other()\n{\nret;\n}\n";
   const std::string alone = kernelAlone(module, "k").value_or(Source()).text;
   EXPECT_THAT(alone, HasSubstr(".entry cushrink_kernel(.param .u64 cushrink_param_0)"));
   EXPECT_THAT(alone, HasSubstr(".u32 used;"));
@@ -70,10 +71,11 @@ TEST(Habits, NameWhatMakesAComparisonMeaningless) {
 }
 
 TEST(Variants, ExactArithmeticLeavesNothingToFuseOrApproximate) {
-  const Source exact = withExactArithmetic(
-      {entryWith("mul.f32 %f1, %f2, %f2; add.rz.f32 %f1, %f1, %f2; div.full.f32 %f3, %f1, %f2; add.s32 %r1, 1, 1;")});
-  EXPECT_THAT(exact.text, HasSubstr("mul.rn.f32 %f1, %f2, %f2; add.rz.f32 %f1, %f1, %f2; div.rn.f32 %f3, %f1, "
-                                    "%f2; add.s32"));
+  const Source exact = withExactArithmetic({entryWith(
+      "mul.f32 %f1, %f2, %f2; add.rz.f32 %f1, %f1, %f2; div.full.f32 %f3, %f1, %f2; add.s32 %r1, 1, 1;")});
+  EXPECT_THAT(exact.text,
+              HasSubstr("mul.rn.f32 %f1, %f2, %f2; add.rz.f32 %f1, %f1, %f2; div.rn.f32 %f3, %f1, "
+                        "%f2; add.s32"));
 }
 
 TEST(Variants, FillingSetsWhatWasUnset) {
@@ -83,9 +85,10 @@ TEST(Variants, FillingSetsWhatWasUnset) {
 }
 
 TEST(Instrument, TheUndoLogSeesGlobalStoresAndLoadsOnlyWhenAsked) {
-  const std::string kernel =
-      entryWith("ld.global.v2.u32 {%r1, %r2}, [%rd1+8]; st.shared.u32 [%r1], 0; @%p1 st.global.u16 [%rd1], 0;");
-  EXPECT_THAT(withUndoLog(kernel, /*reads=*/false), HasSubstr("@%p1 call cushrink_touch, (%cushrink_address, 2);"));
+  const std::string kernel = entryWith(
+      "ld.global.v2.u32 {%r1, %r2}, [%rd1+8]; st.shared.u32 [%r1], 0; @%p1 st.global.u16 [%rd1], 0;");
+  EXPECT_THAT(withUndoLog(kernel, /*reads=*/false),
+              HasSubstr("@%p1 call cushrink_touch, (%cushrink_address, 2);"));
   EXPECT_EQ(StringRef(withUndoLog(kernel, /*reads=*/false)).count("(%cushrink_address, "), 1U);
   EXPECT_THAT(withUndoLog(kernel, /*reads=*/true),
               HasSubstr("%rd1, 8; call cushrink_touch, (%cushrink_address, 8);"));

@@ -15,8 +15,13 @@ namespace cushrink::image {
 
 template <class Value> Value fieldAt(const char *bytes, std::size_t offset) {
   Value value{};
-  std::memcpy(&value, bytes + offset, sizeof value);
+  std::memcpy(static_cast<void *>(&value), bytes + offset, sizeof value);
   return value;
+}
+
+/// Zero past the end.
+template <class Value> Value fieldIn(std::string_view bytes, std::size_t offset) {
+  return offset + sizeof(Value) <= bytes.size() ? fieldAt<Value>(&bytes.front(), offset) : Value{};
 }
 
 inline bool isCubin(std::string_view image) { return image.starts_with(ELFMAG); }
@@ -52,7 +57,7 @@ inline std::vector<Entry> entriesOf(std::string_view fatbin) {
   constexpr std::size_t leastHeader = 64;
   constexpr unsigned ptxKind = 1, cubinKind = 2;
   std::vector<Entry> entries;
-  for (fatbin.remove_prefix(fieldAt<std::uint16_t>(fatbin.data(), 6)); fatbin.size() >= leastHeader;) {
+  for (fatbin.remove_prefix(fieldIn<std::uint16_t>(fatbin, 6)); fatbin.size() >= leastHeader;) {
     const char *start = fatbin.data();
     const auto header = fieldAt<std::uint32_t>(start, 4);
     const auto size = fieldAt<std::uint64_t>(start, 8);

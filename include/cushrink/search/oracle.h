@@ -39,6 +39,8 @@ struct Answer {
   /// The flaws that the compiler itself reported, and the numbers of its warnings.
   Review flaws = {};
   std::set<unsigned> warnings;
+  /// Nothing at all went wrong.
+  bool compiles = false;
 };
 
 /// One question about a text. It may be asked from several threads at once.

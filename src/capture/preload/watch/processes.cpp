@@ -63,7 +63,7 @@ bool isCacheOfCompiler(const char *program, char *const *words) {
 
 const char *ownPath() {
   Dl_info self = {};
-  return dladdr(&sessionSetting, &self) != 0 ? self.dli_fname : "";
+  return dladdr(static_cast<const void *>(&sessionSetting), &self) != 0 ? self.dli_fname : "";
 }
 
 std::size_t countOf(char *const *list) {
@@ -130,7 +130,7 @@ int supervised(const char *compiler, char *const *words, char *const *variables,
   all[1] = "--supervise";
   all[2] = session();
   all[3] = compiler;
-  std::memcpy(static_cast<void *>(all + 4), words, (count + 1) * sizeof(char *));
+  std::memcpy(static_cast<void *>(all + 4), static_cast<const void *>(words), (count + 1) * sizeof(char *));
   return withVariables(variables, /*watched=*/false, [&](char *const *changed) {
     return start(supervisor, const_cast<char *const *>(all), changed);
   });

@@ -28,9 +28,9 @@ std::string unpacked(const image::Entry &entry) {
 
 /// The first section of a cubin whose name starts so; empty if there is none.
 std::string sectionOf(StringRef cubin, StringRef name, bool wholeName) {
-  const auto header = image::fieldAt<Elf64_Ehdr>(cubin.data(), 0);
+  const auto header = image::fieldIn<Elf64_Ehdr>(cubin, 0);
   const auto sectionAt = [&](std::size_t index) {
-    return image::fieldAt<Elf64_Shdr>(cubin.data(), header.e_shoff + index * header.e_shentsize);
+    return image::fieldIn<Elf64_Shdr>(cubin, header.e_shoff + index * header.e_shentsize);
   };
   for (std::size_t index = 0; index < header.e_shnum; ++index) {
     const Elf64_Shdr section = sectionAt(index);
@@ -52,7 +52,7 @@ unsigned numberOf(StringRef architecture) {
 std::string releaseOf(StringRef cubinOrPtx) {
   constexpr unsigned firstVersioned = 110;
   const unsigned version =
-      image::isCubin(cubinOrPtx) ? image::fieldAt<Elf64_Ehdr>(cubinOrPtx.data(), 0).e_version : 0;
+      image::isCubin(cubinOrPtx) ? image::fieldIn<Elf64_Ehdr>(cubinOrPtx, 0).e_version : 0;
   return version >= firstVersioned ? formatted("{}.{}", version / 10, version % 10)
                                    : between(cubinOrPtx, "Cuda compilation tools, release ", ",").str();
 }
@@ -98,13 +98,13 @@ private:
                         : tag == ".nvrtc"      ? Maker::Nvrtc
                         : tag == ".nvjitlink"  ? Maker::NvJitLink
                         : tag == ".driver"     ? Maker::Driver
-                        : isFromPython(module) ? Maker::Triton
+                        : isFromTriton(module) ? Maker::Triton
                         : environmentHasXla()  ? Maker::Xla
                                                : Maker::Unknown);
   }
 
-  static bool isFromPython(StringRef module) {
-    return module.contains(".reqntid") && module.contains(".py\"");
+  bool isFromTriton(StringRef module) const {
+    return module.contains(".reqntid") && (module.contains(".py\"") || StringRef(image_).contains(".py"));
   }
   bool environmentHasXla() const {
     return llvm::any_of(kept_,
@@ -149,9 +149,14 @@ private:
     // With line information a cubin holds its PTX, with a zero byte for each line end.
     std::string embedded = sectionOf(image_, ".nv_debug_ptx_txt", /*wholeName=*/false);
     llvm::replace(embedded, '\0', '\n');
-    if (take(embedded, isFromPython(embedded) ? Maker::Triton : Maker::Unknown))
-      return;
     const std::vector<fs::path> kept = keptWithKernel(0);
+    if (take(embedded, isFromTriton(embedded) ? Maker::Triton : Maker::Unknown)) {
+      // That copy has lost the source's lines, which the one that was assembled still has.
+      for (const fs::path &file : kept)
+        if (kernelAlone(readFile(file), request_.kernel)->text == code_.own->text && takeKept(file))
+          break;
+      return;
+    }
     for (const fs::path &file : kept)
       if (takeKept(file) && (kept.size() == 1 || givesSameCode(readFile(file))))
         return;

@@ -102,7 +102,7 @@ std::optional<Span> Ast::bodyOf(const CXXRecordDecl *record) const {
 }
 
 bool Ast::isMarked(const Decl *declaration, StringRef keyword) const {
-  for (int at = tokenAt(declaration->getLocation()); at >= 0 && !isOneOf(tokens[at], {";", "{", "}"}); 
+  for (int at = tokenAt(declaration->getLocation()); at >= 0 && !isOneOf(tokens[at], {";", "{", "}"});
        at = (tokens[at] == ")" ? tokens.partner(at) : at) - 1)
     if (tokens[at] == keyword)
       return true;
