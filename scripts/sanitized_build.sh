@@ -6,6 +6,8 @@
 
 # LLVM's allocator would poison memory that its archives, built without sanitizers, never unpoison.
 export ASAN_OPTIONS=allow_user_poisoning=0
+# Otherwise each of Clang's children sleeps for a second as it exits.
+export TSAN_OPTIONS=atexit_sleep_ms=0
 
 # build_sanitized FOLDER TARGET SANITIZERS [CMAKE-ARGUMENT...]
 build_sanitized() {
