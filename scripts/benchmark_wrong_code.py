@@ -34,7 +34,7 @@ def plain_seconds(case: dict[str, Any], folder: Path) -> float:
 def measure(cushrink: Path, case: dict[str, Any], folder: Path) -> list[object]:
     subprocess.run(case.get("build", "true"), shell=True, cwd=folder, capture_output=True, check=True)
     plain = plain_seconds(case, folder)
-    options = ["--run-args", case["run_args"]] if "run_args" in case else []
+    options = ["--time-budget", "300", *(["--run-args", case["run_args"]] if "run_args" in case else [])]
     words = [
         str(cushrink),
         "reduce",

@@ -183,6 +183,14 @@ struct Reducer {
     }
     if (flaky)
       return *flaky;
+    // The last text that holds need not be the last one asked about.
+    std::map<std::string, Reduction> checked;
+    if (working && !target.isJudgedByLimit() && goBack(history, [&](const Source &source) {
+          if (!checked.contains(source.text))
+            checked[source.text] = verified(source, *working, approach, /*complete=*/true);
+          return checked[source.text].verification.reproduces;
+        }))
+      return withWay(checked[history.back().text], history, *working);
     throw Error(
         "the failure does not happen again once the input is made self-contained. It may depend on the "
         "file's name or folder, or be too rare; --test takes a script of your own");

@@ -4,6 +4,9 @@
 #include "cushrink/investigation/wrong_code/gpu/difference.h"
 #include "cushrink/investigation/wrong_code/launch/program.h"
 #include "cushrink/language/ptx/flow.h"
+#include "cushrink/language/ptx/hazards.h"
+#include "cushrink/language/ptx/passes.h"
+#include "cushrink/language/ptx/ptx.h"
 
 #include <gmock/gmock.h>
 
@@ -50,6 +53,50 @@ TEST(Flow, ARegisterMustBeSetOnEveryPath) {
   EXPECT_EQ(ptx::countUnsetReads(entryWith(test + "@%p1 bra L; mov.u32 %r2, 2; L: " + store)), 1U);
   EXPECT_EQ(ptx::countUnsetReads(entryWith(test + "L: add.u32 %r2, %r2, 1; @%p1 bra L; " + store)), 1U);
   EXPECT_EQ(ptx::countUnsetReads(entryWith("addc.u32 %r2, 1, 1; " + store)), 1U);
+}
+
+TEST(Hazards, AnAddressInSharedMemoryMustComeFromAVariable) {
+  const auto hazardsWith = [](const std::string &start) {
+    return ptx::countHazards(entryWith(start + " add.u32 %r2, %r1, 4; st.shared.u32 [%r2], 1;",
+                                       ".shared .b8 tile[64];\n.global .b32 in = 1024;\n"));
+  };
+  EXPECT_EQ(hazardsWith("mov.u32 %r1, tile;"), 0U);
+  EXPECT_EQ(hazardsWith("mov.u32 %r1, 1024;"), 1U);
+  EXPECT_EQ(hazardsWith("ld.global.u32 %r1, [in];"), 1U);
+}
+
+TEST(Hazards, AsynchronousWorkNeedsEachOfItsFencesAndWaits) {
+  const Words lines = {
+      "mov.u64 %rd1, tile; cp.async.ca.shared.global [tile], [%rd2], 4;",
+      "cp.async.commit_group;",
+      "cp.async.wait_group 0;",
+      "st.shared.u32 [tile], 1;",
+      "fence.proxy.async.shared::cta;",
+      "bar.sync 0;",
+      "wgmma.fence.sync.aligned;",
+      "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%r1, %r2}, %rd1, %rd1, 0, 1, 1, 0, 0;",
+      "wgmma.commit_group.sync.aligned;",
+      "wgmma.wait_group.sync.aligned 0;",
+      "st.global.u32 [%rd2], %r1;"};
+  const auto hazardsOf = [](const Words &kept) {
+    return ptx::countHazards(entryWith(llvm::join(kept, "\n"), ".shared .b8 tile[64];\n"));
+  };
+  EXPECT_EQ(hazardsOf(lines), 0U);
+  for (const int dropped : {1, 2, 4, 5, 6, 8, 9}) {
+    Words kept = lines;
+    kept.erase(kept.begin() + dropped);
+    EXPECT_EQ(hazardsOf(kept), 1U) << lines[dropped];
+  }
+}
+
+TEST(Guards, GoWhereAllThreadsAgree) {
+  const std::string text = entryWith("@%p1 mov.u32 %r1, 1; @!%p1 mov.u32 %r1, 2; @%p2 mov.u32 %r1, 3;");
+  const auto read = [](const std::string &, StringRef) { return std::string("\0\1\1\0\1\1", 6); };
+  const Candidates candidates = passes::settlePtxGuards(Tokens(text, ptxLexer), read);
+  ASSERT_EQ(candidates.size(), 2U);
+  EXPECT_THAT(applyEdits(text, candidates[0].edits), Not(HasSubstr("@%p1")));
+  EXPECT_THAT(applyEdits(text, candidates[0].edits), HasSubstr("%r1, 1;"));
+  EXPECT_THAT(applyEdits(text, candidates[1].edits), Not(HasSubstr("%r1, 2;")));
 }
 
 TEST(KernelAlone, KeepsWhatTheEntryNeedsAndNothingElse) {
