@@ -141,6 +141,16 @@ TEST(Instrument, TheUndoLogSeesGlobalStoresAndLoadsOnlyWhenAsked) {
               HasSubstr("%rd1, 8; call cushrink_touch, (%cushrink_address, 8);"));
 }
 
+TEST(Instrument, GuardsHoldAnAccessToTheVariablesOfItsSpace) {
+  const std::string guarded = withGuards(
+      entryWith(
+          ".local .b8 depot[24]; mov.u64 %rd1, depot; st.local.u32 [%rd1+-4], 0; ld.shared.u32 %r1, [%r2];",
+          ".extern .shared .b8 tile[];\n"),
+      {}, 1);
+  EXPECT_THAT(guarded, testing::ContainsRegex("at, -4;[^\n]*from, depot;[^\n]*size, 24;[^\n]*\nst.local"));
+  EXPECT_THAT(guarded, testing::ContainsRegex("from, tile;[^\n]*%dynamic_smem_size;[^\n]*\nld.shared"));
+}
+
 TEST(LaunchProgram, IsWrittenAndReadBack) {
   constexpr std::uint64_t address = 0x7f0000000000;
   const Launch launch{

@@ -44,7 +44,7 @@ WrongLaunchFinder::WrongLaunchFinder(const Brief &brief, const std::vector<Refer
   } else {
     searchBuild(given, how);
   }
-  if (search.accusation && search.accusation->code.reference && given.empty())
+  if (search.accusation && !search.accusation->blamesPtxas && given.empty())
     lookForUndefinedBehaviour();
   report_.coverage = search.coverage;
   llvm::append_range(report_.findings, search.findings);
@@ -52,9 +52,7 @@ WrongLaunchFinder::WrongLaunchFinder(const Brief &brief, const std::vector<Refer
     acquit();
     return;
   }
-  const KernelCode &code = search.accusation->code;
-  accuse(!code.reference ||
-         (code.own && code.referenceText().text == code.twinText().text && !references.front().toolkit));
+  accuse(search.accusation->blamesPtxas);
 }
 
 void WrongLaunchFinder::searchBuild(const std::vector<Reference> &given, const ProgramRun &how) {

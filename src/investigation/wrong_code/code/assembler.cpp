@@ -28,6 +28,17 @@ Assembler::Built Assembler::build(const std::string &ptx, bool optimises, const 
   return built;
 }
 
+Edits Assembler::versionEditFor(StringRef ptx, const Runner &runner) const {
+  static const Regex version(R"((?m)^\s*\.version\s+[\d.]+)");
+  const std::vector<StringRef> found = version.search(ptx);
+  if (!ptxas || found.empty())
+    return {};
+  const std::string older = withVersionWantedBy(
+      Replay(*ptxas).runWhole(found[0].str() + "\n", {}, runner).observation.output, found[0]);
+  const auto begin = static_cast<Offset>(found[0].data() - ptx.data());
+  return older.empty() ? Edits() : Edits{{{begin, begin + static_cast<Offset>(found[0].size())}, older}};
+}
+
 Assembler assemblerOf(const fs::path &ptxas, const std::string &architecture, const Words &flags) {
   return {Command{.program = ptxas, .inputs = {"repro.ptx"}, .compiler = &ptxasCompiler()}
               .with(flags)

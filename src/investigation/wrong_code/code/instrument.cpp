@@ -145,6 +145,36 @@ std::vector<std::pair<Address, Address>> stretchesOf(const Launch &launch) {
   return stretches;
 }
 
+/// Lines that set `%cushrink_wrong` if the statement reaches past its local or shared variables; empty if it
+/// does not plainly reach for those.
+std::string boundsCheckFor(const Tokens &tokens, const Statement &statement, const ptx::Registers &registers,
+                           const std::vector<ptx::Variable> &variables) {
+  const StringRef opcode = ptx::opcodeOf(tokens, statement);
+  const StringRef space = ptx::hasModifier(opcode, "local") ? "local" : "shared";
+  if (!startsWithAny(opcode, {"ld.", "st."}) || !ptx::hasModifier(opcode, space) ||
+      opcode.contains("cluster") || statement.guard.size() > 0)
+    return "";
+  const TokenRange address = statement.operands.at(opcode.starts_with("st") ? 0 : 1);
+  const std::vector<TokenRange> base = ptx::registersIn(statement, address);
+  if (base.empty())
+    return "";
+  const StringRef offset =
+      tokens.textOf({tokens.span(base.front().last).end, tokens.span(address.last).begin}).trim().ltrim("+ ");
+  std::string code =
+      formatted(".reg .b32 %cushrink_at, %cushrink_from, %cushrink_size; cvt.u32.u{} %cushrink_at, {}; "
+                "add.s32 %cushrink_at, %cushrink_at, {}; mov.pred %cushrink_wrong, 1;",
+                registers.at(base.front().last).bits, tokens.textOf(tokens.span(base.front())),
+                offset.empty() ? "0" : offset);
+  for (const ptx::Variable &variable : variables)
+    if (variable.space == space)
+      code += formatted(" mov.u32 %cushrink_from, {}; sub.u32 %cushrink_from, %cushrink_at, %cushrink_from; "
+                        "mov.u32 %cushrink_size, {}; setp.ge.and.u32 %cushrink_wrong, %cushrink_from, "
+                        "%cushrink_size, %cushrink_wrong;",
+                        variable.name,
+                        variable.bytes == 0 ? "%dynamic_smem_size" : std::to_string(variable.bytes));
+  return code;
+}
+
 } // namespace
 
 std::string withUndoLog(const std::string &ptx, bool reads) {
@@ -202,8 +232,16 @@ std::string withGuards(const std::string &ptx, const Launch &launch, double seco
                      "st.global.u32 [{}], 1; @%cushrink_wrong exit; }\n",
                      condition, strayedVariable);
   };
+  const Tokens tokens(ptx, ptxLexer);
+  const std::vector<Statement> statements = ptx::parse(tokens);
+  const ptx::Registers registers(tokens, statements);
+  const std::vector<ptx::Variable> variables = ptx::variablesIn(tokens, statements);
+  // A function may be handed the address of a variable that it cannot name.
+  const bool isOneFunction = llvm::count_if(statements, [](const Statement &statement) {
+                               return statement.kind == StatementKind::Function;
+                             }) == 1;
   int function = -1;
-  const auto before = [&](const Tokens &tokens, const Statement &statement) {
+  const auto before = [&](const Tokens & /*same*/, const Statement &statement) {
     std::string code;
     if (statement.function >= 0 && std::exchange(function, statement.function) != statement.function)
       code = formatted(".reg .b64 %cushrink_end; mov.u64 %cushrink_end, %globaltimer; add.u64 %cushrink_end, "
@@ -216,6 +254,9 @@ std::string withGuards(const std::string &ptx, const Launch &launch, double seco
     else if (startsWithAny(opcode, {"div.s", "div.u", "rem."}) && statement.guard.size() == 0)
       code += endsIf(formatted("setp.eq.{} %cushrink_wrong, {}, 0;", opcode.rsplit('.').second,
                                tokens.textOf(tokens.span(statement.operands.back()))));
+    else if (const std::string check = boundsCheckFor(tokens, statement, registers, variables);
+             isOneFunction && !check.empty())
+      code += endsIf(check);
     return code;
   };
   std::string checks;
@@ -226,9 +267,7 @@ std::string withGuards(const std::string &ptx, const Launch &launch, double seco
   };
   for (const auto &[start, end] : stretchesOf(launch))
     allow(std::to_string(start), end - start);
-  const Tokens tokens(ptx, ptxLexer);
-  const std::vector<Statement> statements = ptx::parse(tokens);
-  for (const ptx::Variable &variable : ptx::variablesIn(tokens, statements))
+  for (const ptx::Variable &variable : variables)
     if (variable.space == "global" && variable.declaration->function < 0)
       allow(variable.name.str(), variable.bytes);
   return withTouches(ptx, /*reads=*/true, formatted(".global .u32 {};", strayedVariable), before) +

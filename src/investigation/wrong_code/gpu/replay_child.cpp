@@ -48,8 +48,10 @@ public:
 
   Replayed run() {
     Handle function = nullptr;
-    if (!driverDoes("cuModuleGetFunction", &function, module_, request_.kernel.c_str()) || !place())
+    if (!driverDoes("cuModuleGetFunction", &function, module_, request_.kernel.c_str()))
       return {};
+    if (!place())
+      return {.clashes = true};
     Launch launch = request_.launch;
     relocate(launch.parameters, request_.launch.regions, here_);
     static UndoLog log;

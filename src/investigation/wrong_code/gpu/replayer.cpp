@@ -18,6 +18,15 @@ ReplayRequest Replayer::requestFor(const Module &module, const std::string &kern
 }
 
 Replayed Replayer::serve(const ReplayRequest &request) {
+  // Each new child has another layout.
+  constexpr int mostTurns = 6;
+  Replayed replayed = askAChild(request);
+  for (int turn = 1; replayed.clashes && turn < mostTurns; ++turn)
+    replayed = askAChild(request);
+  return replayed;
+}
+
+Replayed Replayer::askAChild(const ReplayRequest &request) {
   // Each context holds several hundred megabytes of the GPU's memory.
   constexpr unsigned mostChildren = 4;
   // To make a context, compile PTX and move the memory.
@@ -37,7 +46,7 @@ Replayed Replayer::serve(const ReplayRequest &request) {
     returned_.notify_one();
   });
   std::optional<Replayed> answer = child->ask<Replayed>(request, request.seconds + secondsToPrepare);
-  if (const std::scoped_lock relock(mutex_); answer && answer->fate <= Fate::DoesNotStart)
+  if (const std::scoped_lock relock(mutex_); answer && answer->fate <= Fate::DoesNotStart && !answer->clashes)
     idle_.push_front(std::move(child));
   else
     idle_.push_back(start());

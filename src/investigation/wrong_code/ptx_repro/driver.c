@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 static void *cuda;
+static char **arguments;
 #define CALL(function, ...) ((int (*)())dlsym(cuda, #function))(__VA_ARGS__)
 #define MUST(function, ...) (CALL(function, __VA_ARGS__) == 0 ? (void)0 : fail(#function))
 
@@ -21,6 +22,22 @@ static size_t count;
 static void fail(const char *what) { fprintf(stderr, "%s failed\n", what), exit(2); }
 static void hang(int signal) { (void)!write(1, "the kernel does not end\n", 24), _exit(1); }
 
+/* The addresses are taken by chance, and another process has another layout. */
+static void startAgain(void) {
+  const char *turn = getenv("REPRO_TURN");
+  if (!turn || *turn < '9') setenv("REPRO_TURN", (char[]){turn ? *turn + 1 : '1', 0}, 1), execv("/proc/self/exe", arguments);
+}
+
+/* A wrong build may read shared memory that the kernel has not set, which would otherwise often be 0. */
+static void fillSharedMemory(void) {
+  static const char ptx[] = ".version 7.0\n.target sm_75\n.address_size 64\n.entry fill() { .shared .b32 all[12288];"
+      ".reg .b32 at, end; .reg .pred more; mov.u32 at, all; add.u32 end, at, 49152; L: st.volatile.shared.u32 [at], 0xA5A5A5A5;"
+      "add.u32 at, at, 4; setp.lt.u32 more, at, end; @more bra L; }";
+  void *module, *kernel;
+  if (CALL(cuModuleLoadDataEx, &module, ptx, 0, NULL, NULL) == 0 && CALL(cuModuleGetFunction, &kernel, module, "fill") == 0)
+    MUST(cuLaunchKernel, kernel, 1024, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL);
+}
+
 static void map(size_t address, size_t size) {
   static size_t mapped;
   const size_t chunk = 32 << 20;
@@ -28,7 +45,7 @@ static void map(size_t address, size_t size) {
   for (size_t at = address / chunk * chunk, given, memory; at < address + size; at += chunk) {
     if (at < mapped) continue;
     MUST(cuMemAddressReserve, &given, chunk, 0L, at, 0L);
-    if (given != at) fail("reserving the original addresses");
+    if (given != at) startAgain(), fail("reserving the original addresses");
     MUST(cuMemCreate, &memory, chunk, device, 0L), MUST(cuMemMap, at, chunk, 0L, memory, 0L);
     MUST(cuMemSetAccess, at, chunk, access, 1L);
     mapped = at + chunk;
@@ -62,6 +79,7 @@ static int run(const char *cubin) {
     else item->size = size, item->bytes = 0;
   }
   CALL(cuFuncSetAttribute, kernel, 8, shape.shared), CALL(cuFuncSetAttribute, kernel, 14, !!*attributes[0].value);
+  fillSharedMemory();
   MUST(cuLaunchKernelEx, &shape, kernel, parameters, NULL);
   const int status = CALL(cuStreamSynchronize, NULL);
   for (struct Item *item = items; status == 0 && item < items + count; ++item)
@@ -73,7 +91,7 @@ int main(int argc, char **argv) {
   void *context;
   if (argc < 4 || !(cuda = dlopen("libcuda.so.1", RTLD_NOW))) fail("loading the driver");
   MUST(cuInit, 0), MUST(cuDevicePrimaryCtxRetain, &context, 0), MUST(cuCtxSetCurrent, context);
-  readLaunch(argv[1]);
+  arguments = argv, readLaunch(argv[1]);
   if (run(argv[2]) != 0) fail("the reference build");
   for (size_t at = 0; at < count; ++at) items[at].expected = items[at].actual;
   signal(SIGALRM, hang);

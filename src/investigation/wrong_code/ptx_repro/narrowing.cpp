@@ -36,7 +36,9 @@ class Narrower {
 public:
   Narrower(const Accusation &accusation, const Assembler &assembler, const Runner &runner)
       : best{accusation.code.twinText(), accusation.wrong}, builds_(accusation.builds), assembler_(assembler),
-        runner_(runner), habits_(habitsOf(best.ptx.text)) {}
+        runner_(runner), habits_(habitsOf(best.ptx.text)) {
+    best.ptx = best.ptx.after(assembler.versionEditFor(best.ptx.text, runner));
+  }
 
   Narrowed best;
 

@@ -145,6 +145,10 @@ PtxTarget::Run PtxTarget::run(const Command &command, const std::string &text, c
       return result;
     expected.push_back(std::move(again.memory));
   }
+  // What an earlier launch has left behind may have been all that made the difference.
+  if (actual.fate == Fate::Ends && accusation_.builds.tries == 1)
+    if (actual = replay(*optimised, launch, 0); !isWrong())
+      return result;
   const Differences found = compareMemory(actual.fate == Fate::Ends ? actual.memory : expected.front(),
                                           expected, optimised->hasFloats);
   result.hasNoise = found.hasNoise;

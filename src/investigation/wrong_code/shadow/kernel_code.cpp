@@ -206,6 +206,11 @@ private:
     for (const Assembler &assembler : llvm::make_second_range(ranked))
       if (llvm::none_of(all, [&](const Assembler &other) { return wordsOf(other) == wordsOf(assembler); }))
         all.push_back(assembler);
+    // One that is too old for the text did not make the program's code, whatever the program has beside it.
+    const auto fits =
+        llvm::find_if(all, [&](const Assembler &each) { return each.versionEditFor(ptx, runner_).empty(); });
+    if (fits != all.end() && fits->ptxas)
+      std::rotate(all.begin(), fits, fits + 1);
     return all;
   }
 

@@ -123,6 +123,7 @@ private:
       if (WrongLaunch trimmed = wrong; trimMemory(trimmed, *tracer, replayer_),
                                        accusation.builds.differenceAt(trimmed.launch, trimmed.difference))
         wrong = std::move(trimmed);
+    accusation.blamesPtxas = !code_.reference || isRightWithoutPtxasOptimiser(wrong);
     runner_.forEach(2, [&](std::size_t job) {
       if (job == 0)
         accusation.sanitised = sanitiseLaunch(replayer_.requestFor(*reference_, ownKernelName, wrong.launch),
@@ -137,6 +138,16 @@ private:
     if (accusation.isFlaky() && (habits_.takesTurns || !accusation.sanitised.isClean))
       return {.reason = "its results vary from run to run, and a race could not be ruled out"};
     return {std::move(accusation)};
+  }
+
+  bool isRightWithoutPtxasOptimiser(const WrongLaunch &wrong) const {
+    const auto own =
+        code_.own ? assembler_.build(code_.twinText().text, false, runner_).module : std::nullopt;
+    const auto seen = own ? replayer_.run(*own, ownKernelName, wrong.launch) : std::nullopt;
+    const auto expected = seen ? replayer_.run(*reference_, ownKernelName, wrong.launch) : std::nullopt;
+    return expected && !compareMemory(*seen, {*expected}, reference_->hasFloats,
+                                      fate_ == Fate::Ends ? &wrong.difference : nullptr)
+                            .first;
   }
 
   std::optional<Assembler> findCulprit(const Accusation &accusation) const {

@@ -2,6 +2,7 @@
 
 #include "cushrink/compiler/run/compile.h"
 #include "cushrink/investigation/wrong_code/gpu/module.h"
+#include "cushrink/syntax/edit.h"
 
 namespace cushrink {
 
@@ -16,6 +17,8 @@ struct Assembler {
   };
   /// With `optimises` off, at -O0.
   Built build(const std::string &ptx, bool optimises, const Runner &runner) const;
+  /// The edit that lowers the text's `.version` to one that it reads; none if there is no need.
+  Edits versionEditFor(StringRef ptx, const Runner &runner) const;
 };
 
 Assembler assemblerOf(const fs::path &ptxas, const std::string &architecture, const Words &flags = {});

@@ -42,8 +42,10 @@ struct Replayed {
   Memory memory;
   /// If it traces: the granules that it has touched, in order.
   std::vector<Address> touched;
+  /// It does not start, because this child has something else at the launch's addresses.
+  bool clashes = false;
 };
-template <class Stream> void fields(Stream &s, Replayed &v) { s(v.fate, v.memory, v.touched); }
+template <class Stream> void fields(Stream &s, Replayed &v) { s(v.fate, v.memory, v.touched, v.clashes); }
 
 /// After it comes either nothing, or a file with the one request to serve.
 constexpr const char *replayFlag = "--replay-launches";
@@ -64,6 +66,8 @@ public:
   std::atomic<double> seconds = 20;
 
 private:
+  Replayed askAChild(const ReplayRequest &request);
+
   Runner runner_;
   std::mutex mutex_;
   std::condition_variable returned_;

@@ -19,6 +19,8 @@ struct Accusation {
   std::string description;
   /// Of the launch as the program made it.
   std::size_t blocks = 0;
+  /// The program's own PTX is right at -O0.
+  bool blamesPtxas = true;
 
   bool isFlaky() const { return builds.tries > 1; }
 };
