@@ -55,6 +55,14 @@ TEST(Flow, ARegisterMustBeSetOnEveryPath) {
   EXPECT_EQ(ptx::countUnsetReads(entryWith("addc.u32 %r2, 1, 1; " + store)), 1U);
 }
 
+TEST(Flow, InlineAssemblyHasRegistersOfItsOwn) {
+  const std::string reading = "{ .reg .b32 r<2>; st.global.u32 [%rd1], r1; }";
+  EXPECT_EQ(ptx::countUnsetReads(entryWith("mov.u32 %r1, 1; " + reading)), 1U);
+  EXPECT_EQ(ptx::countUnsetReads(entryWith("{ .reg .b32 r1; mov.u32 r1, 1; } " + reading)), 1U);
+  EXPECT_EQ(ptx::countUnsetReads(entryWith("{ .reg .b32 r<2>; mov.u32 r1, 1; st.global.u32 [%rd1], r1; }")),
+            0U);
+}
+
 TEST(Hazards, AnAddressInSharedMemoryMustComeFromAVariable) {
   const auto hazardsWith = [](const std::string &start) {
     return ptx::countHazards(entryWith(start + " add.u32 %r2, %r1, 4; st.shared.u32 [%r2], 1;",

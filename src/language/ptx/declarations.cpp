@@ -50,14 +50,14 @@ Registers::Registers(const Tokens &tokens, const std::vector<Statement> &stateme
       continue;
     for (int at = first + 4; at < last; ++at)
       if (tokens.is(at, TokenKind::Word) && tokens[at - 1] != ".")
-        declared_[tokens[at].str() + (tokens[at + 1] == "<" ? "<" : "")].push_back(
+        declared_[spellingOf(tokens, {at, at}).str() + (tokens[at + 1] == "<" ? "<" : "")].push_back(
             {bitsOf(tokens[first + 3]), tokens.span(last).end});
   }
 }
 
 Registers::Declared Registers::at(int token) const {
   Declared nearest;
-  const StringRef name = tokens_[token];
+  const StringRef name = spellingOf(tokens_, {token, token});
   for (const std::string &key : {name.str(), name.rtrim("0123456789").str() + "<"}) {
     const auto found = declared_.find(key);
     if (found == declared_.end())

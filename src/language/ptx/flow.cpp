@@ -25,7 +25,7 @@ public:
     numbers_ = {{carryFlag, 0}, {reachedMark, 1}};
     for (const auto [index, statement] : llvm::enumerate(body)) {
       for (const TokenRange name : statement.registers)
-        numbers_.try_emplace(tokens[name.last], numbers_.size());
+        numbers_.try_emplace(spellingOf(tokens, name), numbers_.size());
       if (statement.kind == StatementKind::Label)
         labels_[tokens[statement.range.first]].push_back(index);
     }
@@ -54,18 +54,20 @@ private:
     for (const auto [index, statement] : llvm::enumerate(body_)) {
       unset |= atLabel_[index];
       const StringRef opcode = opcodeOf(tokens_, statement);
+      if (statement.kind == StatementKind::Declaration && tokens_[statement.range.first + 1] == "reg")
+        declare(statement.range, unset);
       if (opcode.empty())
         continue;
       if (!unset[numbers_.at(reachedMark)])
         flow.unreachable.push_back(statement.range);
       for (const TokenRange name : statement.registers)
         if (!isResult(statement, name))
-          read(tokens_[name.last], name);
+          read(spellingOf(tokens_, name), name);
       if (takesCarry(opcode))
         read(carryFlag, {statement.range.first, statement.range.first});
       const bool always = statement.guard.size() == 0;
       for (const TokenRange name : always || trustsGuards_ ? resultsOf(statement) : std::vector<TokenRange>())
-        unset.reset(numbers_.at(tokens_[name.last]));
+        unset.reset(numbers_.at(spellingOf(tokens_, name)));
       if (hasModifier(opcode, "cc"))
         unset.reset(numbers_.at(carryFlag));
       for (const std::size_t target : targetsOf(index, opcode)) {
@@ -76,6 +78,20 @@ private:
         unset.reset();
     }
     return again;
+  }
+
+  /// Each piece of inline assembly declares its registers anew.
+  void declare(TokenRange declaration, llvm::BitVector &unset) const {
+    for (int at = declaration.first; at < declaration.last && unset[numbers_.at(reachedMark)]; ++at) {
+      const StringRef name = spellingOf(tokens_, {at, at});
+      unsigned count = 0;
+      if (tokens_[at + 1] == "<")
+        tokens_[at + 2].getAsInteger(10, count);
+      for (unsigned number = 0; number < std::max(count, 1U); ++number)
+        if (const auto found = numbers_.find(count == 0 ? name.str() : name.str() + std::to_string(number));
+            found != numbers_.end())
+          unset.set(found->second);
+    }
   }
 
   std::vector<std::size_t> targetsOf(std::size_t index, StringRef opcode) const {
@@ -143,10 +159,10 @@ DependencyGraph dependenciesOf(const Tokens &tokens, const std::vector<Statement
     const StringRef opcode = opcodeOf(tokens, instruction);
     for (const TokenRange name : instruction.registers) {
       if (isResult(instruction, name))
-        graph.edges.push_back({nodeOf(tokens[name.last]), part, noOffset});
+        graph.edges.push_back({nodeOf(spellingOf(tokens, name)), part, noOffset});
       // It adds to what its results hold.
       if (!isResult(instruction, name) || opcode.starts_with("wgmma"))
-        graph.edges.push_back({part, nodeOf(tokens[name.last]), tokens.span(name.last).begin});
+        graph.edges.push_back({part, nodeOf(spellingOf(tokens, name)), tokens.span(name.last).begin});
     }
     if (takesCarry(opcode) && lastCarry != noNode)
       graph.edges.push_back({part, lastCarry, graph.parts[part].span.begin});

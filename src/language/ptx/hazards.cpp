@@ -24,13 +24,13 @@ public:
             (isHandedOver || llvm::any_of(llvm::drop_begin(statement.operands),
                                           [&](TokenRange operand) { return areIn(operand); })))
           for (const TokenRange result : resultsOf(statement))
-            names_.insert(tokens[result.last]);
+            names_.insert(spellingOf(tokens, result));
       }
   }
 
   bool areIn(TokenRange operand) const {
     for (int at = operand.first; at <= operand.last; ++at)
-      if (names_.contains(tokens_[at]))
+      if (names_.contains(spellingOf(tokens_, {at, at})))
         return true;
     return false;
   }
@@ -88,10 +88,10 @@ std::size_t countUnsynchronised(const Tokens &tokens, const std::vector<Statemen
     if (opcode.starts_with(products.start)) {
       count += llvm::count(std::array{!isFenced, lacksProxyFence, lacksBarrier, copies.isUnderWay()}, true);
       for (const TokenRange result : registersIn(statement, statement.operands.front()))
-        accumulators.insert(tokens[result.last]);
+        accumulators.insert(spellingOf(tokens, result));
     } else if (products.isUnderWay()) {
       count += llvm::any_of(statement.registers,
-                            [&](TokenRange name) { return accumulators.contains(tokens[name.last]); });
+                            [&](TokenRange name) { return accumulators.contains(spellingOf(tokens, name)); });
     }
     count += isShared && opcode.starts_with("ld") && copies.isUnderWay() ? 1 : 0;
     const bool stores = isShared && opcode.starts_with("st");

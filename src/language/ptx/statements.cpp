@@ -122,6 +122,10 @@ StringRef opcodeOf(const Tokens &tokens, const Statement &statement) {
   return tokens.textOf({tokens.span(statement.guard.last + 1).begin, tokens.span(end).begin}).trim();
 }
 
+StringRef spellingOf(const Tokens &tokens, TokenRange range) {
+  return tokens.textOf(tokens.span(range.last - (tokens[range.last - 1] == "%" ? 1 : 0), range.last));
+}
+
 bool hasModifier(StringRef opcode, StringRef modifier) {
   return llvm::any_of(llvm::split(opcode, '.'),
                       [&](StringRef part) { return part.split(':').first == modifier; });
@@ -176,7 +180,7 @@ unsigned countUninitialised(const Tokens &tokens) {
     for (const TokenRange name : statement.registers) {
       const bool isResult = statement.writes && name.first >= statement.operands[0].first &&
                             name.last <= statement.operands[0].last;
-      (isResult ? written : read).emplace(statement.function, tokens[name.last]);
+      (isResult ? written : read).emplace(statement.function, spellingOf(tokens, name));
     }
   }
   return llvm::count_if(read, [&](const auto &name) { return !written.contains(name); });

@@ -51,6 +51,8 @@ bool isEntry(const Tokens &tokens, const Statement &statement);
 Offset afterHeading(const Tokens &tokens, const std::vector<Statement> &statements);
 
 std::vector<TokenRange> registersIn(const Statement &statement, TokenRange range);
+/// Of the register that ends the range, with its `%`: `r1` in inline assembly is not the compiler's `%r1`.
+StringRef spellingOf(const Tokens &tokens, TokenRange range);
 
 /// Such as `tid`.
 bool isSpecialRegister(StringRef name);

@@ -173,7 +173,7 @@ Habits habitsOf(const std::string &ptx) {
   llvm::StringMap<int> mentions;
   for (const Statement &statement : statements)
     for (const TokenRange name : statement.registers)
-      ++mentions[tokens[name.last]];
+      ++mentions[ptx::spellingOf(tokens, name)];
   for (const Statement &statement : statements) {
     const StringRef opcode = ptx::opcodeOf(tokens, statement);
     const StringRef operation = opcode.split('.').first;
@@ -198,7 +198,7 @@ Habits habitsOf(const std::string &ptx) {
     habits.readsTextures |= isOneOf(operation, {"tex", "tld4", "suld"});
     habits.takesTurns |=
         operation == "atom" && statement.writes &&
-        (has({"exch", "cas"}) || mentions.lookup(tokens[statement.operands.front().last]) > 1);
+        (has({"exch", "cas"}) || mentions.lookup(ptx::spellingOf(tokens, statement.operands.front())) > 1);
     habits.usesWarps |= has({"aligned", "warp"}) ||
                         isOneOf(operation, {"shfl", "vote", "match", "redux", "activemask", "elect"});
     habits.waits |= (operation == "ld" && has({"volatile", "relaxed", "acquire"})) || habits.takesTurns;

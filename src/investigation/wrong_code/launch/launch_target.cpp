@@ -7,6 +7,7 @@
 #include "cushrink/language/cuda/cuda.h"
 #include "cushrink/language/cuda/flatten.h"
 #include "cushrink/language/ptx/flow.h"
+#include "cushrink/language/ptx/ptx.h"
 #include "cushrink/reduction/answer.h"
 #include "cushrink/reduction/reduction.h"
 #include "cushrink/reduction/validity.h"
@@ -62,8 +63,11 @@ private:
         answerOf(compared.actual.code.seen, text,
                  compared.difference && (saved_ == nullptr || compared.difference == saved_->difference));
     // Neither nvcc nor Clang sees what inline assembly leaves unset.
-    if (answer.verdict == Verdict::Same)
-      countOf(answer.flaws, Flaw::UninitialisedRead) += ptx::countUnsetReads(compared.actual.code.ptx);
+    if (const std::string &ptx = compared.actual.code.ptx; answer.verdict == Verdict::Same) {
+      countOf(answer.flaws, Flaw::UninitialisedRead) += ptx::countUnsetReads(ptx);
+      // A read that only some path leaves unset must not become one that nothing sets.
+      countOf(answer.flaws, Flaw::UndefinedBehaviour) += ptx::countUninitialised(Tokens(ptx, ptxLexer));
+    }
     // So that a slice starts from the launch, and the user's own host code goes at once.
     if (saved_ == nullptr)
       answer.line = StringRef(text).take_front(text.rfind("<<<")).count('\n') + 1;

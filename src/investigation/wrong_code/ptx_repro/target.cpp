@@ -175,10 +175,13 @@ std::optional<Setup> PtxTarget::setup(const Approach &approach) const {
         return std::string((*memory)[at].begin(), (*memory)[at].end());
     return std::string();
   };
-  const SharedLanguage language = runningPtx({narrowed_.wrong.launch.isOneThread(), read});
+  const bool isOneThread = narrowed_.wrong.launch.isOneThread();
+  const SharedLanguage language = runningPtx({isOneThread, read});
+  // A race that a replay does not show would otherwise be found only at the end, and undo all the work.
+  const bool sanitises = approach.form > 0 || (!isOneThread && habitsOf(narrowed_.ptx.text).cooperates);
   return Setup{narrowed_.ptx, command_, language, /*preprocessed=*/false,
-               std::make_unique<ValidityOracle>(
-                   std::make_unique<RunOracle>(*this, command_, approach.form > 0), language, /*slow=*/true)};
+               std::make_unique<ValidityOracle>(std::make_unique<RunOracle>(*this, command_, sanitises),
+                                                language, /*slow=*/true)};
 }
 
 bool PtxTarget::survives(const Repro &repro, bool /*quickly*/, const Runner &runner) const {

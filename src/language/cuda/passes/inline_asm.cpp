@@ -2,6 +2,7 @@
 // After:   a = b;      or without one instruction, without the clobbers, or with a constant written in
 
 #include "cushrink/language/cuda/token_passes.h"
+#include "cushrink/system/regex.h"
 
 namespace cushrink::passes {
 namespace {
@@ -13,6 +14,42 @@ void addInstructions(const Tokens &tokens, int string, Candidates &candidates) {
     begin = std::max(begin, literal.take_front(end).find_last_of("{}") == begin ? begin + 1 : begin);
     candidates.push_back(
         {{{tokens.span(string), (literal.take_front(begin) + literal.drop_front(end + 1)).str()}}});
+  }
+}
+
+/// The template once the operand of this number has gone; empty if it uses that one.
+std::string withoutOperand(StringRef text, unsigned gone) {
+  std::string result;
+  for (std::size_t at = text.find('%'); at != StringRef::npos; at = text.find('%')) {
+    result += text.take_front(at + 1);
+    text = text.drop_front(at + 1);
+    if (unsigned number = 0; text.consume_front("%")) {
+      result += '%';
+    } else if (!text.consumeInteger(10, number)) {
+      if (number == gone)
+        return "";
+      result += std::to_string(number > gone ? number - 1 : number);
+    }
+  }
+  return result + text.str();
+}
+
+/// Drops the strings that hold no code, and each input that nothing uses.
+void addTidying(const Tokens &tokens, int open, const std::vector<int> &operands, Candidates &candidates) {
+  static const Regex blank(R"re("(?:\\[nt]| )*"\s*|"(?:[^"\\]|\\.)*"\s*(*SKIP)(*FAIL))re");
+  int last = open + 1;
+  while (tokens.is(last + 1, TokenKind::String))
+    ++last;
+  const Span span = tokens.span(open + 1, last);
+  const StringRef text = tokens.textOf(span);
+  if (const std::string tidy = blank.replaceAll(text, ""); tidy != text && !tidy.empty())
+    candidates.push_back({{{span, tidy}}});
+  for (const auto [number, operand] : llvm::enumerate(operands)) {
+    const int end = tokens.partner(operand);
+    const Span item = tokens.span(operand - (tokens[operand - 2] == "," ? 2 : 1),
+                                  end + (tokens[operand - 2] != "," && tokens[end + 1] == "," ? 1 : 0));
+    if (const std::string rest = withoutOperand(text, number); !rest.empty())
+      candidates.push_back({{{span, rest}, erase(item)}});
   }
 }
 
@@ -34,6 +71,7 @@ Candidates simplifyAsm(const Tokens &tokens) {
       else if (isOneOf(tokens[inner], {":", "::"}))
         candidates.push_back({{erase(tokens.span(inner, close - 1))}});
     }
+    addTidying(tokens, open, operands, candidates);
     const auto valueOf = [&](int operand) {
       return tokens.textOf(tokens.span(operand + 1, tokens.partner(operand) - 1));
     };

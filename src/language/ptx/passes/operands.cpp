@@ -32,13 +32,13 @@ std::set<std::pair<int, StringRef>> addressesIn(const Tokens &tokens,
                                                 const std::vector<Statement> &statements) {
   std::set<std::pair<int, StringRef>> addresses;
   for (const Statement &statement : llvm::reverse(statements)) {
-    const StringRef result = statement.writes ? tokens[statement.operands.front().last] : "";
+    const StringRef result = statement.writes ? ptx::spellingOf(tokens, statement.operands.front()) : "";
     const bool makesAddress = addresses.contains({statement.function, result});
     for (const TokenRange operand : statement.operands)
       for (const TokenRange name : ptx::registersIn(statement, operand))
         if (tokens[operand.first] == "[" ||
             (makesAddress && mayShareType(tokens, name, statement.operands.front())))
-          addresses.emplace(statement.function, tokens[name.last]);
+          addresses.emplace(statement.function, ptx::spellingOf(tokens, name));
   }
   return addresses;
 }
@@ -50,7 +50,7 @@ Candidates bypassPtxInstructions(const Tokens &tokens) {
   std::map<std::pair<int, StringRef>, std::vector<TokenRange>> mentions;
   for (const Statement &statement : statements)
     for (const TokenRange name : statement.registers)
-      mentions[{statement.function, tokens[name.last]}].push_back(name);
+      mentions[{statement.function, ptx::spellingOf(tokens, name)}].push_back(name);
 
   const auto addresses = addressesIn(tokens, statements);
   Candidates candidates;
@@ -63,7 +63,8 @@ Candidates bypassPtxInstructions(const Tokens &tokens) {
                  name.last == statement.operands.front().last;
         }))
       continue;
-    const StringRef result = tokens[statement.operands.front().last];
+    const StringRef result = ptx::spellingOf(tokens, statement.operands.front());
+    const StringRef stem = stemOf(result.ltrim('%'));
     Words values;
     for (const TokenRange source :
          ptx::registersIn(statement, {statement.operands.front().last + 1, statement.range.last}))
@@ -75,12 +76,12 @@ Candidates bypassPtxInstructions(const Tokens &tokens) {
     if (constexpr std::size_t mostStems = 8;
         firstWritten[statement.function].size() < mostStems &&
         llvm::none_of(firstWritten[statement.function],
-                      [&](TokenRange earlier) { return stemOf(tokens[earlier.last]) == stemOf(result); }))
+                      [&](TokenRange earlier) { return stemOf(tokens[earlier.last]) == stem; }))
       firstWritten[statement.function].push_back(statement.operands.front());
     // From sm_100 on, floats live in the same untyped registers as integers, and only their users tell.
     for (const char *constant : {"1", "1.0"})
       if (!addresses.contains({statement.function, result}) &&
-          (StringRef(constant) == "1" ? !result.starts_with("f") : !result.starts_with("p")))
+          (StringRef(constant) == "1" ? !stem.starts_with("f") : !stem.starts_with("p")))
         values.emplace_back(constant);
     for (const std::string &value : values) {
       Edits edits = {erase(tokens.span(statement.range))};
