@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 import shutil
+import statistics
 import subprocess
+import sys
 import time
 from pathlib import Path
 from typing import Any
 
 ENVIRONMENTS = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "cushrink" / "clients"
-COMPILES = 200
+TURNS = 50
+COMPILES = 10
 CLIENT = f"""import ctypes, sys
 nvrtc = ctypes.CDLL(sys.argv[1])
 for number in range({COMPILES}):
@@ -39,23 +42,37 @@ def prepared(folder: Path, case: dict[str, Any], copy: Path) -> tuple[Path, dict
     return copy, environment
 
 
+def compare_in_turns(command: list[str]) -> None:
+    """Runs under `launch`. Short runs take turns with and without the watching, so that drift cancels out."""
+    plain = {**os.environ, "CUSHRINK_CAPTURE": ""}
+    ratios = []
+    for _ in range(TURNS):
+        seconds = []
+        for environment in (plain, None):
+            start = time.monotonic()
+            subprocess.run(command, env=environment, check=True)
+            seconds.append(time.monotonic() - start)
+        ratios.append(seconds[1] / seconds[0])
+    print(f"{statistics.median(ratios) - 1:.1%}")
+
+
 def print_overheads(cushrink: Path, scratch: Path) -> None:
-    """The best of three runs, plain and under `launch`."""
     listed = subprocess.run([cushrink, "toolkits"], capture_output=True, text=True, check=True).stdout
     root = Path(listed.split()[-1]).parents[1]
     (scratch / "client.py").write_text(CLIENT)
     (scratch / "k.cu").write_text("__global__ void k() {}\n")
     (scratch / "k.c").write_text("int f(int a) { return a + 1; }\n")
     commands = {
-        "500 gcc compiles": ["sh", "-c", "for _ in $(seq 500); do gcc -O2 -c k.c; done"],
-        "20,000 runs of true": ["sh", "-c", "for _ in $(seq 20000); do /bin/true; done"],
-        f"{COMPILES} NVRTC compiles": ["python3", "client.py", str(next(root.glob("lib*/libnvrtc.so.*")))],
-        "10 nvcc compiles": ["sh", "-c", 'for _ in $(seq 10); do "$0" -c k.cu; done', str(root / "bin/nvcc")],
+        "500 gcc compiles": ["sh", "-c", "for _ in $(seq 10); do gcc -O2 -c k.c; done"],
+        "20,000 runs of true": ["sh", "-c", "for _ in $(seq 400); do /bin/true; done"],
+        "500 NVRTC compiles": ["python3", "client.py", str(next(root.glob("lib*/libnvrtc.so.*")))],
+        "50 nvcc compiles": [str(root / "bin/nvcc"), "-c", "k.cu"],
     }
     for name, command in commands.items():
-        best = [float("inf")] * 2
-        for turn in range(6):
-            start = time.monotonic()
-            subprocess.run([str(cushrink), "launch", "--"] * (turn % 2) + command, cwd=scratch, check=True)
-            best[turn % 2] = min(best[turn % 2], time.monotonic() - start)
-        print(f"Watching adds {best[1] / best[0] - 1:.1%} to {name}, which take {best[0]:.1f} s.")
+        words = [str(cushrink), "launch", "--", sys.executable, __file__, *command]
+        added = subprocess.run(words, cwd=scratch, check=True, capture_output=True, text=True).stdout
+        print(f"Watching adds {added.strip()} to {name}.")
+
+
+if __name__ == "__main__":
+    compare_in_turns(sys.argv[1:])
