@@ -102,9 +102,9 @@ std::optional<SourceLine> usersLineOf(const Reduction &reduction, const Failure 
   // The reduction has shown that each line of the repro is needed, but a library's may be the trigger.
   if (!left.empty() && ofLibraries == 0)
     return left.front();
-  if (const auto line = reduction.isCured ? confirmedLine(reduction, runner) : std::nullopt)
+  if (const auto line = left.empty() ? lineNaming(reduction, tokens.lexer()) : std::nullopt)
     return line;
-  return left.empty() ? lineNaming(reduction, tokens.lexer()) : std::nullopt;
+  return reduction.isCured ? confirmedLine(reduction, runner) : std::nullopt;
 }
 
 } // namespace cushrink

@@ -1,5 +1,6 @@
 #include "cushrink/compiler/nvrtc/nvrtc.h"
 
+#include "cushrink/compiler/nvrtc/built_ins.h"
 #include "cushrink/compiler/sources/header_search.h"
 #include "cushrink/language/cuda/cuda.h"
 #include "cushrink/language/cuda/flatten.h"
@@ -59,33 +60,6 @@ std::map<std::string, fs::path> headersInMemory(const Command &command) {
   return headers;
 }
 
-/// The header of a later release leaves these to the compiler, but Clang must be told of them.
-std::string withBuiltIns(const std::string &header) {
-  if (StringRef(header).contains(" threadIdx;"))
-    return header;
-  constexpr auto elements =
-      std::to_array<std::pair<StringRef, StringRef>>({{"char", "signed char"},
-                                                      {"uchar", "unsigned char"},
-                                                      {"short", "short"},
-                                                      {"ushort", "unsigned short"},
-                                                      {"int", "int"},
-                                                      {"uint", "unsigned"},
-                                                      {"long", "long"},
-                                                      {"ulong", "unsigned long"},
-                                                      {"float", "float"},
-                                                      {"longlong", "long long"},
-                                                      {"ulonglong", "unsigned long long"},
-                                                      {"double", "double"}});
-  std::string types;
-  for (const auto &[name, element] : elements)
-    for (const int count : {1, 2, 3, 4})
-      types += formatted("struct {0}{1} {{ {2} {3}; };\n{0}{1} make_{0}{1}(...);\n", name, count, element,
-                         StringRef("x,y,z,w").take_front(2 * count - 1));
-  return types + header +
-         "\nextern const uint3 threadIdx, blockIdx;\nextern const dim3 blockDim, gridDim;\n"
-         "extern const int warpSize;\n";
-}
-
 /// NVRTC's own header, and then the source.
 std::pair<std::string, std::string> preprocessed(const Command &command, const Runner &runner) {
   const ScratchFolder folder;
@@ -100,9 +74,8 @@ std::pair<std::string, std::string> preprocessed(const Command &command, const R
 
   const std::size_t builtIn = text.rfind("\"__nv_nvrtc_builtin_header.h\"");
   const std::size_t source = builtIn == std::string::npos ? builtIn : text.find("\n#line ", builtIn);
-  return source == std::string::npos
-             ? std::pair<std::string, std::string>()
-             : std::pair(withBuiltIns(text.substr(0, source)), text.substr(source + 1));
+  return source == std::string::npos ? std::pair<std::string, std::string>()
+                                     : std::pair(text.substr(0, source), text.substr(source + 1));
 }
 
 class Nvrtc : public LibraryCompiler {
@@ -150,7 +123,7 @@ public:
   std::string preprocess(const Command &command, StringRef code, const Runner &runner) const override {
     const ScratchFolder folder;
     const auto [builtIn, source] = preprocessed(placeIn(folder, command, code.str()), runner);
-    return builtIn + "\n" + source;
+    return withBuiltIns(builtIn, source) + "\n" + source;
   }
 
   Words headersOf(const Command &command, const Runner &runner) const override {
@@ -248,7 +221,7 @@ std::optional<Form> selfContained(const Task &task, bool withNames) {
   static const Regex ownPragma(R"((?m)^#pragma (?:nv_hdrstop|nv_mangled_name).*$)");
   Form form{flatten(ownPragma.replaceAll(source, ""), {task.command.folder, task.toolkit.libraries()}),
             reproCommandOf(task.command).without(Role::Include).without(Role::Macro),
-            cudaAfter(builtIn, task.command.valueOf("-std"), task.runner)};
+            cudaAfter(withBuiltIns(builtIn, source), task.command.valueOf("-std"), task.runner)};
   const std::map<std::string, fs::path> headers = headersInMemory(task.command);
   form.source.origins.rename([&](const std::string &name) {
     for (const auto &[given, file] : headers)
