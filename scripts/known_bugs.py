@@ -19,7 +19,8 @@ LIMITS = ["--timeout", "4", "--memory-limit", "1G"]
 INTRODUCTION = """# Known bugs
 
 Compiler bugs that cushrink names when it meets them. `scripts/known_bugs.py` makes this page and `data/known-bugs.json` by compiling
-each example with CUDA {releases}. A workaround here was verified on the example only.
+each example with CUDA {releases}. A workaround here was verified on the example only. The releases also include any
+that the public report names.
 """
 
 
@@ -45,8 +46,8 @@ def entry_for(folder: Path, versions: list[str]) -> dict[str, Any] | None:
     signatures = {
         version: report["failure"]["signature"]
         for version, report in seen.items()
-        if report["failure"]
-        and all(report["failure"][key] == failure[key] for key in ("stage", "kind", "reason"))
+        # In one step, a file this small meets one bug, whatever shape that takes in each release.
+        if report["failure"] and report["failure"]["stage"] == failure["stage"]
     }
     later = versions[versions.index(list(signatures)[-1]) + 1 :]
     sources = "".join(file.read_text() for file in sorted(folder.iterdir()) if file.name != "case.json")
@@ -58,7 +59,7 @@ def entry_for(folder: Path, versions: list[str]) -> dict[str, Any] | None:
         "reason": failure["reason"],
         "message": re.sub(r"\S*/cushrink-\S*/", "", failure["message"]),
         "signatures": signatures,
-        "affected": sorted({release_of(version) for version in signatures}),
+        "affected": sorted({*map(release_of, signatures), *case.get("reported_on", [])}),
         "fixed_in": release_of(later[0])
         if later and all(seen[v].get("result") == "compiles" for v in later)
         else None,

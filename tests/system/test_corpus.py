@@ -8,6 +8,7 @@ MOST_TOKENS = {
     "array-member-kernel-argument": 38,
     "badptx-non-ascii-comment": 8,
     "cicc-hang-add-chain": 48,
+    "cleared-parameter-in-atomic-loop": 65,
     "cluster-mapped-pointer-phi": 62,
     "constexpr-ctor-late-friend": 94,
     "empty-no-unique-address-init": 32,
@@ -31,6 +32,7 @@ MOST_TOKENS = {
     "switch-unreachable-default": 36,
     "unnamed-typedef-destructor": 25,
     "valid-bit-cast-fields": 46,
+    "wmma-load-from-mapped-rank": 41,
 }
 
 
