@@ -23,6 +23,7 @@ import benchmark_clients
 import benchmark_cvise
 import benchmark_jobs
 import benchmark_plot
+import benchmark_rescue
 import benchmark_slices
 import benchmark_wrong_code
 from generated_inputs import longer_polynomial
@@ -232,7 +233,7 @@ def main() -> None:
     parser.add_argument(
         "names",
         nargs="*",
-        help="programs, small, kinds, hard, other, capture, scaling, jobs, nightly, triton, or cases",
+        help="programs, small, kinds, hard, other, capture, scaling, jobs, nightly, libraries, or cases",
     )
     parser.add_argument("--sweep", action="store_true", help="sweep too, and time that")
     parser.add_argument("--passes", action="store_true", help="show the tests and gains of each pass")
@@ -247,7 +248,12 @@ def main() -> None:
         "--keep", default="", metavar="DIR", help="with --slices, keep the rejected texts here"
     )
     parser.add_argument("--wrong-code", action="store_true", help="the wrong-code cases, which need a GPU")
+    parser.add_argument("--rescue", action="store_true", help="rescue the cases instead of reducing them")
     arguments = parser.parse_args()
+    if arguments.rescue:
+        names = arguments.names or ["programs", "small"]
+        benchmark_rescue.print_table(CUSHRINK, [folder for name in names for folder in folders_for(name)])
+        return
     if arguments.wrong_code:
         benchmark_wrong_code.print_table(CUSHRINK, ROOT / "cases", arguments.names)
         return
