@@ -102,8 +102,8 @@ Json checked(const Task &task, std::size_t count, const fs::path &keep) {
                       {"lost", attempt.reached.selection.demanded},
                       {"margin", attempt.reached.selection.margin}});
   }
-  // Only if no slice compiles is it worth asking whether the file does.
-  if (llvm::none_of(slices, [](const Json &slice) { return slice["compiles"].get<bool>(); }) &&
+  // Only if a slice cannot be made to compile is it worth asking whether the file does.
+  if (!llvm::all_of(slices, [](const Json &slice) { return slice["compiles"].get<bool>(); }) &&
       oracle.test(form.source.text, task.runner).verdict != Verdict::Same)
     throw Error("the whole text is rejected: {}", oracle.complaints.back());
   if (!keep.empty() && repairer.tests() > slices.size())

@@ -235,6 +235,9 @@ TEST(Slices, KeepWhatNoReferenceShows) {
       {"namespace n { template <class> struct F; } template <class T> struct A { template <class> friend "
        "struct n::F; int F; }; int x = A<int>().F;",
        ""},
+      {"template <class T> struct A { static void f(T &); static void f(T &&) = delete; }; int x = "
+       "sizeof(A<int>);",
+       ""},
       {"using namespace n; A a;", "namespace n { struct A {}; }"},
       {"struct A { template <int> int get(); }; template <> struct std::tuple_size<A> { static const int "
        "value "

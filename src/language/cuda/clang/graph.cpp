@@ -42,6 +42,15 @@ bool needsItsBody(const FunctionDecl *function) {
            })));
 }
 
+/// Left alone, the deleted one would be chosen in its place.
+bool hasDeletedOverload(const FunctionDecl *function) {
+  return function->getIdentifier() != nullptr &&
+         llvm::any_of(
+             function->getDeclContext()->lookup(function->getDeclName()), [](const NamedDecl *other) {
+               return other->getAsFunction() != nullptr && other->getAsFunction()->isDeletedAsWritten();
+             });
+}
+
 /// Whether a class is another class without this member, even if nothing refers to it.
 bool shapesClass(const Decl *member) {
   if (const auto *inherited = dyn_cast<NamedDecl>(member); isa<UsingDecl, UnresolvedUsingValueDecl>(member))
@@ -50,7 +59,7 @@ bool shapesClass(const Decl *member) {
   const auto *function = dyn_cast<FunctionDecl>(unwrapped(member));
   return isa<FieldDecl, CXXDestructorDecl>(member) ||
          (record != nullptr && record->isAnonymousStructOrUnion()) ||
-         (function != nullptr && function->isDeletedAsWritten());
+         (function != nullptr && (function->isDeletedAsWritten() || hasDeletedOverload(function)));
 }
 
 } // namespace
