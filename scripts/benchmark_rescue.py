@@ -15,7 +15,7 @@ KINDS = ("crash", "verifier", "internal-error")
 
 
 def print_table(cushrink: Path, cases: list[Path]) -> None:
-    
+
     print("\n| Case | Change | Failing compile, seconds | Rescued |\n|---|---|---:|---:|")
     ratios = []
     count = 0
