@@ -104,7 +104,7 @@ def reduce(folder: Path, options: list[str]) -> Report:
 def failing_compile(folder: Path, report: Report) -> float:
     """Seconds of the user's command with the machine to itself, since cushrink's own run of it has company."""
     case = case_at(folder)
-    if case["command"][0] != "nvcc" or case["kind"] in ("hang", "out-of-memory"):
+    if "conda" in case or case["command"][0] != "nvcc" or case["kind"] in ("hang", "out-of-memory"):
         return float(report["stats"]["failing_compile_seconds"])
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(shutil.copytree(folder, Path(scratch) / "case"))
