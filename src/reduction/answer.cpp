@@ -68,7 +68,7 @@ Answer answerOf(const Observation &seen, StringRef text, bool same) {
     return {Verdict::NoAnswer, seen.cause};
   Answer answer{same ? Verdict::Same : Verdict::Different};
   answer.missing.failsOtherwise = seen.failure && !same;
-  answer.compiles = seen.result == Result::Compiles;
+  answer.isSound = !same && seen.result == Result::Compiles;
   std::vector<StringRef> lines;
   for (const Message &message : seen.messages) {
     addFlaw(message, answer);

@@ -39,7 +39,7 @@ Reduction withWay(Reduction result, History &history, Setup &setup) {
   result.history = std::move(history);
   result.isCured = [oracle = std::shared_ptr(std::move(setup.oracle))](const std::string &text,
                                                                        const Runner &runner) {
-    return oracle->test(text, runner).compiles;
+    return oracle->test(text, runner).isSound;
   };
   return result;
 }

@@ -1,6 +1,7 @@
 #include "cushrink/compiler/run/evidence.h"
 #include "cushrink/investigation/failure/oracle.h"
 #include "cushrink/investigation/failure/target.h"
+#include "cushrink/reduction/answer.h"
 #include "cushrink/reduction/reduction.h"
 #include "cushrink/reduction/validity.h"
 #include "cushrink/report/report.h"
@@ -105,6 +106,13 @@ struct CompilerWithLyingShortcut : FakeCompiler {
     };
   }
 };
+
+TEST(Answer, IsSoundOnlyIfTheTextCompilesAndTheBugHasGone) {
+  EXPECT_TRUE(answerOf({.result = Result::Compiles}, "", /*same=*/false).isSound);
+  EXPECT_FALSE(answerOf({.result = Result::OrdinaryError}, "", /*same=*/false).isSound);
+  // Wrong code compiles too.
+  EXPECT_FALSE(answerOf({.result = Result::Compiles}, "", /*same=*/true).isSound);
+}
 
 TEST(Reducer, GoesBackWhenAResultDoesNotHold) {
   const Reduction reduction = Case(CompilerWithLyingShortcut(), "int hay; int straw; int needle;").reduced();

@@ -39,8 +39,8 @@ struct Answer {
   /// The flaws that the compiler itself reported, and the numbers of its warnings.
   Review flaws = {};
   std::set<unsigned> warnings;
-  /// Nothing at all went wrong.
-  bool compiles = false;
+  /// It compiles, and does not show the bug.
+  bool isSound = false;
 };
 
 /// One question about a text. It may be asked from several threads at once.
