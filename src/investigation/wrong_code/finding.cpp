@@ -52,7 +52,7 @@ WrongLaunchFinder::WrongLaunchFinder(const Brief &brief, const std::vector<Refer
     acquit();
     return;
   }
-  accuse(search.accusation->blamesPtxas);
+  accuse();
 }
 
 void WrongLaunchFinder::searchBuild(const std::vector<Reference> &given, const ProgramRun &how) {
@@ -150,8 +150,9 @@ void WrongLaunchFinder::lookForUndefinedBehaviour() {
   }
 }
 
-void WrongLaunchFinder::accuse(bool blamesPtxas) {
+void WrongLaunchFinder::accuse() {
   const Accusation &accusation = *search.accusation;
+  const bool blamesPtxas = accusation.blamesPtxas;
   const std::string ptx = accusation.code.twinText().text;
   const std::string reference = built ? references.front().describe() : "-O0";
   Failure failure =

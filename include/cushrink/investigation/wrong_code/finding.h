@@ -29,7 +29,7 @@ private:
   void searchBuild(const std::vector<Reference> &given, const ProgramRun &how);
   void compareWith(Program program, const Reference &reference);
   void lookForUndefinedBehaviour();
-  void accuse(bool blamesPtxas);
+  void accuse();
   void acquit();
 
   const Task &task_;

@@ -83,6 +83,13 @@ unsigned bytesMovedBy(StringRef opcode) {
   return lanes * bits / CHAR_BIT;
 }
 
+/// What an address such as `[%rd1+8]` adds to its register.
+StringRef offsetIn(const Tokens &tokens, TokenRange address, TokenRange base) {
+  const StringRef offset =
+      tokens.textOf({tokens.span(base.last).end, tokens.span(address.last).begin}).trim();
+  return offset.empty() ? "0" : offset.ltrim("+ ");
+}
+
 /// The call of `cushrink_touch` that goes before an instruction; empty if it needs none.
 std::string touchFor(const Tokens &tokens, const Statement &statement, const ptx::Registers &registers,
                      bool reads) {
@@ -97,8 +104,6 @@ std::string touchFor(const Tokens &tokens, const Statement &statement, const ptx
   const std::vector<TokenRange> base = ptx::registersIn(statement, address);
   if (base.empty() || registers.at(base.front().last).bits == 32)
     return "";
-  const StringRef offset =
-      tokens.textOf({tokens.span(base.front().last).end, tokens.span(address.last).begin}).trim();
   std::string call = formatted("{}call cushrink_touch, (%cushrink_address, {});",
                                ptx::guardOf(tokens, statement), copies ? 1 : bytesMovedBy(opcode));
   // A copy of no bytes may have any address.
@@ -110,22 +115,19 @@ std::string touchFor(const Tokens &tokens, const Statement &statement, const ptx
                      bits == 1 ? "mov.pred" : "setp.eq.u32",
                      tokens.textOf(tokens.span(statement.operands[3])), bits == 1 ? "" : ", 0", call);
   return formatted("{{ .reg .b64 %cushrink_address; add.s64 %cushrink_address, {}, {}; {} }\n",
-                   tokens.textOf(tokens.span(base.front())), offset.empty() ? "0" : offset.ltrim("+ "), call);
+                   tokens.textOf(tokens.span(base.front())), offsetIn(tokens, address, base.front()), call);
 }
 
 /// `before` gives any further code that goes before a statement.
-std::string withTouches(const std::string &text, bool reads, StringRef declarations,
-                        llvm::function_ref<std::string(const Tokens &, const Statement &)> before) {
-  const Tokens tokens(text, ptxLexer);
-  const std::vector<Statement> statements = ptx::parse(tokens);
-  const ptx::Registers registers(tokens, statements);
+std::string withTouches(const Tokens &tokens, const std::vector<Statement> &statements,
+                        const ptx::Registers &registers, bool reads, StringRef declarations,
+                        llvm::function_ref<std::string(const Statement &)> before) {
   Edits edits = {
       insert(ptx::afterHeading(tokens, statements), formatted("{}\n{};\n", declarations, touchHeading))};
   for (const Statement &statement : statements)
-    if (std::string code = before(tokens, statement) + touchFor(tokens, statement, registers, reads);
-        !code.empty())
+    if (std::string code = before(statement) + touchFor(tokens, statement, registers, reads); !code.empty())
       edits.push_back(insert(tokens.span(statement.range.first).begin, std::move(code)));
-  return applyEdits(text, edits) + "\n" + touchHeading.str();
+  return applyEdits(tokens.text(), edits) + "\n" + touchHeading.str();
 }
 
 /// At most a few, by closing the smallest gaps.
@@ -158,13 +160,11 @@ std::string boundsCheckFor(const Tokens &tokens, const Statement &statement, con
   const std::vector<TokenRange> base = ptx::registersIn(statement, address);
   if (base.empty())
     return "";
-  const StringRef offset =
-      tokens.textOf({tokens.span(base.front().last).end, tokens.span(address.last).begin}).trim().ltrim("+ ");
   std::string code =
       formatted(".reg .b32 %cushrink_at, %cushrink_from, %cushrink_size; cvt.u32.u{} %cushrink_at, {}; "
                 "add.s32 %cushrink_at, %cushrink_at, {}; mov.pred %cushrink_wrong, 1;",
                 registers.at(base.front().last).bits, tokens.textOf(tokens.span(base.front())),
-                offset.empty() ? "0" : offset);
+                offsetIn(tokens, address, base.front()));
   for (const ptx::Variable &variable : variables)
     if (variable.space == space)
       code += formatted(" mov.u32 %cushrink_from, {}; sub.u32 %cushrink_from, %cushrink_at, %cushrink_from; "
@@ -178,8 +178,10 @@ std::string boundsCheckFor(const Tokens &tokens, const Statement &statement, con
 } // namespace
 
 std::string withUndoLog(const std::string &ptx, bool reads) {
-  return withTouches(ptx, reads, ".global .align 8 .u64 cushrink_log;",
-                     [](const Tokens &, const Statement &) { return ""; }) +
+  const Tokens tokens(ptx, ptxLexer);
+  const std::vector<Statement> statements = ptx::parse(tokens);
+  return withTouches(tokens, statements, ptx::Registers(tokens, statements), reads,
+                     ".global .align 8 .u64 cushrink_log;", [](const Statement &) { return ""; }) +
          undoLogCode.str();
 }
 
@@ -241,7 +243,7 @@ std::string withGuards(const std::string &ptx, const Launch &launch, double seco
                                return statement.kind == StatementKind::Function;
                              }) == 1;
   int function = -1;
-  const auto before = [&](const Tokens & /*same*/, const Statement &statement) {
+  const auto before = [&](const Statement &statement) {
     std::string code;
     if (statement.function >= 0 && std::exchange(function, statement.function) != statement.function)
       code = formatted(".reg .b64 %cushrink_end; mov.u64 %cushrink_end, %globaltimer; add.u64 %cushrink_end, "
@@ -270,7 +272,8 @@ std::string withGuards(const std::string &ptx, const Launch &launch, double seco
   for (const ptx::Variable &variable : variables)
     if (variable.space == "global" && variable.declaration->function < 0)
       allow(variable.name.str(), variable.bytes);
-  return withTouches(ptx, /*reads=*/true, formatted(".global .u32 {};", strayedVariable), before) +
+  return withTouches(tokens, statements, registers, /*reads=*/true,
+                     formatted(".global .u32 {};", strayedVariable), before) +
          formatted(R"(
 {{
 .reg .pred %p; .reg .b32 %low; .reg .b64 %start;

@@ -111,8 +111,8 @@ private:
                         [](const fs::path &file) { return file.filename().string().starts_with("module_"); });
   }
 
-  /// One for each text that the kernel has among the kept modules.
-  std::vector<fs::path> keptWithKernel(unsigned architecture) const {
+  /// A kept module for each text that the kernel has among them.
+  std::map<std::string, fs::path> keptByText(unsigned architecture) const {
     std::map<std::string, fs::path> distinct;
     for (const fs::path &file : kept_) {
       const std::string module = file.extension() == ".ptx" ? readFile(file) : "";
@@ -121,14 +121,13 @@ private:
         if (const auto alone = kernelAlone(module, request_.kernel))
           distinct.try_emplace(alone->text, file);
     }
-    return {llvm::make_second_range(distinct).begin(), llvm::make_second_range(distinct).end()};
+    return distinct;
   }
 
   void readFatbin() {
     const image::Choice choice = image::choiceFor(image_, request_.device);
-    const std::vector<fs::path> kept =
-        choice.byJit ? std::vector<fs::path>() : keptWithKernel(choice.architecture);
-    if (kept.size() == 1 && takeKept(kept.front()))
+    const auto kept = choice.byJit ? std::map<std::string, fs::path>() : keptByText(choice.architecture);
+    if (kept.size() == 1 && takeKept(kept.begin()->second))
       return;
     Words modules;
     for (const image::Entry &entry : choice.ptx)
@@ -136,7 +135,7 @@ private:
     if (!modules.empty() && take(linked(modules), choice.byJit ? Maker::Driver : Maker::Nvcc))
       return;
     // `-arch=sm_90a` makes PTX for sm_90 too, and the more particular one is what runs.
-    for (const fs::path &file : kept)
+    for (const fs::path &file : llvm::make_second_range(kept))
       if (!llvm::isDigit(targetOf(readFile(file)).back()) && takeKept(file))
         return;
   }
@@ -149,15 +148,14 @@ private:
     // With line information a cubin holds its PTX, with a zero byte for each line end.
     std::string embedded = sectionOf(image_, ".nv_debug_ptx_txt", /*wholeName=*/false);
     llvm::replace(embedded, '\0', '\n');
-    const std::vector<fs::path> kept = keptWithKernel(0);
+    const std::map<std::string, fs::path> kept = keptByText(0);
     if (take(embedded, isFromTriton(embedded) ? Maker::Triton : Maker::Unknown)) {
       // That copy has lost the source's lines, which the one that was assembled still has.
-      for (const fs::path &file : kept)
-        if (kernelAlone(readFile(file), request_.kernel)->text == code_.own->text && takeKept(file))
-          break;
+      if (const auto same = kept.find(code_.own->text); same != kept.end())
+        takeKept(same->second);
       return;
     }
-    for (const fs::path &file : kept)
+    for (const fs::path &file : llvm::make_second_range(kept))
       if (takeKept(file) && (kept.size() == 1 || givesSameCode(readFile(file))))
         return;
     code_.own.reset();
