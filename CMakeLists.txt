@@ -73,6 +73,18 @@ set_source_files_properties(src/investigation/wrong_code/ptx_repro/launch_file.c
   COMPILE_DEFINITIONS "CUSHRINK_LAUNCH_DRIVER=\"${launch_driver}\""
   OBJECT_DEPENDS ${launch_driver} SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
+# The Python that runs in the user's interpreter is built in as one archive.
+file(GLOB_RECURSE python_sources CONFIGURE_DEPENDS src/*.py)
+set(python_archive ${PROJECT_BINARY_DIR}/python.zip)
+add_custom_command(OUTPUT ${python_archive} DEPENDS ${python_sources}
+  COMMAND ${CMAKE_COMMAND} -E rm -rf python
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_SOURCE_DIR}/src/language/triton/cushrink_python python/cushrink_python
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_SOURCE_DIR}/src/compiler/triton/cushrink_triton python/cushrink_triton
+  COMMAND ${CMAKE_COMMAND} -E chdir python ${CMAKE_COMMAND} -E tar cf ${python_archive} --format=zip cushrink_python cushrink_triton)
+set_source_files_properties(src/language/triton/packages.cpp PROPERTIES
+  COMPILE_DEFINITIONS "CUSHRINK_PYTHON_PACKAGES=\"${python_archive}\""
+  OBJECT_DEPENDS ${python_archive} SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+
 set_source_files_properties(src/explain/known.cpp PROPERTIES
   COMPILE_DEFINITIONS "CUSHRINK_KNOWN_BUGS=\"${PROJECT_SOURCE_DIR}/data/known-bugs.json\""
   OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/data/known-bugs.json SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)

@@ -34,6 +34,11 @@ void examineCall(const fs::path &journalFile, const fs::path &session, const Rec
   try {
     const double time = secondsSince1970();
     Journal journal = readJournal(journalFile);
+    // The library has said that the source is at fault.
+    if (!journal.last("rejected").empty() && !recording.conditions.match) {
+      Session::note(session, Note::OrdinaryError);
+      return;
+    }
     for (const fs::path &made : entriesOf(session / "made"))
       journal.producers.push_back(readJournal(made));
     const auto *named = llvm::find_if(compilers(), [&](const Compiler *each) {
@@ -51,6 +56,10 @@ void examineCall(const fs::path &journalFile, const fs::path &session, const Rec
     if (seen.failure)
       announce(*seen.failure,
                writeRecord(recording.records, call.command, task.toolkit.version, seen, call.files, time));
+    else if (const std::string raised = journal.last("raised"); !StringRef(seen.output).contains(raised))
+      Session::note(session, Note::Unexamined,
+                    formatted("{} raised {}, but does not when the same call is made alone",
+                              journal.last("call"), raised));
     else if (seen.result == Result::OrdinaryError)
       Session::note(session, Note::OrdinaryError);
     else if (journalFile.parent_path().filename() == "running" && seen.result == Result::Compiles)

@@ -1,6 +1,7 @@
 #include "cushrink/capture/session.h"
 
 #include "cushrink/capture/protocol.h"
+#include "cushrink/language/triton/packages.h"
 #include "cushrink/process/embedded.h"
 #include "cushrink/process/foreground.h"
 #include "cushrink/process/message.h"
@@ -43,6 +44,7 @@ Session::Session(const Recording &recording) {
   for (const char *name : {"calls", "running", "made", watching::modules})
     fs::create_directory(folder_ / name);
   fs::create_symlink(observer, folder_ / watching::compilersObserver);
+  fs::create_symlink(pythonPackages(), folder_ / watching::pythonPackages);
   fs::create_symlink(fs::read_symlink("/proc/self/exe"), folder_ / watching::program);
   const std::string options = environmentValue("ASAN_OPTIONS");
   environment_ = {

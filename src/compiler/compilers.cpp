@@ -5,6 +5,7 @@
 #include "cushrink/compiler/nvrtc/nvrtc.h"
 #include "cushrink/compiler/nvvm/nvvm.h"
 #include "cushrink/compiler/ptxas/ptxas.h"
+#include "cushrink/compiler/triton/triton.h"
 #include "cushrink/system/error.h"
 
 namespace cushrink {
@@ -12,7 +13,7 @@ namespace cushrink {
 llvm::ArrayRef<const Compiler *> compilers() {
   static const auto table =
       std::to_array<const Compiler *>({&nvccCompiler(), &ptxasCompiler(), &nvrtcCompiler(), &nvvmCompiler(),
-                                       &nvjitlinkCompiler(), &clangCompiler()});
+                                       &nvjitlinkCompiler(), &clangCompiler(), &tritonCompiler()});
   return table;
 }
 

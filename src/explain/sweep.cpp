@@ -88,12 +88,13 @@ std::vector<Variation> variationsFor(const Command &command, const Failure &fail
   return variations;
 }
 
-Sweep sweep(const Task &task, const Bug &bug, const TryCommand &compile) {
+Sweep sweep(const Task &task, const Bug &bug, const TryCommand &compile, StringRef text) {
   const Compiler &compiler = *task.command.compiler;
   Sweep result{.ranPrograms = bug.failure().kind == Kind::WrongCode, .product = compiler.description.product};
   for (const Toolkit &toolkit : toolkitsBeside(compiler, task.toolkit, task.sweptToolkits))
     result.toolkits.push_back({toolkit, {}, CellResult::SameFailure});
-  for (const Variation &variation : variationsFor(task.command, bug.failure()))
+  for (const Variation &variation : llvm::concat<const Variation>(compiler.tactics.variationsIn(text),
+                                                                  variationsFor(task.command, bug.failure())))
     result.flags.push_back({task.toolkit, variation});
   task.runner.forEach(result.toolkits.size() + result.flags.size(), [&](std::size_t at) {
     if (at >= result.toolkits.size())

@@ -17,15 +17,14 @@ LineKey keyAt(const Source &source, const Tokens &tokens, int at) {
 
 /// The user's lines, first those of which most is left. What a function does counts for more than its
 /// heading.
-std::vector<SourceLine> byWeight(const Source &source, const Tokens &tokens) {
+std::vector<SourceLine> byWeight(const Source &source, const Tokens &tokens, const Language &language) {
   std::map<LineKey, int> weights;
   int depth = 0;
   for (int at = 0; at < tokens.size(); ++at) {
     depth += static_cast<int>(tokens[at] == "{") - static_cast<int>(tokens[at] == "}");
-    // A built-in is mostly the trigger itself.
-    constexpr int ofABuiltIn = 100;
+    constexpr int ofATrigger = 100;
     weights[keyAt(source, tokens, at)] +=
-        tokens[at].starts_with("__builtin") ? ofABuiltIn : 1 + 2 * std::max(depth, 0);
+        language.isLikelyTrigger(tokens, at) ? ofATrigger : 1 + 2 * std::max(depth, 0);
   }
   std::vector<SourceLine> lines = linesBehind(source, tokens.lexer());
   llvm::erase_if(lines, [](const SourceLine &line) { return !line.isUsers; });
@@ -59,7 +58,7 @@ std::optional<SourceLine> confirmedLine(const Reduction &reduction, const Runner
     if (trials.size() >= mostTests || earlier.text.size() > mostBytes)
       break;
     const Tokens tokens(earlier.text, reduction.repro.language->traits.lexer);
-    for (const SourceLine &line : byWeight(earlier, tokens))
+    for (const SourceLine &line : byWeight(earlier, tokens, *reduction.repro.language))
       if (trials.size() < mostTests && tried.emplace(line.file, line.line).second)
         if (std::string text = without(line, earlier, tokens); !text.empty())
           trials.emplace_back(line, std::move(text));
@@ -91,7 +90,7 @@ std::optional<SourceLine> usersLineOf(const Reduction &reduction, const Failure 
                                       const Runner &runner) {
   const Source &source = reduction.source;
   const Tokens tokens(source.text, reduction.repro.language->traits.lexer);
-  const std::vector<SourceLine> left = byWeight(source, tokens);
+  const std::vector<SourceLine> left = byWeight(source, tokens, *reduction.repro.language);
   for (const SourceLine &line : left)
     if (line.line == failure.line && fs::path(line.file).filename() == fs::path(failure.file).filename())
       return line;

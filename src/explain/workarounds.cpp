@@ -19,6 +19,7 @@ struct Proposal {
   std::string description;
   Command command;
   Words flags;
+  std::optional<SourceSetting> setting;
 };
 
 std::array<std::vector<Proposal>, 4> proposalsFrom(const Sweep &sweep, const Task &task, StringRef repro) {
@@ -40,8 +41,11 @@ std::array<std::vector<Proposal>, 4> proposalsFrom(const Sweep &sweep, const Tas
         cell.variation.cost == Variation::Cost::OtherTarget)
       continue;
     const bool lowers = cell.variation.cost == Variation::Cost::LowersOptimisation;
+    const std::optional<SourceSetting> setting =
+        task.command.compiler->tactics.settingFor(task, cell.variation);
     listFor(lowers ? Type::LowerOptimisation : Type::Flag)
-        .push_back({describe(cell.variation), cell.variation.applyTo(task.command), cell.variation.added});
+        .push_back({setting ? formatted("Set `{}`", setting->text) : describe(cell.variation),
+                    cell.variation.applyTo(task.command), setting ? Words() : cell.variation.added, setting});
   }
   // The nearest newer toolkit, then the nearest older.
   const auto own = llvm::find_if(
@@ -152,7 +156,8 @@ std::vector<Workaround> workaroundsFrom(const Sweep &sweep, const Task &task, co
                              .verified = verified,
                              .flags = proposal.flags,
                              .code = seen.code,
-                             .tried = seen.result != Result::NoAnswer};
+                             .tried = seen.result != Result::NoAnswer,
+                             .setting = proposal.setting};
       if (verified)
         break;
     }

@@ -2,6 +2,7 @@
 
 #include "cushrink/failure/identity.h"
 #include "cushrink/failure/symptom.h"
+#include "cushrink/failure/triton.h"
 #include "cushrink/system/regex.h"
 
 #include <sys/resource.h>
@@ -163,6 +164,11 @@ std::optional<Failure> conclude(const Outcome &outcome, const Lines &lines,
       (fatalSignal(outcome) != 0 && reachedInheritedMemoryLimit(outcome)))
     return Failure{circumstances.stage, Kind::OutOfMemory, "still allocating at the memory limit"};
   const std::optional<Symptom> symptom = gravestSymptom(lines, circumstances.stage);
+  if (circumstances.stage == Stage::Triton &&
+      (!symptom || (symptom->sign > Sign::OutOfMemory && symptom->stage != Stage::Ptxas))) {
+    without(Result::OrdinaryError, "");
+    return tritonFailureIn(lines, outcome.crash);
+  }
   if (!symptom)
     return without(Result::OrdinaryError, "");
   // The words that point to cicc are LLVM's, which the other compilers have too.

@@ -43,8 +43,8 @@ std::string Failure::phrase() const {
   else if (stage == Stage::Host)
     subject = "the host compiler";
   else if (isWholeCompiler(stage))
-    subject = std::array{"NVRTC", "libNVVM", "nvJitLink", "Clang"}.at(static_cast<int>(stage) -
-                                                                      static_cast<int>(Stage::Nvrtc));
+    subject = std::array{"NVRTC", "libNVVM", "nvJitLink", "Clang", "Triton"}.at(
+        static_cast<int>(stage) - static_cast<int>(Stage::Nvrtc));
   return formatted(kinds.at(static_cast<std::size_t>(kind)).phrase, subject);
 }
 

@@ -44,6 +44,8 @@ void sign(Failure &failure, const std::optional<CrashStack> &crash) {
   }
   case Kind::InternalError:
     failure.weak = failure.stage == Stage::Ptxas;
+    if (failure.stage == Stage::Triton)
+      identity = StringRef(formatted("{} {} {}", identity, failure.pass, failure.detail)).trim().str();
     break;
   case Kind::Diagnostic:
   case Kind::UserTest:

@@ -7,7 +7,7 @@ namespace {
 
 constexpr auto stageNames =
     std::to_array<StringRef>({"unknown", "preprocessor", "cudafe++", "cicc", "ptxas", "nvlink", "host",
-                              "runtime", "nvrtc", "nvvm", "nvjitlink", "clang"});
+                              "runtime", "nvrtc", "nvvm", "nvjitlink", "clang", "triton"});
 
 } // namespace
 

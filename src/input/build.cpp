@@ -90,10 +90,21 @@ Input inputOfBuild(const Words &words, const InputRequest &request) {
       words.size() == 3 && words[1] == "-c" && request.command.size() == 1 ? words[2] : joinShell(words);
   log::info("Running {} as it is, in this folder, and watching the compilers that it starts",
             request.anonymous ? "the command" : "`" + line + "`");
-  const WatchedRun watched =
+  WatchedRun watched =
       watchCommand(words, request.task.conditions, /*echoes=*/!request.anonymous, request.task.runner);
   if (!watched.records.empty()) {
     Input input = inputOfRecord(watched.records.front(), /*mayUseInPlace=*/true, request);
+    // A library that runs ptxas fails when that does, which is no further failure.
+    const auto isCaller = [stage = watched.records.front().failure.stage](const Record &each) {
+      return each.command.compiler->isLibrary() && each.failure.stage == stage && !isWholeCompiler(stage);
+    };
+    if (const auto caller = llvm::find_if(watched.records, isCaller);
+        caller != watched.records.end() && !input.task.command.compiler->isLibrary()) {
+      InputRequest asItWas = request;
+      asItWas.toolkit.clear();
+      input.caller = std::make_shared<Input>(inputOfRecord(*caller, /*mayUseInPlace=*/true, asItWas));
+      std::erase_if(watched.records, isCaller);
+    }
     if (request.toolkit.empty())
       input.seenInBuild = watched.records.front().failure;
     input.foundIn = {line, watched.records.size() - 1};

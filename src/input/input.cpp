@@ -54,6 +54,10 @@ Input takeInput(const InputRequest &request) {
       words.empty() && files.size() == 1 && !fs::exists(files[0]) && StringRef(files[0]).contains("nvcc ");
   if (quoted || (files.empty() && words.size() == 1 && isFile(words[0]) && !findProgram(words[0])))
     std::swap(words, files);
+  // A Python program is run, for the kernels that it compiles.
+  if (words.empty() && files.size() == 1 && suffixOf(files[0]) == ".py" && isFile(files[0]) &&
+      request.use != InputRequest::Use::Testing)
+    words = {"python3", (fs::path(".") / std::exchange(files, {}).front()).string()};
   if (files.size() + (words.empty() ? 0 : 1) != 1)
     throw Error("give {0} one file, or the failing command after --, as in `cushrink {0} -- make`",
                 request.subcommand);

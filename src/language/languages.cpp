@@ -2,11 +2,13 @@
 #include "cushrink/language/language.h"
 #include "cushrink/language/nvvm/nvvm.h"
 #include "cushrink/language/ptx/ptx.h"
+#include "cushrink/language/triton/triton.h"
 
 namespace cushrink {
 
 const std::vector<SharedLanguage> &languages() {
-  static const std::vector<SharedLanguage> table = {cudaLanguage(), ptxLanguage(), nvvmLanguage()};
+  static const std::vector<SharedLanguage> table = {cudaLanguage(), ptxLanguage(), nvvmLanguage(),
+                                                    tritonLanguage()};
   return table;
 }
 

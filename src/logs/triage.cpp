@@ -2,6 +2,7 @@
 
 #include "cushrink/failure/classify.h"
 #include "cushrink/failure/symptom.h"
+#include "cushrink/failure/triton.h"
 #include "cushrink/system/encoding.h"
 #include "cushrink/system/regex.h"
 #include "make_trail.h"
@@ -24,11 +25,12 @@ constexpr std::size_t mostUnclaimed = 64;
 /// A quick look that rules out nearly all lines.
 bool mayMatter(StringRef line) {
   return line.ends_with("!") ||
-         containsAny(line,
-                     {"rror",   "RROR",      "nvcc",   "ptxas",      "atal",          "arning",    "dvisory",
-                      "fault",  "Abort",     "Kill",   "Terminated", "instruction",   "exception", "pass '",
-                      "FAILED", ".cu",       "parse ", "ssert",      "ing directory", "Build",     "alloc",
-                      "clang",  "limit exc", "Broken", "trap",       "make",          "(signal",   " \\"});
+         containsAny(line, {"rror",           "RROR",   "nvcc",    "ptxas", "atal",       "arning",
+                            "dvisory",        "fault",  "Abort",   "Kill",  "Terminated", "instruction",
+                            "exception",      "pass '", "FAILED",  ".cu",   "parse ",     "ssert",
+                            "ing directory",  "Build",  "alloc",   "clang", "limit exc",  "Broken",
+                            "trap",           "make",   "(signal", " \\",   "riton",      "UNREACHABLE",
+                            "Pipeline failed"});
 }
 
 /// `a.cu` for `lib_generated_a.cu.o`; any other target as it is.
@@ -65,8 +67,13 @@ struct Stream {
   /// The start of a command that goes on in the next line.
   std::string continued;
 
+  /// The last frame of a traceback was in Triton's back end.
+  bool inTriton = false;
+  /// MLIR has told of a failed pass, so the traceback that follows is of the same failure.
+  bool afterPipeline = false;
+
   bool expectsMore() const {
-    return afterVerifier || diagnosticIndent != SIZE_MAX || undisturbed || !continued.empty();
+    return inTriton || afterVerifier || diagnosticIndent != SIZE_MAX || undisturbed || !continued.empty();
   }
 };
 
@@ -82,6 +89,7 @@ public:
       return;
     const LogLine line = cleanLogLine(raw);
     hasSteps_ = hasSteps_ || line.source.starts_with("#");
+    mentionsTriton_ = mentionsTriton_ || StringRef(line.text).contains_insensitive("triton");
     const std::size_t key = (line.project + llvm::hash_value(line.source)) % mostProjects;
     Stream &stream = streams_[key];
     MakeTrail &make = trails_[llvm::hash_value(line.source) % mostProjects];
@@ -90,8 +98,9 @@ public:
       stream.continued = text.substr(0, text.size() - 1);
     } else if (std::exchange(stream.afterVerifier, false) && StringRef(text).contains('%')) {
       stream.evidence.push_back(text);
-    } else if (!text.empty() && (line.indent <= stream.diagnosticIndent ||
-                                 (line.project != 0 && line.indent < quotedByMsbuild))) {
+    } else if (!text.empty() && !readTriton(text, stream) &&
+               (line.indent <= stream.diagnosticIndent ||
+                (line.project != 0 && line.indent < quotedByMsbuild))) {
       stream.diagnosticIndent = SIZE_MAX;
       if (const OutputLine said(text);
           !make.readMove(line.whole) && !readBoundary(said, line.whole, make, stream))
@@ -126,11 +135,16 @@ private:
   void close(Stream &stream) {
     if (stream.evidence.empty())
       return;
-    Observation seen =
-        classify({.status = 1, .output = llvm::join(std::exchange(stream.evidence, {}), "\n")}, {});
+    // cicc has LLVM's words too, but in a log it comes with a command or a file.
+    const bool isTritons = llvm::any_of(stream.evidence, [&](StringRef line) {
+      return isOfTritonFailure(line) ||
+             (line.starts_with("LLVM ERROR") && mentionsTriton_ && !stream.command && stream.file.empty());
+    });
+    Observation seen = classify({.status = 1, .output = llvm::join(std::exchange(stream.evidence, {}), "\n")},
+                                {isTritons ? Stage::Triton : Stage::Unknown});
     const bool placed = llvm::any_of(seen.messages, [](const Message &message) { return message.line != 0; });
     std::string file = stream.command ? stream.command->source : stream.file;
-    if (!seen.failure && placed && !stream.command)
+    if ((!seen.failure || isTritons) && placed && !stream.command)
       file = seen.messages.front().source;
     // A bare crash or kill could be any program's.
     const bool speaksForItself =
@@ -224,6 +238,22 @@ private:
     return true;
   }
 
+  /// True if the line is part of a failure of Triton's.
+  bool readTriton(StringRef line, Stream &stream) {
+    const std::optional<bool> frame = isFrameOfBackEnd(line);
+    const bool endsTraceback = stream.inTriton && !frame && line.split(':').first.ends_with("Error");
+    stream.inTriton = frame.value_or(stream.inTriton) && !endsTraceback;
+    if (!endsTraceback && !isOfTritonFailure(line))
+      return false;
+    if (!stream.afterPipeline || (!endsTraceback && !frame))
+      note(OutputLine(line), stream);
+    if (endsTraceback || endsFailedPipeline(line)) {
+      close(stream);
+      stream.afterPipeline = !endsTraceback;
+    }
+    return true;
+  }
+
   void note(const OutputLine &line, Stream &stream) const {
     if (stream.evidence.empty()) {
       stream.firstLine = number_;
@@ -270,6 +300,7 @@ private:
   /// The streams whose next line matters whatever it says.
   std::set<std::size_t> expecting_;
   bool hasSteps_ = false;
+  bool mentionsTriton_ = false;
   bool inSummary_ = false;
   std::map<std::size_t, MakeTrail> trails_;
   std::map<std::size_t, Stream> streams_;

@@ -116,7 +116,8 @@ WordFilter anonymise(Report &report, const Secrets &secrets, WordFilter filter) 
     static const Regex data(R"((?m)^(?:parameter|memory|variable) \S+ \w)");
     if (name == "launch.txt" && data.isIn(text))
       kept.insert("the parameters and the data in launch.txt");
-    if (name == "launch.txt")
+    // These were made from the repro alone.
+    if (name == "launch.txt" || name.starts_with("repro_input."))
       filter.allow(text);
   }
   if (const auto known = report.known())

@@ -154,7 +154,8 @@ Json toJson(const Report &report) {
       missed.push_back({{"kernel", kernel}, {"reason", reason}, {"launches", launches}});
   }
   if (report.stepReduction)
-    json["ptx_repro"] = describe(*report.stepReduction);
+    json[report.stepReduction->repro.language->traits.name.str() + "_repro"] =
+        describe(*report.stepReduction);
   addExplanation(report.explanation, json);
   if (report.anonymous)
     json["kept_from_original"] = report.kept;

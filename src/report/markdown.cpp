@@ -194,7 +194,10 @@ std::string environmentSection(const Report &report) {
   add("Host compiler", markdownText(report.hostCompiler));
   add("OS", markdownText(operatingSystem()));
   add("GPU", markdownText(report.gpu));
-  if (const std::string flags = report.anonymous || report.isByScript() ? "" : publicFlagsOf(report.command);
+  if (const std::string flags =
+          report.anonymous || report.isByScript() || !report.command.compiler->description.takesFlags
+              ? ""
+              : publicFlagsOf(report.command);
       !flags.empty())
     add("Original flags, without paths and macros", inlineCode(shortened(flags, longestCommand)));
   add("Signature", inlineCode(report.failure().signature));
@@ -221,7 +224,9 @@ std::string toMarkdown(const Report &report) {
     add("Actual behaviour", codeBlock(withoutFolders(tidyOutput(report.original.output)), "text"));
   }
   if (const auto &step = report.stepReduction)
-    add(formatted("The same with {} alone", step->repro.command.compiler->description.name),
+    add(step->repro.command.compiler->isLibrary()
+            ? formatted("The same from {}", step->repro.command.compiler->description.product)
+            : formatted("The same with {} alone", step->repro.command.compiler->description.name),
         reproSection(report, step->repro));
   for (const auto &[name, code] : report.machineCode)
     add("SASS: " + name, codeBlock(code, "text"));

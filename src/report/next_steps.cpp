@@ -61,6 +61,8 @@ std::vector<Way> waysToApply(const Report &report, const Workaround &workaround)
     ways.push_back(
         {workaround.applyIn.empty() ? "Where the compile runs" : "In " + workaround.applyIn.string(),
          "patch -p0 < workaround.patch"});
+  if (workaround.setting && (workaround.verified || !workaround.tried) && !report.anonymous)
+    return {{workaround.setting->place, workaround.setting->text}};
   if (!workaround.verified || workaround.flags.empty() || report.anonymous)
     return ways;
   static const Regex python(R"(\b(?:pip3?|uv|python[\d.]*|pytest|setup\.py)\b)");
@@ -87,8 +89,7 @@ std::vector<Way> waysToApply(const Report &report, const Workaround &workaround)
 }
 
 std::string rescueLineOf(const Report &report) {
-  const Compiler::Description &compiler = report.command.compiler->description;
-  if (report.anonymous || !compiler.place.starts_with("bin/") ||
+  if (report.anonymous || report.command.compiler->isLibrary() ||
       llvm::is_contained({Kind::WrongCode, Kind::UserTest, Kind::Diagnostic}, report.failure().kind))
     return "";
   return "cushrink rescue -- " + (buildOf(report).empty() ? "YOUR-BUILD" : buildOf(report));

@@ -87,7 +87,7 @@ RescuedBuild rescueBuild(const Words &words, const Conditions &conditions, const
   // A compiler that is a library runs inside its client, where nothing can stand in for it.
   for (const fs::path &file : findRecords(recording.records))
     if (const Record record = readRecord(file);
-        !llvm::is_contained(earlier, file) && !record.command.compiler->description.place.starts_with("bin/"))
+        !llvm::is_contained(earlier, file) && record.command.compiler->isLibrary())
       build.rescues.push_back({record.command.inputs.front(), record.failure});
   for (Rescue &rescue : build.rescues)
     if (isWithin(rescue.file, fs::current_path()))

@@ -95,7 +95,8 @@ Edits EditSet::finish(StringRef text) const {
     // Edits with only blanks between them become one, so that what follows a list's separator can be seen.
     const StringRef gap = finished.empty() ? "x" : text.slice(finished.back().span.end, edit.span.begin);
     const bool joins =
-        gap.empty() || (edit.text.empty() && gap.ltrim().empty() && finished.back().text.empty());
+        gap.empty() || (edit.text.empty() && gap.ltrim().empty() && finished.back().text.empty() &&
+                        edit.kind != EditKind::Exact && finished.back().kind != EditKind::Exact);
     if (!joins) {
       finished.push_back(edit);
       continue;

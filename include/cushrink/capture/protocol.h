@@ -15,6 +15,9 @@ constexpr const char *program = "cushrink";
 constexpr const char *compilersObserver = "compilers";
 constexpr const char *driverObserver = "driver";
 constexpr const char *observeFunction = "cushrink_observe";
+/// A link to cushrink's Python, which a program starts as it looks up this function of Triton's library.
+constexpr const char *pythonPackages = "python";
+constexpr const char *tritonStart = "PyInit_libtriton";
 /// If this folder is there, each compiler leaves the PTX that it assembles in it.
 constexpr const char *keptPtx = "ptx";
 /// Set for the steps of a compile, if they too are to have a supervisor each.

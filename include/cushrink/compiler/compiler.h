@@ -47,6 +47,8 @@ public:
     StringRef hostOption;
     StringRef measuringFlag;
     StringRef lastHeadersFlag;
+    /// False if its users say all in the source, and a command's flags are only cushrink's.
+    bool takesFlags = true;
   };
 
   Compiler(const Description &description, const Locator &locator, const Tactics &tactics)
@@ -61,6 +63,8 @@ public:
   // Its command.
 
   bool isProgram(StringRef name) const { return fileName_.isIn(name); }
+  /// Whether it works inside its client's process.
+  virtual bool isLibrary() const { return false; }
   /// Whether its program, given these, is at work as this compiler.
   virtual bool isCalledBy(const Words & /*arguments*/) const { return true; }
   Arguments parse(const Words &arguments) const { return parseArguments(arguments, description.options); }

@@ -16,6 +16,20 @@ struct Form {
   std::optional<Replay> filter;
 };
 
+/// A file that helps the reader of a repro.
+struct Attachment {
+  std::string name;
+  std::string text;
+  /// As it goes on from "holds".
+  std::string description;
+};
+
+/// What the user writes in their source for a variation that is no flag of theirs, and where.
+struct SourceSetting {
+  std::string text;
+  std::string place;
+};
+
 /// What is known of how to reduce and explain the failures of one compiler.
 class Tactics {
 public:
@@ -62,6 +76,18 @@ public:
   }
   /// The flags that can matter to the failure, apart from the command's own.
   virtual std::vector<Variation> variations(const Command &command, const Failure &failure) const = 0;
+  /// Those that depend on what the source says.
+  virtual std::vector<Variation> variationsIn(StringRef /*text*/) const { return {}; }
+  virtual std::optional<SourceSetting> settingFor(const Task & /*task*/,
+                                                  const Variation & /*variation*/) const {
+    return std::nullopt;
+  }
+  virtual std::optional<Attachment> attachmentFor(const Command & /*command*/, const std::string & /*text*/,
+                                                  const Runner & /*runner*/) const {
+    return std::nullopt;
+  }
+  /// No small text that compiles as it should keeps a step busy for longer.
+  virtual double ordinarySeconds() const { return 0.5; }
   /// The command that names each optimisation pass as it starts, and skips those past the limit.
   virtual std::optional<Command> withPassLimit(const Command & /*command*/, const Failure & /*failure*/,
                                                int /*limit*/) const {

@@ -47,8 +47,9 @@ using TryCommand = std::function<Observation(const Command &, const Runner &)>;
 /// Runs the trial for the cell's toolkit and variation, and notes the result in it.
 void fill(Cell &cell, const Task &task, const Bug &bug, const TryCommand &compile);
 
-/// `task.command` is known to show the bug on `task.toolkit`.
-Sweep sweep(const Task &task, const Bug &bug, const TryCommand &compile);
+/// `task.command` is known to show the bug on `task.toolkit`. `text` is what is compiled, where that is one
+/// file.
+Sweep sweep(const Task &task, const Bug &bug, const TryCommand &compile, StringRef text = "");
 
 /// A repro can be more fragile than its original, so that a toolkit only seems to have fixed the bug. Runs
 /// the task's own command on the toolkits that compile the repro: `everywhere`, or only next to those that

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cushrink/compiler/tactics.h"
 #include "cushrink/explain/sweep.h"
 
 namespace cushrink {
@@ -31,6 +32,7 @@ struct Workaround {
   Words command;
   /// The code that a workaround which keeps optimisation gives.
   std::optional<CodeSize> baseline;
+  std::optional<SourceSetting> setting;
 
   /// What it costs, in a sentence or two; empty if nothing is known.
   std::string cost() const;

@@ -18,6 +18,7 @@ enum class Stage : std::uint8_t {
   Nvvm,
   Nvjitlink,
   Clang,
+  Triton,
 };
 
 StringRef nameOf(Stage stage);

@@ -75,6 +75,8 @@ struct Input {
       findingsOn;
   std::function<NamedTexts(const Command &repro)> filesBeside;
 
+  /// The compile that has generated the task's input and run its command, and so has failed with it.
+  std::shared_ptr<const Input> caller;
   /// What to reduce if the task does not fail here.
   std::shared_ptr<const Input> otherwise;
   /// The name and the text of a script that judges it, in place of a compile.

@@ -79,6 +79,10 @@ public:
   /// Whether a string or a number is the language's own, as a version or a target is, and says nothing of the
   /// program.
   virtual bool isFixed(const Tokens & /*tokens*/, int /*at*/) const { return false; }
+  /// Whether the token is so rare in code that a repro which still has it probably fails because of it.
+  virtual bool isLikelyTrigger(const Tokens &tokens, int at) const {
+    return tokens[at].starts_with("__builtin");
+  }
   /// The changes at these lines that might steer the compiler around a failure, the likeliest first.
   virtual std::vector<SourceChange> changesAround(const LinesByFile & /*lines*/, StringRef /*repro*/,
                                                   bool /*inCodeGeneration*/) const {

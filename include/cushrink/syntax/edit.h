@@ -22,6 +22,8 @@ struct Span {
 };
 
 enum class EditKind : std::uint8_t {
+  /// The blanks beside it have a meaning, and stay.
+  Exact,
   Plain,
   /// Deletes an item of a list. A separator that is left with nothing after it goes too.
   ListItem,

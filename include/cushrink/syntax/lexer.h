@@ -27,9 +27,10 @@ struct Lexer {
   bool (*isReserved)(StringRef word);
 };
 
-/// The tokens of an assembly language. `lengthAt` reads one from the start of the text that is left, or a
-/// comment, for which it sets no kind. A line that starts with `#` is one directive.
+/// The tokens of a simple language. `lengthAt` reads one from the start of the text that is left, or a
+/// comment, for which it sets no kind. If it `hasDirectives`, a line that starts with `#` is one.
 std::vector<Token> lexBy(StringRef text,
-                         std::size_t (*lengthAt)(StringRef rest, std::optional<TokenKind> &kind));
+                         std::size_t (*lengthAt)(StringRef rest, std::optional<TokenKind> &kind),
+                         bool hasDirectives = true);
 
 } // namespace cushrink

@@ -228,7 +228,27 @@ int noteAndKeep(const Call &call) {
   return status;
 }
 
+/// Python holds its lock while it loads an extension, so code can be run in it here. That leaves the
+/// program's own `sitecustomize` and PYTHONPATH alone, and works under `python -I`.
+void watchTriton() {
+  std::string folder;
+  for (const unsigned char byte : sessionFolder())
+    folder += std::to_string(byte) + ",";
+  const std::string code = "exec('''import os, sys\nfolder = os.fsdecode(bytes([" + folder +
+                           "]))\n"
+                           "sys.path.insert(0, folder + '/" +
+                           pythonPackages +
+                           "')\n"
+                           "try: from cushrink_triton import watching\n"
+                           "finally: del sys.path[0]\n"
+                           "watching.start(folder)''', {})";
+  if (void *run = dlsym(RTLD_DEFAULT, "PyRun_SimpleString"))
+    reinterpret_cast<int (*)(const char *)>(run)(code.c_str());
+}
+
 void *observeCompiler(const char *name, void *real) {
+  if (std::string_view(name) == tritonStart)
+    watchTriton();
   std::string_view plain = name + std::strspn(name, "_");
   plain = plain.substr(0, plain.find('_'));
   for (const std::string_view noted :

@@ -19,10 +19,14 @@ fs::path Locator::programToRun(const fs::path &named) const {
   return compilerOfProgram(resolved(named).string()) != nullptr ? resolved(named) : named;
 }
 
+std::vector<fs::path> Locator::programsIn(const fs::path &root, StringRef place) const {
+  return programsAt(root, place);
+}
+
 std::vector<fs::path> Locator::likelyPrograms(StringRef place) const {
   std::vector<fs::path> programs;
   for (const fs::path &root : likelyPlaces())
-    llvm::append_range(programs, programsAt(root, place));
+    llvm::append_range(programs, programsIn(root, place));
   return programs;
 }
 

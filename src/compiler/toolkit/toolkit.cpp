@@ -98,7 +98,8 @@ Toolkit chooseToolkit(const Compiler &compiler, const std::string &wanted) {
     const Compiler *owner = compilerOfProgram(wanted);
     if (isFile(wanted) && (owner == nullptr || owner == &compiler))
       return identifyToolkit(compiler, compiler.locator.programToRun(fs::absolute(wanted)));
-    const auto programs = programsAt(isFile(wanted) ? named.root() : named.program, description.place);
+    const auto programs =
+        compiler.locator.programsIn(isFile(wanted) ? named.root() : named.program, description.place);
     if (programs.empty())
       throw Error("no toolkit at {}: it is not {} and holds no {}", wanted, description.name,
                   description.place);

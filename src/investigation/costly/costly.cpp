@@ -21,7 +21,8 @@ public:
   Limits testLimits(std::size_t bytes, double patience) const override {
     // The front end reads about 2 MB a second and needs about 100 bytes for each; these allow four times
     // that.
-    constexpr double leastSeconds = 0.5, readPerSecond = 500'000, leastBytes = 250e6, bytesPerByte = 400;
+    const double leastSeconds = task.command.compiler->tactics.ordinarySeconds();
+    constexpr double readPerSecond = 500'000, leastBytes = 250e6, bytesPerByte = 400;
     // An assembler reads no headers, and takes a hundredth of a second and 30 MB on a small kernel.
     constexpr double assemblersSeconds = 0.25, assemblersBytes = 100e6;
     const bool assembles = bug->failure().stage == Stage::Ptxas;

@@ -32,7 +32,7 @@ void studyRepro(const FailureTarget &target, const Bug &bug, const Reduction &re
       explanation.pass = findGuiltyPass(repro, bug, quick, task.runner);
       explanation.passingVariant = findPassingVariant(repro, bug, quick, task.runner);
     } else {
-      explanation.sweep = sweep(task.withCommand(repro.command), bug, tryRepro);
+      explanation.sweep = sweep(task.withCommand(repro.command), bug, tryRepro, repro.text);
     }
   });
 }
@@ -100,7 +100,8 @@ Explanation explainCommand(const FailureTarget &target) {
   log::info("Sweeping toolkits and flags");
   const Rate rate = kind == Kind::Crash ? measureRate(task, target.original) : Rate();
   Explanation explanation;
-  explanation.sweep = sweep(task, *target.bug, repeating(rate, conditions, compileOnce));
+  explanation.sweep = sweep(task, *target.bug, repeating(rate, conditions, compileOnce),
+                            tryReadFile(task.command.folder / task.command.inputs.front()).value_or(""));
   explanation.workarounds = workaroundsFrom(explanation.sweep, task, nullptr);
   explanation.seconds = stopwatch.seconds();
   return explanation;

@@ -27,9 +27,16 @@ void FailureInvestigation::explain(const Bug &bug, const Scope &scope) {
   llvm::append_range(report.findings,
                      task.command.compiler->tactics.findingsOn(
                          task, target_->original, Replay(reduction.repro.command), reduction.repro.text));
+  if (auto file = task.command.compiler->tactics.attachmentFor(reduction.repro.command, reduction.repro.text,
+                                                               task.runner)) {
+    report.findings.push_back(formatted("`{}` holds {}.", file->name, file->description));
+    report.attachments.emplace_back(std::move(file->name), std::move(file->text));
+  }
   // A compile that is slow by its size gives the next step an input that must stay large.
   if (reduction.verification.changedText.empty())
     report.stepReduction = reduceFailingStep(reduction.repro, *target_);
+  if (const auto &caller = brief_.input.caller; caller && !report.anonymous)
+    reduceCaller(caller->task, *target_, report);
   if (scope.sweeps)
     explainRepro(*target_, bug, reduction, scope.mayQuoteSource, scope.seconds - stopwatch.seconds(),
                  report.explanation);

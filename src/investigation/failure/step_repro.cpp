@@ -1,6 +1,7 @@
 #include "cushrink/investigation/failure/step_repro.h"
 
 #include "cushrink/compiler/compiler.h"
+#include "cushrink/explain/user_line.h"
 #include "cushrink/failure/symptom.h"
 #include "cushrink/investigation/failure/target.h"
 #include "cushrink/system/log.h"
@@ -27,6 +28,19 @@ std::optional<Reduction> reduceFailingStep(const Repro &repro, const FailureTarg
     return std::nullopt;
   log::info("Now the input of {}", alone->description.name);
   return reduce(*target.forCompile(onStep, original), {task.runner});
+}
+
+void reduceCaller(const Task &caller, const FailureTarget &target, Report &report) {
+  const Compile original = compile(caller.command, caller.conditions, caller.runner);
+  if (!target.bug->isResembledBy(original.observation))
+    return;
+  log::info("Now the input of {}", caller.command.compiler->description.product);
+  const std::unique_ptr<FailureTarget> outer = target.forCompile(caller, original);
+  Reduction &reduction = report.stepReduction.emplace(reduce(*outer, {caller.runner}));
+  report.explanation.lines = linesBehind(reduction.source, reduction.repro.language->traits.lexer);
+  report.explanation.userLine =
+      reduction.complete ? usersLineOf(reduction, report.failure(), caller.runner) : std::nullopt;
+  reduction.isCured = nullptr;
 }
 
 } // namespace cushrink

@@ -12,7 +12,7 @@ struct Variation {
   Words added;
   Words removed;
   Cost cost = Cost::KeepsOptimisation;
-  /// For one whose words hold a path of this machine.
+  /// For one whose words hold a path of this machine, or are not what the user writes.
   std::string name;
 
   Command applyTo(const Command &command) const;

@@ -30,9 +30,12 @@ struct SavedCall {
 class LibraryCompiler : public Compiler {
 public:
   LibraryCompiler(const Description &description, const Tactics &tactics);
+  LibraryCompiler(const Description &description, const Locator &locator, const Tactics &tactics)
+      : Compiler(description, locator, tactics) {}
 
   virtual SavedCall callIn(const Journal &journal, const Runner &runner) const = 0;
 
+  bool isLibrary() const override { return true; }
   bool isCalledBy(const Words & /*arguments*/) const override { return false; }
   Option withValue(Option option, const std::string &value) const override;
 

@@ -16,6 +16,8 @@ public:
   /// The file to run for one that the user has named. A compiler that finds its parts from the path that it
   /// was started by must not be run through a link.
   virtual fs::path programToRun(const fs::path &named) const;
+  /// The files at `place` in the toolkit at `root`.
+  virtual std::vector<fs::path> programsIn(const fs::path &root, StringRef place) const;
   /// The files that may be the compiler that lies at `place` in a toolkit, the preferred ones first.
   virtual std::vector<fs::path> likelyPrograms(StringRef place) const;
   /// The setting that makes repro.sh use this toolkit.

@@ -35,6 +35,10 @@ bool isCompilers(const char *name) {
   return name[0] == 'n' && name[1] == 'v' && (name[2] == 'r' || name[2] == 'v' || name[2] == 'J');
 }
 
+bool isTritons(const char *name) {
+  return name[0] == 'P' && name[1] == 'y' && std::strcmp(name, tritonStart) == 0;
+}
+
 bool isOurs(void *function) {
   Dl_info theirs = {};
   Dl_info ours = {};
@@ -182,7 +186,7 @@ extern "C" __attribute__((visibility("default"))) void *dlsym(void *handle, cons
   if (static std::atomic<void *> last; handle != RTLD_NEXT && handle != RTLD_DEFAULT &&
                                        session() != nullptr && last.exchange(handle) != handle)
     noteLargeModules();
-  if (handle != RTLD_NEXT && (isCompilers(name) || isDrivers(name)))
+  if (handle != RTLD_NEXT && (isCompilers(name) || isDrivers(name) || isTritons(name)))
     return lookUpObserved(handle, name, __builtin_return_address(0));
   return realLookup()(handle, name);
 }

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cushrink/compiler/library/library.h"
+#include "cushrink/compiler/toolkit/locator.h"
+
+/// Triton's own compiler. Its command's program is a Python that has Triton, and its input a file that calls
+/// `triton.compile`. Each of its flags overrides what that call says.
+namespace cushrink {
+
+const LibraryCompiler &tritonCompiler();
+const Locator &tritonLocator();
+const Tactics &tritonTactics();
+
+/// Compiles the command's file in a process that keeps its files in `kept`.
+Invocation tritonInvocationOf(const Command &command, const Limits &limits, const fs::path &kept);
+
+} // namespace cushrink

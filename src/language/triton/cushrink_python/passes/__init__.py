@@ -1,0 +1,1 @@
+"""Each pass lists candidates for one text. triton.cpp has their table."""
