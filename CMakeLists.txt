@@ -113,7 +113,7 @@ foreach(source ${library_sources} ${clang_sources} ${cli_sources})
   # The small folders below these would each cost more in headers than in code.
     string(REGEX REPLACE "^(src/input)/.*" "\\1" folder ${folder})
   string(REGEX REPLACE "^(src/investigation/wrong_code)/(code|gpu|shadow|verdict)$" "\\1/finding" folder ${folder})
-  string(REGEX REPLACE "^(src/investigation/wrong_code)/(launch|ptx_repro)$" "\\1" folder ${folder})
+  string(REGEX REPLACE "^(src/investigation/wrong_code)/(launch|ptx_repro|triton_repro)$" "\\1" folder ${folder})
   string(REGEX REPLACE "^src/compiler/(command|run|sources|toolkit)$" "src/compiler" folder ${folder})
   string(MAKE_C_IDENTIFIER ${folder} group)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})

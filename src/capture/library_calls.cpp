@@ -27,6 +27,13 @@ Journal readJournal(const fs::path &file) {
   return journal;
 }
 
+const LibraryCompiler *libraryOf(const Journal &journal) {
+  const auto *named = llvm::find_if(compilers(), [&](const Compiler *each) {
+    return StringRef(journal.last("function")).ltrim('_').starts_with_insensitive(each->description.name);
+  });
+  return named != compilers().end() ? static_cast<const LibraryCompiler *>(*named) : nullptr;
+}
+
 } // namespace
 
 void examineCall(const fs::path &journalFile, const fs::path &session, const Recording &recording,
@@ -41,12 +48,9 @@ void examineCall(const fs::path &journalFile, const fs::path &session, const Rec
     }
     for (const fs::path &made : entriesOf(session / "made"))
       journal.producers.push_back(readJournal(made));
-    const auto *named = llvm::find_if(compilers(), [&](const Compiler *each) {
-      return StringRef(journal.last("function")).ltrim('_').starts_with_insensitive(each->description.name);
-    });
-    if (named == compilers().end())
+    const LibraryCompiler *compiler = libraryOf(journal);
+    if (compiler == nullptr)
       return;
-    const auto *compiler = static_cast<const LibraryCompiler *>(*named);
     const SavedCall call = compiler->callIn(journal, runner);
     const ScratchFolder root;
     const Task task{restoreSnapshot(call.files, call.command, root.path()),
@@ -60,20 +64,28 @@ void examineCall(const fs::path &journalFile, const fs::path &session, const Rec
       Session::note(session, Note::Unexamined,
                     formatted("{} raised {}, but does not when the same call is made alone",
                               journal.last("call"), raised));
+    else if (journalFile.parent_path().filename() == "running" && seen.result != Result::NoAnswer)
+      Session::note(session, Note::Unexamined,
+                    formatted("the program ended inside {}, but the same call {} when it is made alone. The "
+                              "cause may lie in another of its threads, or in memory that it has overwritten",
+                              journal.last("call"),
+                              seen.result == Result::Compiles ? "succeeds" : "gives an ordinary error"));
     else if (seen.result == Result::OrdinaryError)
       Session::note(session, Note::OrdinaryError);
-    else if (journalFile.parent_path().filename() == "running" && seen.result == Result::Compiles)
-      Session::note(
-          session, Note::Unexamined,
-          formatted("the program ended inside {}, but the same call succeeds when it is made alone. The "
-                    "cause may lie in another of its threads, or in memory that it has overwritten",
-                    journal.last("call")));
   } catch (const std::runtime_error &error) {
     Session::note(
         session, Note::Unexamined,
         formatted("a call of a compiler library failed, and could not be examined: {}", error.what()));
     log::warn("cushrink could not record the call: {}", error.what());
   }
+}
+
+std::optional<SavedCall> callThatMade(StringRef cubin, const fs::path &session, const Runner &runner) {
+  for (const fs::path &file : entriesOf(session / "made"))
+    if (const Journal journal = readJournal(file);
+        !cubin.empty() && journal.last("cubin").starts_with(cubin) && journal.last("obstacle").empty())
+      return libraryOf(journal)->callIn(journal, runner);
+  return std::nullopt;
 }
 
 void CallWatch::enforceLimits() {

@@ -7,6 +7,7 @@
 #include "cushrink/compiler/ptxas/ptxas.h"
 #include "cushrink/process/embedded.h"
 #include "cushrink/process/foreground.h"
+#include "cushrink/process/message.h"
 #include "cushrink/process/shell.h"
 
 namespace cushrink {
@@ -22,13 +23,25 @@ void watchSteps(const fs::path &mark, const Recording &recording, const fs::path
   setenv(watching::stepVariable, mark.c_str(), 1);
 }
 
+std::optional<Command> driverCallBehind(const fs::path &keptPtx) {
+  const std::string stored = tryReadFile(keptPtx.string() + ".driver").value_or("");
+  std::string_view bytes = stored;
+  const auto call = decodeMessage<std::pair<std::string, Words>>(bytes);
+  return call ? std::optional(parseCommand(call->second, call->first)) : std::nullopt;
+}
+
 bool isWatchedStep() { return !environmentValue(watching::stepVariable).empty(); }
 
 int runKeepingPtx(const fs::path &program, const Words &words, const Recording &recording,
                   const fs::path &session) {
   if (compilerOfProgram(program.string()) != &ptxasCompiler()) {
-    if (!isWatchedStep())
-      watchSteps(program, recording, session);
+    // Each ptxas that it runs will note which call it has served.
+    if (const fs::path call = session / "calls" / formatted("driver{}", getpid()); !isWatchedStep()) {
+      Words whole = words;
+      whole.front() = program;
+      writeFile(call, encodeMessage(std::pair(fs::current_path().string(), whole)));
+      watchSteps(call, recording, session);
+    }
     return become(program, words);
   }
   Session::note(session, Note::Assembler, program.native());
@@ -43,6 +56,8 @@ int runKeepingPtx(const fs::path &program, const Words &words, const Recording &
       const fs::path kept = session / watching::keptPtx /
                             image::keptNameOf(isWatchedStep() ? "nvcc" : "ptxas", image::at(cubin.c_str()));
       writeFile(kept.string() + ".call", joinShell(command.words()));
+      if (const auto driver = tryReadFile(environmentValue(watching::stepVariable)))
+        writeFile(kept.string() + ".driver", *driver);
       writeAtomically(kept, readFile(command.inputs.front()));
     }
   } catch (const Error &) { // NOLINT(bugprone-empty-catch): the kernel is then reported as having no PTX.

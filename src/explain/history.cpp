@@ -8,12 +8,12 @@ namespace cushrink {
 namespace {
 
 /// Whether no release came out between the two.
-bool follows(const Toolkit &later, const Toolkit &earlier, StringRef product) {
+bool follows(const Toolkit &later, const Toolkit &earlier, const Sweep &sweep) {
   llvm::VersionTuple a;
   llvm::VersionTuple b;
   if (a.tryParse(earlier.release()) || b.tryParse(later.release()))
     return false;
-  if (product != Sweep().product)
+  if (!sweep.hasMinorReleases)
     return b.getMajor() <= a.getMajor() + 1;
   // CUDA's numbers have these steps; every other release follows the one a tenth below it.
   return (a.getMajor() == b.getMajor() && b.getMinor() <= a.getMinor().value_or(0) + 1) ||
@@ -43,7 +43,7 @@ std::string rangesOf(const Sweep &sweep, CellResult result) {
     if (cells[at].result != result)
       continue;
     while (at + 1 < cells.size() && cells[at + 1].result == result &&
-           follows(cells[at + 1].toolkit, cells[at].toolkit, sweep.product))
+           follows(cells[at + 1].toolkit, cells[at].toolkit, sweep))
       ++at;
     ranges.push_back(labelOf(cells[first], sweep) + (at > first ? " to " + labelOf(cells[at], sweep) : ""));
   }
@@ -59,7 +59,7 @@ Words changesIn(const Sweep &sweep) {
       continue;
     const bool compiled = previous != nullptr && previous->result == CellResult::Compiles;
     const auto when = [&](StringRef exactly) {
-      return follows(cell.toolkit, previous->toolkit, sweep.product)
+      return follows(cell.toolkit, previous->toolkit, sweep)
                  ? formatted("{} {}", exactly, labelOf(cell, sweep))
                  : formatted("at some point after {}, by {}", labelOf(*previous, sweep),
                              labelOf(cell, sweep));

@@ -90,7 +90,9 @@ std::vector<Variation> variationsFor(const Command &command, const Failure &fail
 
 Sweep sweep(const Task &task, const Bug &bug, const TryCommand &compile, StringRef text) {
   const Compiler &compiler = *task.command.compiler;
-  Sweep result{.ranPrograms = bug.failure().kind == Kind::WrongCode, .product = compiler.description.product};
+  Sweep result{.ranPrograms = bug.failure().kind == Kind::WrongCode,
+               .product = compiler.description.product,
+               .hasMinorReleases = compiler.description.hasMinorReleases};
   for (const Toolkit &toolkit : toolkitsBeside(compiler, task.toolkit, task.sweptToolkits))
     result.toolkits.push_back({toolkit, {}, CellResult::SameFailure});
   for (const Variation &variation : llvm::concat<const Variation>(compiler.tactics.variationsIn(text),

@@ -82,6 +82,9 @@ std::string reproSection(const Report &report, const Repro &repro) {
                 : formatted("{}:\n\n{}\n", inlineCode(name), codeBlock(code, repro.language->traits.name));
   if (report.isByScript())
     return text + "`repro.sh` runs the test script on it.\n";
+  if (report.wrongLaunch && repro.command.compiler->isLibrary())
+    return text + "`sh repro_python.sh` compiles it with and without the optimiser of ptxas. "
+                  "`repro_driver.c` then makes the launch in `repro_input.txt` with each, and compares.\n";
   if (report.isRunByScript(repro))
     return text + formatted("`sh {}` assembles it with {} and again at `-O0`. `repro_driver.c` then makes "
                             "the launch in `launch.txt` with each, and compares.\n",

@@ -21,7 +21,8 @@ bool isOutputName(StringRef name) {
     return isOneOf(name, {"report.md", "report.json", "workaround.patch", "workaround.cmake", "launch.txt",
                           "next-steps.md", archiveName});
   const StringRef suffix = name.ltrim("0123456789");
-  return suffix.starts_with("_input") || isOneOf(suffix, {".sh", "_ptx.sh", ".bat", "_driver.c"}) ||
+  return suffix.starts_with("_input") ||
+         isOneOf(suffix, {".sh", "_ptx.sh", "_python.sh", ".bat", "_driver.c"}) ||
          languageWithSuffix(suffix)->traits.suffix == suffix;
 }
 

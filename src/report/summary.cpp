@@ -79,6 +79,9 @@ std::string reproPart(const Report &report, const Reduction &reduction) {
   if (!report.references.empty())
     text += formatted("\nIt gives\n{}instead of\n{}", indented(verification.output, shownOfOutput),
                       indented(verification.expectedOutput, shownOfOutput));
+  if (const auto &other = report.stepReduction; other && other->repro.command.compiler->isLibrary())
+    text += formatted("\nThe same from {}, in {}:\n\n{}", other->repro.command.compiler->description.product,
+                      other->repro.command.inputs.front(), indented(other->repro.text, shownOfCode));
   if (verification.failedRuns < verification.runs)
     text += formatted("\nFlaky: {} of {} plain runs fail.\n", verification.failedRuns, verification.runs);
   return text;

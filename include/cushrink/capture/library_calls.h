@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cushrink/capture/session.h"
+#include "cushrink/compiler/library/library.h"
 #include "cushrink/process/meter.h"
 
 namespace cushrink {
@@ -9,6 +10,9 @@ namespace cushrink {
 /// ended the call stands for that replay.
 void examineCall(const fs::path &journal, const fs::path &session, const Recording &recording,
                  const Runner &runner, std::optional<Ending> limit = {});
+
+/// The call of NVRTC or Triton that has made a cubin, in a session that keeps PTX.
+std::optional<SavedCall> callThatMade(StringRef cubin, const fs::path &session, const Runner &runner);
 
 /// Holds the library calls of a session to the limits, and sees to those that never returned.
 class CallWatch {

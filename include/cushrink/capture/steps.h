@@ -15,4 +15,7 @@ bool isWatchedStep();
 int runKeepingPtx(const fs::path &program, const Words &words, const Recording &recording,
                   const fs::path &session);
 
+/// The call of a compiler's driver, such as nvcc, one of whose steps has assembled a PTX file that was kept.
+std::optional<Command> driverCallBehind(const fs::path &keptPtx);
+
 } // namespace cushrink

@@ -49,6 +49,8 @@ public:
     StringRef lastHeadersFlag;
     /// False if its users say all in the source, and a command's flags are only cushrink's.
     bool takesFlags = true;
+    /// False if a release is known by its major number alone.
+    bool hasMinorReleases = true;
   };
 
   Compiler(const Description &description, const Locator &locator, const Tactics &tactics)

@@ -33,6 +33,7 @@ struct Sweep {
   bool ranPrograms = false;
   /// What the toolkits are releases of.
   StringRef product = "CUDA";
+  bool hasMinorReleases = true;
 
   /// "same failure", "compiles", "correct".
   std::string wordsFor(CellResult result) const;

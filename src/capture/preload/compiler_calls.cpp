@@ -154,8 +154,12 @@ void keepPtxOf(const Call &call) {
   constexpr int ptxInput = 2;
   if (call.name == "nvrtcCompileProgram") {
     const std::string cubin = productOf(call, "nvrtcGetCUBIN", call.arguments[0]);
-    if (!cubin.empty())
-      keepPtx("nvrtc", productOf(call, "nvrtcGetPTX", call.arguments[0]), image::at(cubin.c_str()));
+    if (cubin.empty())
+      return;
+    keepPtx("nvrtc", productOf(call, "nvrtcGetPTX", call.arguments[0]), image::at(cubin.c_str()));
+    const Journal journal(call.arguments[0]);
+    journal.add("cubin", cubin.data(), cubin.size());
+    journal.keepIn("made");
   } else if (call.name.find("nvJitLink") != std::string::npos) {
     if (call.name.find("AddData") != std::string::npos && call.at<int>(1) == ptxInput)
       keepPtx("nvjitlink", {call.at<const char *>(2), call.arguments[3]},

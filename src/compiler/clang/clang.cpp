@@ -96,8 +96,14 @@ public:
 class Clang : public Compiler {
 public:
   Clang(const Locator &locator, const Tactics &tactics)
-      : Compiler({"clang", clangOptions, R"((?:\w+-\w+-linux-gnu-)?clang(?:\+\+)?(?:-\d+)?)", "bin/clang++",
-                  "Clang", "https://github.com/llvm/llvm-project/issues", "[CUDA][NVPTX] "},
+      : Compiler({.name = "clang",
+                  .options = clangOptions,
+                  .fileName = R"((?:\w+-\w+-linux-gnu-)?clang(?:\+\+)?(?:-\d+)?)",
+                  .place = "bin/clang++",
+                  .product = "Clang",
+                  .tracker = "https://github.com/llvm/llvm-project/issues",
+                  .titleTag = "[CUDA][NVPTX] ",
+                  .hasMinorReleases = false},
                  locator, tactics) {}
 
   bool isCalledBy(const Words &arguments) const override {

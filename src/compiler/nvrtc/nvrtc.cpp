@@ -178,11 +178,8 @@ public:
       return {formatted("nvcc was not tried on the repro; `cushrink toolkits install {}` gets it.",
                         task.toolkit.release())};
     const std::string architecture = repro.command().valueOf("-arch");
-    Words flags = {architecture.starts_with("sm_") ? "-cubin" : "-ptx", "--expt-relaxed-constexpr"};
-    for (const Option &option : repro.command().options)
-      if (isOneOf(option.name, {"-arch", "-std", "-G", "-lineinfo", "-use_fast_math", "-rdc", "-D"}))
-        llvm::append_range(flags, option.words);
-    const Command nvcc = all.back().adopt(Command{.inputs = {"repro.cu"}}.with(flags));
+    const Command nvcc = all.back().adopt(
+        nvccCommandLike(repro.command()).with({architecture.starts_with("sm_") ? "-cubin" : "-ptx"}));
     Conditions conditions = task.conditions;
     // A hang of the repro shows long before the user's limit.
     constexpr double secondsOfAHang = 10;
@@ -236,6 +233,14 @@ std::optional<Form> selfContained(const Task &task, bool withNames) {
                                                      StringRef(option.value).ltrim("& ")))});
   form.command = withNames ? form.command.without("--call-name") : form.command;
   return form;
+}
+
+Command nvccCommandLike(const Command &command) {
+  Words flags = {"--expt-relaxed-constexpr"};
+  for (const Option &option : command.options)
+    if (isOneOf(option.name, {"-arch", "-std", "-G", "-lineinfo", "-use_fast_math", "-rdc", "-D"}))
+      llvm::append_range(flags, option.words);
+  return Command{.inputs = {"repro.cu"}}.with(flags);
 }
 
 const LibraryCompiler &nvrtcCompiler() {

@@ -22,10 +22,7 @@ std::optional<Attachment> inputOfFailingPass(const Command &command, const std::
   llvm::append_range(invocation.environment, Words{"MLIR_ENABLE_DUMP=1", "TRITON_DISABLE_LINE_INFO=1"});
   const std::string output = runner.run(invocation).output;
 
-  std::map<std::string, fs::path> made;
-  for (const fs::path &entry : entriesOf(folder / "cache"))
-    for (const fs::path &file : entriesOf(entry))
-      made[file.extension()] = file;
+  std::map<std::string, fs::path> made = filesMadeByTriton(folder.path());
   if (made.contains(".ptx"))
     return std::nullopt;
   if (made.contains(".llir"))
@@ -38,7 +35,7 @@ std::optional<Attachment> inputOfFailingPass(const Command &command, const std::
     return std::nullopt;
   return Attachment{
       "repro_input.mlir", withoutLocations(dump.take_front(end)) + "\n}\n",
-      formatted("the input of `{}`, the last MLIR pass that started", between(heading, "(", ")"))};
+      formatted("the input of the last MLIR pass that started, `{}`", between(heading, "(", ")"))};
 }
 
 } // namespace cushrink

@@ -104,6 +104,15 @@ Invocation tritonInvocationOf(const Command &command, const Limits &limits, cons
   return invocation;
 }
 
+std::map<std::string, fs::path> filesMadeByTriton(const fs::path &kept) {
+  std::map<std::string, fs::path> made;
+  for (const fs::path &entry : entriesOf(kept / "cache"))
+    for (const fs::path &file : entriesOf(entry))
+      if (!file.filename().string().starts_with("__grp__"))
+        made[file.extension()] = file;
+  return made;
+}
+
 const LibraryCompiler &tritonCompiler() {
   static const Triton compiler;
   return compiler;

@@ -83,6 +83,9 @@ void LaunchSearch::judge(const ShadowedRun &run, Kernel &kernel, const fs::path 
                   codeOf(run.session.folder(), kernel.request, task_.runner), replayer, task_.runner);
   accusation = std::move(judgement.accusation);
   device = kernel.request.device;
+  libraryCall = [&run, &kernel, this] {
+    return callThatMade(readFile(kernel.request.image), run.session.folder(), task_.runner);
+  };
   kernel.reason = accusation ? "" : "it differs, but " + judgement.reason;
   if (!accusation)
     addOnce(judgement.blamesProgram ? programsBugs : findings,

@@ -1,5 +1,6 @@
 #include "cushrink/investigation/wrong_code/wrong_code.h"
 
+#include "cushrink/capture/steps.h"
 #include "cushrink/compiler/run/replay.h"
 #include "cushrink/explain/original.h"
 #include "cushrink/investigation/wrong_code/finding.h"
@@ -7,6 +8,7 @@
 #include "cushrink/investigation/wrong_code/program_target.h"
 #include "cushrink/investigation/wrong_code/ptx_repro/launch_file.h"
 #include "cushrink/investigation/wrong_code/ptx_repro/target.h"
+#include "cushrink/investigation/wrong_code/triton_repro/target.h"
 #include "cushrink/investigation/wrong_code/verdict/cures.h"
 #include "cushrink/language/ptx/ptx.h"
 #include "cushrink/language/ptx/statements.h"
@@ -102,6 +104,8 @@ private:
   std::unique_ptr<Target> wholeTarget();
   void explainPtx(const Reduction &reduction, const Bug &bug, bool sweeps);
   void explainSource(const Reduction &reduction, const Bug &bug, const Scope &scope);
+  void reducePython();
+  KernelSource kernelSource();
 
   const Task &task_;
   Report &report_;
@@ -167,11 +171,25 @@ bool WrongCodeInvestigation::find(bool reduces) {
   return true;
 }
 
+KernelSource WrongCodeInvestigation::kernelSource() {
+  if (const ProgramCode::Unit *unit = finder_->wrongUnit())
+    return sourceOf(*unit, task_);
+  const KernelCode &code = accusation()->code;
+  const std::string architecture = targetOf(code.referenceText().text);
+  if (const std::optional<Command> nvcc = driverCallBehind(code.kept);
+      nvcc && nvcc->compiler == &defaultCompiler())
+    return sourceOfNvccCall(
+        {*nvcc, identifyToolkit(defaultCompiler(), nvcc->program), task_.conditions, task_.runner},
+        architecture);
+  if (const auto call =
+          code.maker == Maker::Nvrtc && finder_->ptxasTask ? finder_->search.libraryCall() : std::nullopt)
+    return sourceOfNvrtcCall(*call, finder_->ptxasTask->command.program, task_, architecture);
+  return {task_};
+}
+
 std::unique_ptr<Target> WrongCodeInvestigation::sourceTarget() {
-  const ProgramCode::Unit *unit = finder_->wrongUnit();
   std::unique_ptr<Target> target =
-      unit != nullptr ? launchTarget(task_, *unit, references_, *accusation(), *report_.original.failure)
-                      : nullptr;
+      launchTarget(kernelSource(), references_, *accusation(), *report_.original.failure);
   replays_ = target != nullptr;
   return target;
 }
@@ -200,10 +218,14 @@ std::unique_ptr<Target> WrongCodeInvestigation::wholeTarget() {
 }
 
 const Target *WrongCodeInvestigation::nextTarget() {
-  if (ptx_ && finder_->built) {
+  if (ptx_ && (finder_->built || llvm::is_contained({Maker::Nvcc, Maker::Nvrtc}, accusation()->code.maker))) {
     log::info("The PTX is reduced; going on to the source");
     finder_->search.replayer.seconds = std::max(finder_->search.replayer.seconds.load(), 2.0);
-    source_ = sourceTarget();
+    if ((source_ = sourceTarget()))
+      report_.references = {references_.front().describe()};
+    else if (!finder_->built && accusation()->code.maker == Maker::Nvcc && accusation()->code.kept.empty())
+      report_.findings.emplace_back(
+          "To reduce the kernel's CUDA source as well, let the command build it first.");
   }
   return ptx_ ? source_.get() : nullptr;
 }
@@ -216,10 +238,32 @@ void WrongCodeInvestigation::explain(const Bug &bug, const Scope &scope) {
   if (isPtx(reduction.repro.command)) {
     report_.explanation.userLine = lineThatComputes(reduction.source, report_.explanation.lines);
     explainPtx(reduction, bug, scope.sweeps);
-  } else if (scope.sweeps) {
+    if (accusation()->code.maker == Maker::Triton && !report_.anonymous)
+      reducePython();
+  } else if (scope.sweeps && !task_.command.inputs.empty()) {
     explainSource(reduction, bug, scope);
   }
   report_.explanation.seconds = stopwatch.seconds();
+}
+
+void WrongCodeInvestigation::reducePython() {
+  const std::optional<SavedCall> call = finder_->search.libraryCall();
+  if (!call) {
+    report_.findings.emplace_back("The kernel's compile was not seen, as when it comes from torch.compile's "
+                                  "cache, so there is no repro.py.");
+    return;
+  }
+  log::info("Now the kernel's Python");
+  const ScratchFolder files;
+  const TritonTarget target(task_.withCommand(restoreSnapshot(call->files, call->command, files.path())),
+                            *ptx_, *accusation());
+  try {
+    report_.stepReduction.emplace(reduce(target, {task_.runner})).isCured = nullptr;
+    llvm::append_range(report_.attachments, target.files());
+  } catch (const Error &) {
+    report_.findings.emplace_back(
+        "The kernel's Python could not be made to show it on the saved launch, so there is no repro.py.");
+  }
 }
 
 void WrongCodeInvestigation::explainPtx(const Reduction &reduction, const Bug &bug, bool sweeps) {

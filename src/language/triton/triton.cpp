@@ -104,9 +104,9 @@ public:
     if (const int call = tokens.enclosing(at); tokens[call] == "(" && tokens[at + 1] == "=")
       return tokens[call - 1] == "dict" ? tokens[call - 3] != "options"
                                         : tokens[call - 2] != "." && isDefinedIn(tokens, tokens[call - 1]);
-    return !isOneOf(name, {"tl",   "gl",    "gluon", "source", "self",       "_",       "__init__",
-                           "dict", "range", "len",   "list",   "tuple",      "float",   "int",
-                           "bool", "min",   "max",   "print",  "isinstance", "getattr", "hasattr"});
+    return !isOneOf(name, {"tl",       "gl",   "gluon", "source", "name",       "hint",    "self",   "_",
+                           "__init__", "dict", "range", "len",    "list",       "tuple",   "float",  "int",
+                           "bool",     "min",  "max",   "print",  "isinstance", "getattr", "hasattr"});
   }
 
   bool isFixed(const Tokens &tokens, int at) const override {

@@ -10,4 +10,7 @@ const LibraryCompiler &nvrtcCompiler();
 /// Empty if it cannot be preprocessed.
 std::optional<Form> selfContained(const Task &task, bool withNames = true);
 
+/// A call of nvcc on repro.cu, with those flags of an NVRTC command that decide the code.
+Command nvccCommandLike(const Command &command);
+
 } // namespace cushrink

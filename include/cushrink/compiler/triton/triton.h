@@ -14,4 +14,7 @@ const Tactics &tritonTactics();
 /// Compiles the command's file in a process that keeps its files in `kept`.
 Invocation tritonInvocationOf(const Command &command, const Limits &limits, const fs::path &kept);
 
+/// What such a compile has left there, by suffix. A compile that is one of many keeps them in its own folder.
+std::map<std::string, fs::path> filesMadeByTriton(const fs::path &kept);
+
 } // namespace cushrink

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cushrink/capture/library_calls.h"
 #include "cushrink/investigation/wrong_code/differential.h"
 #include "cushrink/investigation/wrong_code/shadow/run.h"
 #include "cushrink/investigation/wrong_code/verdict/judge.h"
@@ -31,6 +32,8 @@ private:
 public:
   Replayer replayer;
   std::optional<Accusation> accusation;
+  /// Finds the call of a library that has made its code, if one was seen to.
+  std::function<std::optional<SavedCall>()> libraryCall;
   /// The compute capability of the GPU that it is on.
   unsigned device = 0;
   /// Of the last run.

@@ -82,7 +82,7 @@ def source_of(source: Any, target: Any, options: dict[str, Any]) -> str:
     settings = environment_lines(module)
     kernel = module.name_of(source.fn, source.fn.fn.__name__)
     names = source.fn.arg_names
-    indexed = f"{{({kernel}.arg_names.index(k),): v for k, v in VALUES.items()}}"
+    indexed = f"{{({kernel}.arg_names.index(name),): hint for name, hint in VALUES.items()}}"
     hints = {path: value for path, value in source.attrs.items() if value}
     # A subclass of the program's own is taken for the one of Triton's that it extends.
     kind = next(each for each in type(source).__mro__ if each.__module__.startswith("triton."))

@@ -62,7 +62,7 @@ class Standalone:
         self.imports: list[str] = []
         self.definitions: list[str] = []
         # What each name at the top level stands for.
-        self.bound: dict[str, Any] = {"source": self}
+        self.bound: dict[str, Any] = dict.fromkeys(("source", "name", "hint"), self)
         self.name_of(sys.modules["triton"], "triton")
         self.name_of(self.tl, "tl")
 

@@ -22,7 +22,7 @@ from .standalone import Obstacle
 numbers = itertools.count()
 
 
-def entry(tag: str, value: str) -> bytes:
+def entry(tag: str, value: str | bytes) -> bytes:
     """As `encodeMessage` writes a pair of strings."""
 
     def sized(data: bytes) -> bytes:
@@ -64,7 +64,12 @@ def watched(compile_kernel: Any, session: Path) -> Any:
             (session / "called").touch()
             os.link(journal, running)
         try:
-            return compile_kernel(src, target, options, *more, **named)
+            compiled = compile_kernel(src, target, options, *more, **named)
+            # A search for wrong code will ask which compile has made the code of a launch.
+            with contextlib.suppress(OSError, KeyError):
+                if (session / "ptx").exists():
+                    (session / "made" / name).write_bytes(journal.read_bytes() + entry("cubin", compiled.asm["cubin"]))
+            return compiled
         except Exception as error:
             with contextlib.suppress(OSError):
                 running.unlink()
@@ -72,6 +77,8 @@ def watched(compile_kernel: Any, session: Path) -> Any:
                 with journal.open("ab") as file:
                     file.write(entry("rejected" if is_rejected else "raised", type(error).__name__))
                 subprocess.run([session / "cushrink", "--examine-call", session, journal], check=False)
+            # The program's traceback is as it would have been.
+            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
             raise
         finally:
             for each in (running, journal):

@@ -1,11 +1,11 @@
 #include "cushrink/investigation/wrong_code/launch/launch_target.h"
 
 #include "cushrink/compiler/nvcc/steps.h"
+#include "cushrink/investigation/wrong_code/code/instrument.h"
 #include "cushrink/investigation/wrong_code/gpu/shrinking.h"
 #include "cushrink/investigation/wrong_code/launch/program.h"
 #include "cushrink/investigation/wrong_code/launch/values.h"
 #include "cushrink/language/cuda/cuda.h"
-#include "cushrink/language/cuda/flatten.h"
 #include "cushrink/language/ptx/flow.h"
 #include "cushrink/language/ptx/ptx.h"
 #include "cushrink/reduction/answer.h"
@@ -18,7 +18,7 @@ namespace {
 
 /// What is the same for every text of one launch.
 struct LaunchSetting {
-  const Task &task;
+  Task task;
   Replayer &replayer;
   Command command;
   std::vector<Reference> references;
@@ -190,11 +190,43 @@ std::optional<Source> withFewestThreads(const LaunchSetting &setting, const Sour
   return block ? block : ifWrong(program);
 }
 
+/// Only what its launch leads to; empty if Clang cannot tell.
+std::optional<Source> slicedToLaunch(const Source &program, const Language &language, const Runner &runner) {
+  std::optional<DependencyGraph> graph =
+      language.parse(program.text, {}, {}, /*withGraph=*/true, runner).graph;
+  const Node main = graph ? graph->partAt(program.text.rfind("<<<")) : noNode;
+  if (main == noNode)
+    return std::nullopt;
+  const Tokens tokens(program.text, language.traits.lexer);
+  return program.after(
+      Slicer(std::move(*graph), tokens).withDeadCode({.roots = {main}}).finish(program.text));
+}
+
 /// Empty if the program does not go wrong, as when `main` cannot name the kernel.
 std::optional<Source> wrongProgramFor(const LaunchSetting &setting, const Source &source,
                                       const WrongLaunch &wrong) {
   const std::optional<Source> program = programFor(source, wrong.launch);
-  return program ? withFewestThreads(setting, *program, wrong) : std::nullopt;
+  if (!program)
+    return std::nullopt;
+  // With a library in it, each compile of the whole text takes many seconds.
+  const std::optional<Source> slice = slicedToLaunch(*program, *setting.language, setting.task.runner);
+  const std::optional<Source> sliced = slice ? withFewestThreads(setting, *slice, wrong) : std::nullopt;
+  return sliced ? sliced : withFewestThreads(setting, *program, wrong);
+}
+
+/// Each thread that goes takes its data along, which `main` would otherwise have to set.
+WrongLaunch withFewerThreads(const Accusation &accusation, const Runner &runner) {
+  WrongLaunch wrong = accusation.wrong;
+  const std::string ptx = accusation.code.referenceText().text;
+  const Habits habits = habitsOf(ptx);
+  if (habits.usesWarps || habits.cooperates || habits.needsCover)
+    return wrong;
+  shrinkShape(wrong, &Launch::block, accusation.builds);
+  if (const auto tracer = accusation.code.assemblers.front()
+                              .build(withUndoLog(ptx, /*reads=*/true), /*optimises=*/false, runner)
+                              .module)
+    trimMemory(wrong, *tracer, *accusation.builds.replayer);
+  return accusation.builds.differenceAt(wrong.launch, wrong.difference) ? wrong : accusation.wrong;
 }
 
 /// Reduces the user's source on the saved launch until that can be written as a program. Among other things
@@ -231,22 +263,24 @@ std::optional<Source> reduceUntilProgram(const LaunchSetting &setting, const Sou
 
 } // namespace
 
-std::unique_ptr<Target> launchTarget(const Task &task, const ProgramCode::Unit &unit,
-                                     const std::vector<Reference> &references, const Accusation &accusation,
-                                     const Failure &failure) {
-  const fs::path &file = unit.preprocessed;
-  std::optional<WrongLaunch> arrays = withWholeArrays(accusation.wrong);
-  if (file.empty() || !arrays || accusation.builds.fate == Fate::Hangs || accusation.isFlaky())
+std::unique_ptr<Target> launchTarget(const KernelSource &kernel, const std::vector<Reference> &references,
+                                     const Accusation &accusation, const Failure &failure) {
+  const Task &task = kernel.task;
+  if (kernel.texts.empty() || accusation.builds.fate == Fate::Hangs || accusation.isFlaky())
+    return nullptr;
+  std::optional<WrongLaunch> arrays = withWholeArrays(withFewerThreads(accusation, task.runner));
+  if (!arrays)
     return nullptr;
   LaunchSetting setting{task, *accusation.builds.replayer,
                         reproCommandOf(task.command)
+                            .without(Role::Mode)
                             .without(Role::Include)
                             .without(Role::Macro)
                             .without(Role::Warning)
                             .without("-l")
                             .without("-L")
                             .without("-rdc")
-                            .with({"-arch=" + unit.architecture}),
+                            .with({"-arch=" + kernel.architecture}),
                         references};
   setting.faults = accusation.builds.fate == Fate::Faults;
   if (accusation.code.isInexact())
@@ -262,8 +296,8 @@ std::unique_ptr<Target> launchTarget(const Task &task, const ProgramCode::Unit &
     setting.builds = setting.buildsFor(setting.command);
   });
   log::info("Writing the launch as a program");
-  for (const bool lenient : {false, true}) {
-    const Source source = flatten(readFile(file), {task.command.folder, task.toolkit.libraries(), lenient});
+  for (const auto &text : kernel.texts) {
+    const Source source = text();
     std::optional<Source> program = wrongProgramFor(setting, source, wrong);
     if (!program &&
         LaunchOracle(setting.builds, &wrong).test(source.text, task.runner).verdict != Verdict::Same)

@@ -1,5 +1,5 @@
 /* Makes one launch with two builds of a kernel, and compares the memory that they leave.
-       driver launch.txt expected.cubin actual.cubin [TRIES]
+       driver launch.txt expected.cubin actual.cubin [TRIES [KERNEL]]
    It exits with 1 if they differ, 0 if not, and 2 if it cannot tell. In launch.txt, bytes are in hexadecimal.
    The memory lies at the addresses that it had in the original program. */
 #include <dlfcn.h>
@@ -71,7 +71,7 @@ static void readLaunch(const char *path) {
 static int run(const char *cubin) {
   void *module, *kernel, **parameters = calloc(count + 1, sizeof *parameters);
   size_t used = 0, size;
-  MUST(cuModuleLoad, &module, cubin), MUST(cuModuleGetFunction, &kernel, module, "cushrink_kernel");
+  MUST(cuModuleLoad, &module, cubin), MUST(cuModuleGetFunction, &kernel, module, arguments[4] && arguments[5] ? arguments[5] : "cushrink_kernel");
   for (struct Item *item = items; item < items + count; ++item) {
     if (*item->kind == 'v') MUST(cuModuleGetGlobal_v2, &item->address, &size, module, item->name);
     if (*item->kind == 'p') parameters[used++] = item->bytes;

@@ -10,27 +10,36 @@ CUSHRINK_EMBED(launchDriver, CUSHRINK_LAUNCH_DRIVER)
 
 namespace cushrink {
 
+Launch withParameters(const Launch &whole, llvm::ArrayRef<std::size_t> numbers) {
+  Launch launch = whole;
+  launch.offsets.clear();
+  launch.parameters.clear();
+  for (const std::size_t number : numbers) {
+    const std::size_t end =
+        number + 1 < whole.offsets.size() ? whole.offsets[number + 1] : whole.parameters.size();
+    launch.offsets.push_back(launch.parameters.size());
+    llvm::append_range(launch.parameters,
+                       llvm::ArrayRef(whole.parameters).take_front(end).drop_front(whole.offsets[number]));
+  }
+  return launch;
+}
+
 Launch launchOf(const std::string &ptx, const Launch &whole) {
   const Tokens tokens(ptx, ptxLexer);
   const std::vector<ptx::Statement> statements = ptx::parse(tokens);
-  Launch launch = whole;
-  launch.kernel = ownKernelName;
-  launch.offsets.clear();
-  launch.parameters.clear();
+  std::vector<std::size_t> numbers;
   for (const ptx::Statement &entry : statements)
     for (int at = entry.range.first; ptx::isEntry(tokens, entry) && at < tokens.partner(entry.range.last);
          ++at) {
       StringRef name = tokens[at];
       std::size_t number = 0;
-      if (!name.consume_front(parameterStem) || name.getAsInteger(10, number) ||
-          number >= whole.offsets.size())
-        continue;
-      const std::size_t end =
-          number + 1 < whole.offsets.size() ? whole.offsets[number + 1] : whole.parameters.size();
-      launch.offsets.push_back(launch.parameters.size());
-      llvm::append_range(launch.parameters,
-                         llvm::ArrayRef(whole.parameters).take_front(end).drop_front(whole.offsets[number]));
+      if (name.consume_front(parameterStem) && !name.getAsInteger(10, number) &&
+          number < whole.offsets.size())
+        numbers.push_back(number);
     }
+  Launch launch = withParameters(whole, numbers);
+  launch.kernel = ownKernelName;
+
   llvm::erase_if(launch.regions, [](const Region &region) { return !region.name.empty(); });
   const Module module({}, ptx);
   for (const ptx::Variable &variable : ptx::variablesIn(tokens, statements)) {

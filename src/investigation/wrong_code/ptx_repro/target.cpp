@@ -188,31 +188,45 @@ bool PtxTarget::survives(const Repro &repro, bool /*quickly*/, const Runner &run
   return trialOf(repro.command, repro.text, runner).has_value();
 }
 
-std::string PtxTarget::completed(const Repro &repro) const {
-  std::optional<Trial> trial = trialOf(repro.command, repro.text, runner_);
-  if (!trial)
-    return repro.text;
-  WrongLaunch &wrong = trial->wrong;
+std::optional<PtxTarget::Trial> PtxTarget::shrunk(const Command &command, const std::string &text,
+                                                  const Launch &launch, bool keepsBlock) const {
+  std::optional<Trial> valid = run(command, text, launch, runner_).trial;
+  if (!valid)
+    return valid;
+  Trial trial = *valid;
+  WrongLaunch &wrong = trial.wrong;
   const auto keepIfValid = [&] {
-    if (!run(repro.command, repro.text, wrong.launch, runner_).trial)
-      return;
-    const std::scoped_lock lock(mutex_);
-    trimmed_[repro.text] = wrong.launch;
+    if (std::optional<Trial> smaller = run(command, text, wrong.launch, runner_).trial)
+      valid = std::move(smaller);
   };
-  const Habits habits = habitsOf(repro.text);
-  if (const auto tracer =
-          habits.needsCover
-              ? std::nullopt
-              : Assembler{repro.command}.build(withUndoLog(repro.text, true), false, runner_).module)
-    trimMemory(wrong, *tracer, *trial->builds.replayer);
-  if (!StringRef(repro.text).contains(".extern .shared"))
+  const Habits habits = habitsOf(text);
+  if (const auto tracer = habits.needsCover
+                              ? std::nullopt
+                              : Assembler{command}.build(withUndoLog(text, true), false, runner_).module)
+    trimMemory(wrong, *tracer, *trial.builds.replayer);
+  if (!StringRef(text).contains(".extern .shared"))
     wrong.launch.sharedBytes = 0;
   keepIfValid();
-  if (trial->builds.fate == Fate::Ends) {
-    shrinkShape(wrong, &Launch::grid, trial->builds);
-    if (!habits.usesWarps && !habits.cooperates)
-      shrinkShape(wrong, &Launch::block, trial->builds);
+  if (trial.builds.fate == Fate::Ends) {
+    shrinkShape(wrong, &Launch::grid, trial.builds);
+    if (!habits.usesWarps && !habits.cooperates && !keepsBlock)
+      shrinkShape(wrong, &Launch::block, trial.builds);
     keepIfValid();
+  }
+  return valid;
+}
+
+std::optional<PtxTarget::Trial> PtxTarget::trialOf(const std::string &text, const Launch &launch,
+                                                   const Runner &runner) const {
+  Run seen = run(command_, text, launch, runner);
+  return seen.hasNoise ? std::nullopt : std::move(seen.trial);
+}
+
+std::string PtxTarget::completed(const Repro &repro) const {
+  if (const std::optional<Trial> trial =
+          shrunk(repro.command, repro.text, launchFor(repro.text), /*keepsBlock=*/false)) {
+    const std::scoped_lock lock(mutex_);
+    trimmed_[repro.text] = trial->wrong.launch;
   }
   return repro.text;
 }
@@ -230,27 +244,31 @@ Verification PtxTarget::verify(const Repro &repro, const Approach & /*approach*/
   const std::optional<Trial> trial = trialOf(repro.command, repro.text, runner_);
   if (!trial)
     return {};
-  const auto &[wrong, builds] = *trial;
-  Sanitised sanitised;
   // As its reader will run it, where there is a C compiler.
+  const ScratchFolder folder;
+  writeFile(folder / "here/repro.ptx", repro.text);
+  for (const auto &[name, bytes] : filesFor(repro.text))
+    writeFile(folder / "here" / name, bytes);
+  const Invocation script{
+      {"/bin/sh", "-c",
+       linesThatCompare(repro.command.compiler->scriptCall(repro.command), trial->builds.tries)},
+      folder.path(),
+      {"here=here", "PTXAS=" + repro.command.program.string()},
+      {.bytes = UINT64_MAX}};
+  return verificationOf(*trial, findProgram("cc") ? std::optional(script) : std::nullopt);
+}
+
+Verification PtxTarget::verificationOf(const Trial &trial, const std::optional<Invocation> &comparing) const {
+  const auto &[wrong, builds] = trial;
+  Sanitised sanitised;
   Outcome script{.status = 1};
   runner_.forEach(2, [&](std::size_t job) {
-    if (job == 0) {
-      sanitised = sanitiseLaunch(builds.replayer->requestFor(builds.reference, ownKernelName, wrong.launch),
-                                 {repro.command}, runner_);
-      return;
-    }
-    const ScratchFolder folder;
-    writeFile(folder / "here/repro.ptx", repro.text);
-    for (const auto &[name, bytes] : filesFor(repro.text))
-      writeFile(folder / "here" / name, bytes);
-    if (findProgram("cc"))
-      script =
-          runner_.run({{"/bin/sh", "-c",
-                        linesThatCompare(repro.command.compiler->scriptCall(repro.command), builds.tries)},
-                       folder.path(),
-                       {"here=here", "PTXAS=" + repro.command.program.string()},
-                       {.bytes = UINT64_MAX}});
+    if (job == 0)
+      sanitised = sanitiseLaunch(
+          trial.builds.replayer->requestFor(trial.builds.reference, ownKernelName, trial.wrong.launch),
+          {command_}, runner_);
+    else if (comparing)
+      script = runner_.run(*comparing);
   });
   log::detail("{}{}", script.output, sanitised.objection);
   const Region *region = builds.fate == Fate::Ends ? &wrong.launch.regions[wrong.difference.region] : nullptr;

@@ -93,6 +93,7 @@ private:
   bool takeKept(const fs::path &file) {
     const std::string module = readFile(file);
     const std::string tag = file.stem().extension();
+    code_.kept = file;
     call_ = splitShell(tryReadFile(file.string() + ".call").value_or(""));
     return take(module, tag == ".nvcc"         ? Maker::Nvcc
                         : tag == ".nvrtc"      ? Maker::Nvrtc

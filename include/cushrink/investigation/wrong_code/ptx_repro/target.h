@@ -32,11 +32,22 @@ public:
   /// Empty if it does not go wrong.
   std::optional<Trial> trialOf(const Command &command, const std::string &text, const Runner &runner) const;
 
+  /// The same for other PTX of the same kernel, which must leave no word to chance.
+  std::optional<Trial> trialOf(const std::string &text, const Launch &launch, const Runner &runner) const;
+  /// With as little memory and as few blocks as will do.
+  std::optional<Trial> smallestTrialOf(const std::string &text, const Launch &launch) const {
+    return shrunk(command_, text, launch, /*keepsBlock=*/true);
+  }
+  /// `comparing` is the script that its reader will run.
+  Verification verificationOf(const Trial &trial, const std::optional<Invocation> &comparing) const;
+
 private:
   class RunOracle;
   struct Run;
   Run run(const Command &command, const std::string &text, const Launch &launch, const Runner &runner) const;
   Launch launchFor(const std::string &text) const;
+  std::optional<Trial> shrunk(const Command &command, const std::string &text, const Launch &launch,
+                              bool keepsBlock) const;
 
   const Accusation &accusation_;
   Command command_;

@@ -20,6 +20,8 @@ struct KernelCode {
   /// Why there is none.
   std::string refusal;
   Maker maker = Maker::Unknown;
+  /// The file that `own` is from, if its compile was seen.
+  fs::path kept;
   /// The likeliest to have made the code first, and the driver among them.
   std::vector<Assembler> assemblers;
 

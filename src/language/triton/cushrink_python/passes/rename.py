@@ -27,13 +27,20 @@ def candidates(text: Text, dead: DeadCode) -> Iterator[Candidate]:
     helpers = plain_names("fgh", text)
     for function in text.functions:
         names = dict(zip(locals_of(function), plain_names("abcdeijkmnpqrstuvwxyz", text)))
-        edits = [text.replace(each, names[each.id]) for each in names_in(function, ast.expr_context) if each.id in names]
         keywords = text.entries() if function is text.kernel else []
         keywords += [each for call in text.calls_of(function) for each in call.keywords]
         named: list[ast.arg | ast.keyword] = [*function.args.args, *keywords]
-        edits += [at_start(text, each, each.arg, names[each.arg]) for each in named if each.arg in names]
-        if edits:
-            yield edits
+        places = [(each.id, each) for each in names_in(function, ast.expr_context)]
+        # A saved launch knows the kernel's parameters by name, so they may have to stay when the rest goes.
+        parameters = {each.arg for each in function.args.args}
+        for group in (names.keys() - parameters, parameters):
+            edits = [
+                at_start(text, node, name, names[name])
+                for name, node in [*places, *((each.arg or "", each) for each in named)]
+                if name in group
+            ]
+            if edits:
+                yield edits
         if function.col_offset == 0:
             new = "kernel" if function is text.kernel else next(helpers)
             uses = [each for each in names_in(text.tree) if each.id == function.name]
