@@ -22,6 +22,7 @@ from typing import Any
 import benchmark_clients
 import benchmark_cvise
 import benchmark_jobs
+import benchmark_planted
 import benchmark_plot
 import benchmark_rescue
 import benchmark_slices
@@ -67,7 +68,7 @@ def reduce(folder: Path, options: list[str]) -> Report:
         environment = None
         if "conda" in case:
             folder, environment = benchmark_clients.prepared(folder, case, Path(output) / "client")
-            options += ["--timeout", "10"] if case["kind"] == "hang" else []
+            options += ["--timeout", "60" if case.get("stage") == "triton" else "10"] if case["kind"] == "hang" else []
         elif "--toolkit" not in options:
             options += ["--toolkit", case["toolkit"]]
         words = [
@@ -233,7 +234,7 @@ def main() -> None:
     parser.add_argument(
         "names",
         nargs="*",
-        help="programs, small, kinds, hard, other, capture, scaling, jobs, nightly, libraries, or cases",
+        help="programs, small, kinds, hard, other, capture, scaling, jobs, nightly, libraries, planted, triton, or cases",
     )
     parser.add_argument("--sweep", action="store_true", help="sweep too, and time that")
     parser.add_argument("--passes", action="store_true", help="show the tests and gains of each pass")
@@ -266,6 +267,7 @@ def main() -> None:
         folders = [
             folder for name in arguments.names or ["programs", "small"] for folder in folders_for(name)
         ]
+        folders += benchmark_planted.write_cases(ROOT / "cases/planted", Path(scratch), arguments.names)
         folders += [longer_case(Path(scratch))] if "scaling" in arguments.names else []
         if folders:
             heading(

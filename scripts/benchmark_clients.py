@@ -24,13 +24,17 @@ for number in range({COMPILES}):
 """
 
 
-def prepared(folder: Path, case: dict[str, Any], copy: Path) -> tuple[Path, dict[str, str]]:
-    """A built copy of the case, and the variables of a conda environment that has what it needs."""
-    prefix = ENVIRONMENTS / "-".join([case["toolkit"], *case["conda"]]).replace("=", "")
+def environment_with(packages: list[str]) -> Path:
+    prefix = ENVIRONMENTS / "-".join(packages).replace("=", "").replace("*", "")
     if not prefix.exists():
         channel = ["--override-channels", "-c", "conda-forge"]
-        packages = [f"cuda-version={case['toolkit']}", *case["conda"]]
         subprocess.run(["micromamba", "create", "-qy", "-p", str(prefix), *channel, *packages], check=True)
+    return prefix
+
+
+def prepared(folder: Path, case: dict[str, Any], copy: Path) -> tuple[Path, dict[str, str]]:
+    """A built copy of the case, and the variables of a conda environment that has what it needs."""
+    prefix = environment_with([f"cuda-version={case['toolkit']}", *case["conda"]])
     environment = {
         **os.environ,
         **dict.fromkeys(("PREFIX", "CUDA_HOME", "CONDA_PREFIX"), str(prefix)),

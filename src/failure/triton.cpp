@@ -39,7 +39,8 @@ std::optional<Failure> lastWordsIn(llvm::ArrayRef<OutputLine> lines) {
       const StringRef said = at > 0 && !lines[at - 1].diagnostic ? lines[at - 1].text : "";
       const std::string place = "UNREACHABLE in " + fs::path(file.str()).filename().string();
       return Failure{Stage::Triton, Kind::InternalError,
-                     said.empty() ? place : formatted("{}: {}", place, said), place};
+                     said.empty() ? place : formatted("{}: {}", place, said),
+                     StringRef(formatted("{} {}", place, reasonOfMlirError(said))).trim().str()};
     }
     if (text.starts_with("LLVM ERROR") && line.symptom)
       return Failure{Stage::Triton, Kind::InternalError, text.split("lineno: ").first.str(),

@@ -73,8 +73,8 @@ void Inquiry::findFailure(const std::optional<ReductionOptions> &early) {
     log::info("Running the compile with {} {}", task.command.compiler->description.product,
               task.toolkit.version);
     Task first = task;
-    // It has had its whole time once; this run is only for its files.
-    constexpr double secondsOfAKnownHang = 5;
+    // It has had its whole time once; this run is only for its files, of which a library has none.
+    const double secondsOfAKnownHang = task.command.compiler->isLibrary() ? 1 : 5;
     if (input.seenInBuild && input.seenInBuild->kind == Kind::Hang)
       first.conditions.limits.culprit = {nameOf(input.seenInBuild->stage).str(), secondsOfAKnownHang,
                                          task.conditions.limits.bytes};

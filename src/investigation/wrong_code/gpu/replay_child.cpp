@@ -1,4 +1,5 @@
 #include "cushrink/investigation/wrong_code/gpu/replayer.h"
+#include "cushrink/investigation/wrong_code/gpu/textures.h"
 #include "cushrink/investigation/wrong_code/gpu/undo_log.h"
 #include "cushrink/system/files.h"
 
@@ -52,6 +53,16 @@ public:
       return {};
     if (!place())
       return {.clashes = true};
+    // A handle is a small number, which other parameters may equal, so each texture must get the one that it
+    // had.
+    std::deque<RemadeTexture> textures;
+    for (const Texture &texture : request_.launch.textures) {
+      while (textures.empty() || textures.back().handle < texture.handle)
+        if (textures.emplace_back(texture).handle == 0)
+          return {};
+      if (textures.back().handle != texture.handle)
+        return {.clashes = true};
+    }
     Launch launch = request_.launch;
     relocate(launch.parameters, request_.launch.regions, here_);
     static UndoLog log;

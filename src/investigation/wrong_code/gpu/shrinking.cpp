@@ -121,6 +121,25 @@ void shrinkShape(WrongLaunch &wrong, Shape Launch::*shape, const Builds &builds,
   }
 }
 
+void shrinkCounts(WrongLaunch &wrong, const Builds &builds) {
+  // Above this a word is more likely half of a pointer, or a floating-point number.
+  constexpr std::uint32_t growth = 16, mostCount = 1 << 28;
+  for (std::size_t at = 0; at + sizeof(std::uint32_t) <= wrong.launch.parameters.size();
+       at += sizeof(std::uint32_t)) {
+    const auto own = valueAt<std::uint32_t>(wrong.launch.parameters, at);
+    const auto whole = valueAt<Address>(wrong.launch.parameters, at / sizeof(Address) * sizeof(Address));
+    const bool isPointer = llvm::any_of(wrong.launch.regions, [&](const Region &region) {
+      return region.holds(whole) || whole - region.allocation < region.allocationBytes;
+    });
+    for (std::uint32_t count = 1; !isPointer && own < mostCount && count < own / growth; count *= growth) {
+      Launch fewer = wrong.launch;
+      std::memcpy(fewer.parameters.data() + at, &count, sizeof count);
+      if (take(wrong, std::move(fewer), builds, /*sameValues=*/true))
+        break;
+    }
+  }
+}
+
 void trimMemory(WrongLaunch &wrong, const Module &tracer, Replayer &replayer) {
   ReplayRequest request = replayer.requestFor(tracer, tracer.kernels.front(), wrong.launch);
   request.traces = true;

@@ -154,9 +154,12 @@ std::optional<Source> withFewestThreads(const LaunchSetting &setting, const Sour
   const unsigned threads = launch.block[0] * launch.block[1] * launch.block[2];
   const bool isOneBlock = launch.grid == Launch().grid;
   const auto ifWrong = [&](const Source &source) {
-    return setting.builds->compare(source.text, nullptr, /*thorough=*/true, runner).difference
-               ? std::optional(source)
-               : std::nullopt;
+    const DeviceBuilds::Compared compared =
+        setting.builds->compare(source.text, nullptr, /*thorough=*/true, runner);
+    if (!compared.difference)
+      log::detail("The program does not show it. {}",
+                  shortened(compared.actual.code.seen.output, mostQuotedOutput));
+    return compared.difference ? std::optional(source) : std::nullopt;
   };
   if (threads == 1 && isOneBlock)
     return ifWrong(program);
@@ -214,14 +217,17 @@ std::optional<Source> wrongProgramFor(const LaunchSetting &setting, const Source
   return sliced ? sliced : withFewestThreads(setting, *program, wrong);
 }
 
-/// Each thread that goes takes its data along, which `main` would otherwise have to set.
+/// Each thread or element that goes takes its data along, which `main` would otherwise have to set.
 WrongLaunch withFewerThreads(const Accusation &accusation, const Runner &runner) {
   WrongLaunch wrong = accusation.wrong;
   const std::string ptx = accusation.code.referenceText().text;
   const Habits habits = habitsOf(ptx);
-  if (habits.usesWarps || habits.cooperates || habits.needsCover)
+  if (habits.needsCover)
     return wrong;
-  shrinkShape(wrong, &Launch::block, accusation.builds);
+  if (accusation.builds.fate == Fate::Ends)
+    shrinkCounts(wrong, accusation.builds);
+  if (!habits.usesWarps && !habits.cooperates)
+    shrinkShape(wrong, &Launch::block, accusation.builds);
   if (const auto tracer = accusation.code.assemblers.front()
                               .build(withUndoLog(ptx, /*reads=*/true), /*optimises=*/false, runner)
                               .module)
@@ -266,11 +272,10 @@ std::optional<Source> reduceUntilProgram(const LaunchSetting &setting, const Sou
 std::unique_ptr<Target> launchTarget(const KernelSource &kernel, const std::vector<Reference> &references,
                                      const Accusation &accusation, const Failure &failure) {
   const Task &task = kernel.task;
-  if (kernel.texts.empty() || accusation.builds.fate == Fate::Hangs || accusation.isFlaky())
+  if (kernel.texts.empty() || accusation.builds.fate == Fate::Hangs || accusation.isFlaky() ||
+      !accusation.wrong.launch.textures.empty())
     return nullptr;
-  std::optional<WrongLaunch> arrays = withWholeArrays(withFewerThreads(accusation, task.runner));
-  if (!arrays)
-    return nullptr;
+  std::optional<WrongLaunch> arrays;
   LaunchSetting setting{task, *accusation.builds.replayer,
                         reproCommandOf(task.command)
                             .without(Role::Mode)
@@ -285,16 +290,21 @@ std::unique_ptr<Target> launchTarget(const KernelSource &kernel, const std::vect
   setting.faults = accusation.builds.fate == Fate::Faults;
   if (accusation.code.isInexact())
     setting.command = setting.command.with({"-fmad=false"});
-  WrongLaunch &wrong = *arrays;
+
   task.runner.forEach(2, [&](std::size_t job) {
     if (job == 0) {
-      shrinkData(wrong, accusation.builds);
+      WrongLaunch fewer = withFewerThreads(accusation, task.runner);
+      shrinkData(fewer, accusation.builds);
+      arrays = withWholeArrays(fewer);
       return;
     }
     setting.language = cudaAfter(preprocess(setting.command, Stage::Cicc, "", task.runner),
                                  setting.command.valueOf("-std"), task.runner);
     setting.builds = setting.buildsFor(setting.command);
   });
+  if (!arrays)
+    return nullptr;
+  const WrongLaunch &wrong = *arrays;
   log::info("Writing the launch as a program");
   for (const auto &text : kernel.texts) {
     const Source source = text();

@@ -1,9 +1,11 @@
 // One launch, run by the reference and then by the program.
 
+#include "cushrink/investigation/wrong_code/gpu/textures.h"
 #include "cushrink/investigation/wrong_code/gpu/undo_log.h"
 #include "shadow.h"
 
 #include <map>
+#include <set>
 
 namespace cushrink::shadowing {
 namespace {
@@ -55,6 +57,19 @@ void widenForCover(const Bytes &parameters, Handle stream, Allocations &allocati
       if (const auto next = allocationAround(start + size); next.second != 0)
         allocations.insert(next);
   }
+}
+
+std::vector<Texture> texturesAmong(const Bytes &parameters, Handle stream) {
+  // The driver numbers them from 1, and allows no more than this.
+  constexpr std::uint64_t mostTextures = 1 << 20;
+  std::set<std::uint64_t> words;
+  for (std::size_t at = 0; at < parameters.size(); at += sizeof(std::uint64_t))
+    words.insert(valueAt<std::uint64_t>(parameters, at));
+  std::vector<Texture> found;
+  for (const std::uint64_t word : words)
+    if (auto texture = word != 0 && word < mostTextures ? saveTexture(word, stream) : std::nullopt)
+      found.push_back(std::move(*texture));
+  return found;
 }
 
 class Comparison {
@@ -195,6 +210,8 @@ private:
       regions.back().bytes.insert(regions.back().bytes.end(), entry.before.begin(), entry.before.end());
     }
     regions.insert(regions.end(), variables.begin(), variables.end());
+    if (kernel_.build(Purpose::Tracer)->reply.readsTextures)
+      launch_.textures = texturesAmong(launch_.parameters, stream_);
     watching::writeWhole(kernel_.folder + "/" + std::to_string(secondsNow()) + launchSuffix,
                          encodeMessage(launch_));
     regions.clear();

@@ -23,6 +23,7 @@ Reply replyTo(const Request &request, const fs::path &session) {
   Reply reply{.refusal = habits.refusal,
               .needsCover = habits.needsCover,
               .isInexact = code.isInexact(),
+              .readsTextures = habits.readsTextures,
               .excuse = habits.excuse};
   if (!code.own && habits.hasFloats)
     reply.excuse = "its PTX is made only at link time, so its rounding cannot be held fixed";

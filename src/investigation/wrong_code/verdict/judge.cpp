@@ -17,8 +17,9 @@ public:
         text_(code_.referenceText().text), habits_(habitsOf(text_)) {}
 
   Judgement judge(const fs::path &image) {
-    if (habits_.readsTextures)
-      return {.reason = "it reads textures, so it cannot be replayed to find out why"};
+    if (habits_.readsTextures && launch_.textures.empty())
+      return {.reason = "it reads a surface, or a texture that is no parameter or has mipmaps, so it cannot "
+                        "be replayed to find out why"};
     if (!runReference())
       return {.reason = "its launch could not be replayed to find out why"};
     // The program's own code is the evidence, unless it may round in another way.

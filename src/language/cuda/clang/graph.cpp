@@ -286,7 +286,8 @@ void GraphBuilder::addNameEdges() {
   const Tokens &tokens = ast_.tokens;
   const auto link = [&](TokenRange range, const llvm::StringMap<Node> &nodes) {
     for (int at = range.first; at <= range.last; ++at)
-      if (const auto found = tokens.is(at, TokenKind::Word) ? nodes.find(tokens[at]) : nodes.end();
+      if (const auto found =
+              tokens.is(at, TokenKind::Word) || tokens[at] == "<<<" ? nodes.find(tokens[at]) : nodes.end();
           found != nodes.end())
         addEdge(partAt(tokens.span(at).begin), found->second, tokens.span(at).begin);
   };

@@ -56,6 +56,11 @@ void GraphBuilder::addMemberNeeds(const Decl *member) {
   const auto *method = dyn_cast<CXXMethodDecl>(unwrapped(member));
   if (method == nullptr)
     return;
+  // Clang does not see a launch's stream or shape, which is where such a conversion is made.
+  if (const auto *conversion = dyn_cast<CXXConversionDecl>(method);
+      conversion != nullptr &&
+      containsAny(conversion->getConversionType().getCanonicalType().getAsString(), {"CUstream_st", "dim3"}))
+    addRule({nodeOf(record), nameNode(graph_.demands, "<<<")}, nodeOf(member));
   if (method->hasAttr<OverrideAttr>() || method->hasAttr<FinalAttr>())
     for (const CXXMethodDecl *overridden : method->overridden_methods())
       addEdge(nodeOf(member), nodeOf(overridden));

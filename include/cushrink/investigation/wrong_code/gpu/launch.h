@@ -35,6 +35,30 @@ template <class Stream> void fields(Stream &s, Region &v) {
   s(v.name, v.address, v.bytes, v.allocation, v.allocationBytes);
 }
 
+/// A texture object. The layouts are cuda.h's CUDA_RESOURCE_DESC, CUDA_TEXTURE_DESC and
+/// CUDA_ARRAY3D_DESCRIPTOR.
+struct Texture {
+  std::uint64_t handle = 0;
+  struct Resource {
+    unsigned type;
+    Address memory;
+    std::array<unsigned, 2> format;
+    /// The bytes of linear memory; the width, the height and the pitch of pitched memory.
+    std::array<std::size_t, 15> sizes;
+  } resource = {};
+  std::array<unsigned, 26> sampling = {};
+  struct Shape {
+    std::array<std::size_t, 3> extent;
+    unsigned format;
+    unsigned channels;
+    unsigned flags;
+  } shape = {};
+  Bytes bytes;
+};
+template <class Stream> void fields(Stream &s, Texture &v) {
+  s(v.handle, v.resource, v.sampling, v.shape, v.bytes);
+}
+
 /// All that one launch of a kernel reads.
 struct Launch {
   std::string kernel;
@@ -51,12 +75,14 @@ struct Launch {
   /// Zeros unless the launch asks for clusters.
   Shape cluster = {};
   bool cooperative = false;
+  /// Those whose handles are among the parameters, in the order of their handles.
+  std::vector<Texture> textures;
 
   bool isOneThread() const { return grid == Shape{1, 1, 1} && block == grid; }
 };
 template <class Stream> void fields(Stream &s, Launch &v) {
   s(v.kernel, v.number, v.grid, v.block, v.sharedBytes, v.parameters, v.offsets, v.regions, v.cluster,
-    v.cooperative);
+    v.cooperative, v.textures);
 }
 
 /// What becomes of a launch. After a fault or a hang the context is of no more use.

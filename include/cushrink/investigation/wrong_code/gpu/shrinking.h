@@ -24,6 +24,9 @@ struct Builds {
 /// Lowers one shape of the launch, in whole `steps` along x, as far as the same wrong value stays.
 void shrinkShape(WrongLaunch &wrong, Shape Launch::*shape, const Builds &builds, unsigned steps = 1);
 
+/// Lowers each large number among the parameters, such as the length of an array, as far as the same wrong
+/// value stays.
+void shrinkCounts(WrongLaunch &wrong, const Builds &builds);
 /// Leaves only the memory that `tracer`, a build of `withUndoLog`, touches.
 void trimMemory(WrongLaunch &wrong, const Module &tracer, Replayer &replayer);
 

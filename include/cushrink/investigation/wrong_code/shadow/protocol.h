@@ -73,11 +73,12 @@ struct Reply {
   bool needsCover = false;
   /// The program's build may round in another way.
   bool isInexact = false;
+  bool readsTextures = false;
   /// A difference says nothing, for this reason.
   std::string excuse;
 };
 template <class Stream> void fields(Stream &s, Reply &v) {
-  s(v.refusal, v.cubin, v.ptx, v.variables, v.needsCover, v.isInexact, v.excuse);
+  s(v.refusal, v.cubin, v.ptx, v.variables, v.needsCover, v.isInexact, v.readsTextures, v.excuse);
 }
 
 /// Mapped into the process as `tally`, so that it is right however that ends.
