@@ -68,7 +68,11 @@ def reduce(folder: Path, options: list[str]) -> Report:
         environment = None
         if "conda" in case:
             folder, environment = benchmark_clients.prepared(folder, case, Path(output) / "client")
-            options += ["--timeout", "60" if case.get("stage") == "triton" else "10"] if case["kind"] == "hang" else []
+            options += (
+                ["--timeout", "60" if case.get("stage") == "triton" else "10"]
+                if case["kind"] == "hang"
+                else []
+            )
         elif "--toolkit" not in options:
             options += ["--toolkit", case["toolkit"]]
         words = [

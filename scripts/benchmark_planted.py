@@ -25,7 +25,11 @@ def write_cases(planted: Path, scratch: Path, names: list[str]) -> list[Path]:
             for part in ("declarations", "statements"):
                 source = source.replace(f"// {part.upper()}", bug[part])
             flags = [flag.format(prefix=prefix) for flag in library["flags"]]
-            case = {"command": ["nvcc", *FLAGS, *flags, "-c", "input.cu"], "toolkit": TOOLKIT, "kind": bug["kind"]}
+            case = {
+                "command": ["nvcc", *FLAGS, *flags, "-c", "input.cu"],
+                "toolkit": TOOLKIT,
+                "kind": bug["kind"],
+            }
             folder.mkdir()
             (folder / "input.cu").write_text(source)
             (folder / "case.json").write_text(json.dumps(case))

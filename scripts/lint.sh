@@ -18,5 +18,6 @@ files '*.sh' ':!cases' .ci/run packaging/cushrink.bash | xargs shellcheck
 "$python_tools/ruff" check -q .
 "$python_tools/ruff" format -q --check .
 "$python_tools/mypy" --strict --no-error-summary scripts
+"$python_tools/mypy" --strict --no-error-summary --ignore-missing-imports src/{language,compiler}/triton/cushrink_*
 files '*.cpp' ':!cases' | xargs python3 scripts/tidy.py
 echo "The linters found nothing."

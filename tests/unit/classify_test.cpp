@@ -25,6 +25,33 @@ std::string signature(const Observation &observation) {
   return observation.failure.value_or(Failure()).signature;
 }
 
+TEST(Classify, TellsTritonsFailuresByPassAndPlace) {
+  const auto of = [](const std::string &words, StringRef pass) {
+    return signature(seen(formatted("{}\na.py:3:0: note: Pipeline failed while executing [`{}` on "
+                                    "'builtin.module' operation]: see above\n",
+                                    words, pass),
+                          1, Stage::Triton));
+  };
+  const std::string cast =
+      "python: /llvm/Casting.h:566: auto cast(From) [with To = Tensor]: Assertion `isa<To>(Val)' failed.";
+  EXPECT_NE(of(cast, "Coalesce"), of(cast, "Pipeline"));
+  EXPECT_NE(of(cast, "Coalesce"), of(replaceAll(cast, "Tensor", "Pointer"), "Coalesce"));
+  EXPECT_EQ(of("a.py:9:1: error: 'tt.load' op cannot take ('f32')", "Convert"),
+            of("b.py:2:7: error: 'tt.load' op cannot take ('tensor<4xi1>')", "Convert"));
+  EXPECT_NE(of("a.py:9:1: error: 'tt.load' op is illegal", "Convert"),
+            of("a.py:9:1: error: 'tt.dot' op is illegal", "Convert"));
+  EXPECT_EQ(verdict("no such layout\nUNREACHABLE executed at /src/Layout.cpp:41!", 134, Stage::Triton),
+            "triton internal-error");
+  const std::string frame = "  File \"/site/triton/backends/nvidia/compiler.py\", line 9, in make_llir\n";
+  EXPECT_EQ(verdict(frame + "IndexError: map::at", 1, Stage::Triton), "triton internal-error");
+  EXPECT_EQ(
+      verdict(frame + "  File \"/site/triton/knobs.py\", line 2, in get\nRuntimeError: Cannot find ptxas", 1,
+              Stage::Triton),
+      "ordinary-error");
+  EXPECT_EQ(verdict("triton.runtime.errors.OutOfResources: out of resource: shared memory", 1, Stage::Triton),
+            "ordinary-error");
+}
+
 TEST(Classify, KnowsEveryShape) {
   const std::vector<std::pair<std::string, std::string>> shapes = {
       {"Segmentation fault (core dumped)", "unknown crash"},

@@ -238,6 +238,10 @@ TEST(Slices, KeepWhatNoReferenceShows) {
       {"template <class T> struct A { static void f(T &); static void f(T &&) = delete; }; int x = "
        "sizeof(A<int>);",
        ""},
+      {"struct CUstream_st; struct Stream { operator CUstream_st *() const; }; Stream current(); __global__ "
+       "void k() {} "
+       "void f() { k<<<1, 1, 0, current()>>>(); }",
+       ""},
       {"using namespace n; A a;", "namespace n { struct A {}; }"},
       {"struct A { template <int> int get(); }; template <> struct std::tuple_size<A> { static const int "
        "value "

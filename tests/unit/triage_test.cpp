@@ -25,6 +25,28 @@ Triage triageText(StringRef text) {
   return triageLog(folder / "log");
 }
 
+TEST(Triage, CountsEachFailureOfTritonOnce) {
+  const Triage triage =
+      triageText(R"(python: /triton/lib/Locality.cpp:220: void f(): Assertion `isLocal()' failed.
+module {
+}
+app.py:30:0: error: Failures have been detected while processing an MLIR pass pipeline
+app.py:30:0: note: Pipeline failed while executing [`TritonGPULocality` on 'builtin.module' operation]: see above
+Traceback (most recent call last):
+  File "/site/triton/backends/nvidia/compiler.py", line 316, in make_ttgir
+    pm.run(mod)
+RuntimeError: PassManager::run failed
+  File "/site/triton/backends/nvidia/compiler.py", line 350, in make_llir
+    pm.run(mod)
+IndexError: map::at
+LLVM ERROR: failed to parse IR
+Aborted (core dumped)
+)");
+  EXPECT_EQ(digest(triage),
+            (Words{"app.py triton internal-error", " triton internal-error", " triton internal-error"}));
+  EXPECT_EQ(triage.incidents.front().observation.failure.value_or(Failure()).pass, "TritonGPULocality");
+}
+
 TEST(Triage, Ninja) {
   const Words expected = {"flux.cu cicc crash", "mesh.cu no-answer", "io.cu ordinary-error",
                           "limiter.cu cicc verifier", "sort.cu unknown crash"};

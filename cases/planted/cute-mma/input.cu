@@ -16,7 +16,7 @@ template <class Tag> struct Epilogue {
 };
 
 template <class Tile, class Copy, class Mma, class Finish>
-__global__ void product(const cute::half_t *a, const cute::half_t *b, float *c, int m, int n, int k, Tile tile,
+__global__ void multiply_tiles(const cute::half_t *a, const cute::half_t *b, float *c, int m, int n, int k, Tile tile,
                         Copy copier, Mma mma, Finish finish) {
   using namespace cute;
   Tensor wholeA = make_tensor(make_gmem_ptr(a), make_shape(m, k), make_stride(k, _1{}));
@@ -51,6 +51,6 @@ void multiply(const cute::half_t *a, const cute::half_t *b, float *c, int m, int
   auto copier = make_tiled_copy(Copy_Atom<UniversalCopy<uint128_t>, half_t>{}, Layout<Shape<_32, _4>, Stride<_4, _1>>{},
                                 Layout<Shape<_1, _8>>{});
   auto mma = make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}, Layout<Shape<_2, _2>>{});
-  product<<<dim3(m / 64, n / 64), 128>>>(a, b, c, m, n, k, Shape<_64, _64, _32>{}, copier, mma,
+  multiply_tiles<<<dim3(m / 64, n / 64), 128>>>(a, b, c, m, n, k, Shape<_64, _64, _32>{}, copier, mma,
                                          Epilogue<int>{tags, tags + m});
 }

@@ -37,7 +37,9 @@ def environment_lines(module: Standalone) -> str:
     for name in TOOL_VARIABLES:
         if name in os.environ and is_plain_ptxas(os.environ[name]):
             values[name] = f'{module.literal(shutil)}.which("ptxas") or "ptxas"'
-    return "".join(f'{module.literal(os)}.environ.setdefault("{name}", {value})\n' for name, value in values.items())
+    return "".join(
+        f'{module.literal(os)}.environ.setdefault("{name}", {value})\n' for name, value in values.items()
+    )
 
 
 def keywords(module: Standalone, values: dict[str, Any]) -> str:

@@ -33,7 +33,9 @@ def override(triton: Any, settings: dict[str, str]) -> None:
 
 def main() -> None:
     *flags, file = sys.argv[1:]
-    override(warm.load_triton(), {name: value for name, _, value in (flag[1:].partition("=") for flag in flags)})
+    override(
+        warm.load_triton(), {name: value for name, _, value in (flag[1:].partition("=") for flag in flags)}
+    )
     warm.wait_for(file)
     status = 0
     try:

@@ -160,7 +160,9 @@ class Standalone:
         nodes = list(ast.walk(tree))
         parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
         hidden = {node.arg for node in nodes if isinstance(node, ast.arg)}
-        hidden |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+        hidden |= {
+            node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+        }
         changes = []
         for node in nodes:
             if not isinstance(node, ast.Name) or node.id in hidden or node.id not in scope:
@@ -171,7 +173,9 @@ class Standalone:
                 if not isinstance(parent := parents[last], ast.Attribute):
                     break
                 last, value, wanted = parent, getattr(value, parent.attr), parent.attr
-            changes.append((node.lineno, node.col_offset, last.end_col_offset, self.name_of(value, wanted, hidden)))
+            changes.append(
+                (node.lineno, node.col_offset, last.end_col_offset, self.name_of(value, wanted, hidden))
+            )
         lines = source.encode().split(b"\n")
         for number, begin, end, new in sorted(changes, reverse=True):
             lines[number - 1] = lines[number - 1][:begin] + new.encode() + lines[number - 1][end:]

@@ -68,7 +68,9 @@ def watched(compile_kernel: Any, session: Path) -> Any:
             # A search for wrong code will ask which compile has made the code of a launch.
             with contextlib.suppress(OSError, KeyError):
                 if (session / "ptx").exists():
-                    (session / "made" / name).write_bytes(journal.read_bytes() + entry("cubin", compiled.asm["cubin"]))
+                    (session / "made" / name).write_bytes(
+                        journal.read_bytes() + entry("cubin", compiled.asm["cubin"])
+                    )
             return compiled
         except Exception as error:
             with contextlib.suppress(OSError):

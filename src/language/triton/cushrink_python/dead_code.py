@@ -23,7 +23,9 @@ def names_defined_by(statement: ast.stmt) -> list[str]:
     if isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
         return [statement.name]
     if isinstance(statement, (ast.Import, ast.ImportFrom)):
-        return [each.asname or each.name.split(".")[0] for each in statement.names if each.name != "annotations"]
+        return [
+            each.asname or each.name.split(".")[0] for each in statement.names if each.name != "annotations"
+        ]
     return [name.id for name in names_in(statement, ast.Store)] if isinstance(statement, ASSIGNMENTS) else []
 
 
@@ -85,7 +87,9 @@ class DeadCode:
         found = [each for each in statements if statements.isdisjoint(text.around(text.parents[each]))]
         return sorted(found, key=text.begin)
 
-    def along_with(self, edits: list[Edit], place: ast.AST, erased: list[ast.stmt] | None = None) -> Candidate:
+    def along_with(
+        self, edits: list[Edit], place: ast.AST, erased: list[ast.stmt] | None = None
+    ) -> Candidate:
         """The edits, whose texts are read at `place`; and the end of `erased` and of all that is then unused."""
         text = self.text
         erased = erased or []

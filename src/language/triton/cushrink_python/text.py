@@ -133,7 +133,10 @@ class Text:
     def erase(self, statement: Any) -> Edit:
         """Takes whole lines, unless the statement shares one."""
         first = min([statement.lineno] + [each.lineno for each in getattr(statement, "decorator_list", [])])
-        begin, end = self.line_starts[first], min(self.line_starts[statement.end_lineno + 1], len(self.source))
+        begin, end = (
+            self.line_starts[first],
+            min(self.line_starts[statement.end_lineno + 1], len(self.source)),
+        )
         before = self.source[self.line_starts[statement.lineno] : self.begin(statement)]
         if before.strip() or self.source[self.end(statement) : end].strip():
             return self.replace(statement, "pass")

@@ -16,7 +16,9 @@ def objection_to(version: str) -> str:
     """Why this release cannot be used; empty if it can."""
     if tuple(int(part) for part in version.split(".")[:2]) >= OLDEST_RELEASE:
         return ""
-    return "cushrink knows the internals of Triton from {}.{} on, and this is {}".format(*OLDEST_RELEASE, version)
+    return "cushrink knows the internals of Triton from {}.{} on, and this is {}".format(
+        *OLDEST_RELEASE, version
+    )
 
 
 def load_triton() -> Any:

@@ -28,7 +28,9 @@ def main() -> None:
     text.avoided_names = set(request["avoided_names"])
     add_types(text, INPUT)
     dead = DeadCode(text)
-    listed = {name: list(modules[name.removeprefix("py-")].candidates(text, dead)) for name in request["passes"]}
+    listed = {
+        name: list(modules[name.removeprefix("py-")].candidates(text, dead)) for name in request["passes"]
+    }
     Path("candidates.json").write_text(json.dumps(listed))
     # Python's own tidying takes longer than the rest.
     os._exit(0)

@@ -1,6 +1,6 @@
 """Puts one of its blocks in the place of an `if`, a loop or a `with`.
 
-    for i in range(n): x += i   ->   i = 0; x += i
+for i in range(n): x += i   ->   i = 0; x += i
 """
 
 from __future__ import annotations
@@ -33,7 +33,9 @@ def candidates(text: Text, dead: DeadCode) -> Iterator[Candidate]:
                 # Only the block's own columns go, so that blocks inside it can be unwrapped as well.
                 for line in range(first.lineno, after):
                     if text.source.startswith(b" " * first.col_offset, starts[line]):
-                        edits.append(Edit(starts[line] + statement.col_offset, starts[line] + first.col_offset))
+                        edits.append(
+                            Edit(starts[line] + statement.col_offset, starts[line] + first.col_offset)
+                        )
                 yield dead.along_with([edit for edit in edits if edit.begin < edit.end], statement)
             if isinstance(statement, ast.If) and statement.orelse:
                 after, end = (statement.body[-1].end_lineno or 0) + 1, (statement.end_lineno or 0) + 1

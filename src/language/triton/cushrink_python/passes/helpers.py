@@ -1,6 +1,6 @@
 """Puts the body of a helper in the place of its only call.
 
-    def f(a): b = a * 2; return b + 1 ... y = f(x)   ->   a = x; b = a * 2; y = b + 1
+def f(a): b = a * 2; return b + 1 ... y = f(x)   ->   a = x; b = a * 2; y = b + 1
 """
 
 from __future__ import annotations
@@ -25,7 +25,9 @@ def inlined(text: Text, helper: ast.FunctionDef, call: ast.Call, taken: set[str]
     indent = " " * statement.col_offset
     names = {}
     for name in locals_of(helper):
-        names[name] = next(each for count in range(len(taken) + 1) if (each := name + "_" * count) not in taken)
+        names[name] = next(
+            each for count in range(len(taken) + 1) if (each := name + "_" * count) not in taken
+        )
         taken.add(names[name])
 
     def renamed(node: ast.AST) -> str:
@@ -48,7 +50,9 @@ def inlined(text: Text, helper: ast.FunctionDef, call: ast.Call, taken: set[str]
 
 
 def candidates(text: Text, dead: DeadCode) -> Iterator[Candidate]:
-    taken = {name.id for name in names_in(text.kernel, ast.expr_context)} | {each.name for each in text.functions}
+    taken = {name.id for name in names_in(text.kernel, ast.expr_context)} | {
+        each.name for each in text.functions
+    }
     for helper in text.functions:
         calls = text.calls_of(helper)
         uses = [name for name in names_in(text.tree) if name.id == helper.name]

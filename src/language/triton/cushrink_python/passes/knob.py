@@ -1,6 +1,6 @@
 """Gives a slow compile a marked count, which its tests can raise.
 
-    x = tl.dot(x, x)   ->   for _ in tl.static_range(0B01): x = tl.dot(x, x)
+x = tl.dot(x, x)   ->   for _ in tl.static_range(0B01): x = tl.dot(x, x)
 """
 
 from __future__ import annotations

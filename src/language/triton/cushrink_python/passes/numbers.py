@@ -1,6 +1,6 @@
 """Lowers block sizes and other numbers, each wherever it stands.
 
-    tl.zeros((128, 64), tl.float32) + 0.044715   ->   tl.zeros((16, 2), tl.float32) + 1.0
+tl.zeros((128, 64), tl.float32) + 0.044715   ->   tl.zeros((16, 2), tl.float32) + 1.0
 """
 
 from __future__ import annotations

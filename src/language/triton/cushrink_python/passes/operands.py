@@ -1,6 +1,6 @@
 """Puts an operand in the place of its expression.
 
-    tl.exp(x).to(tl.float16) * scale   ->   tl.exp(x)
+tl.exp(x).to(tl.float16) * scale   ->   tl.exp(x)
 """
 
 from __future__ import annotations
@@ -38,8 +38,12 @@ def candidates(text: Text, dead: DeadCode) -> Iterator[Candidate]:
                     opening, closing = "()" if text.needs_brackets(operand, node) else ("", "")
                     before = Edit(text.begin(node), text.begin(operand), opening)
                     after = Edit(text.end(operand), text.end(node), closing)
-                    yield dead.along_with(sorted([before, after], key=lambda edit: edit.begin - edit.end), node)
+                    yield dead.along_with(
+                        sorted([before, after], key=lambda edit: edit.begin - edit.end), node
+                    )
         for statement in text.statements(function):
             if isinstance(statement, ast.AugAssign):
-                operator = Edit(text.end(statement.target), text.source.index(b"=", text.end(statement.target)), " ")
+                operator = Edit(
+                    text.end(statement.target), text.source.index(b"=", text.end(statement.target)), " "
+                )
                 yield [operator]

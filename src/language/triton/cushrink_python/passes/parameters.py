@@ -1,6 +1,6 @@
 """Drops a parameter that is unused, or whose uses can take a constant or another parameter.
 
-    def kernel(p, n, BLOCK: tl.constexpr): f(p, BLOCK)   ->   def kernel(p): f(p, 64)
+def kernel(p, n, BLOCK: tl.constexpr): f(p, BLOCK)   ->   def kernel(p): f(p, 64)
 """
 
 from __future__ import annotations
@@ -29,7 +29,9 @@ def substitutes(text: Text, function: ast.FunctionDef, name: str, uses: list[ast
         return constants
     types = {each.arg or "": text.of(each.value) for each in text.entries("signature")}
     is_pointer = "*" in types.get(name, "")
-    earlier = [other for other in list(types)[: list(types).index(name)] if ("*" in types[other]) == is_pointer]
+    earlier = [
+        other for other in list(types)[: list(types).index(name)] if ("*" in types[other]) == is_pointer
+    ]
     earlier.sort(key=lambda other: types[other] != types[name])
     return ([] if is_pointer else ["1"]) + [each for each in earlier if "constexpr" not in types[each]][:2]
 

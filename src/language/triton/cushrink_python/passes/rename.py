@@ -1,13 +1,12 @@
 """Gives plain names to functions, constants and variables.
 
-    def streaming_norm(x_ptr, width)   ->   def kernel(a, b)
+def streaming_norm(x_ptr, width)   ->   def kernel(a, b)
 """
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-
 from itertools import count
 
 from ..dead_code import DeadCode
@@ -45,4 +44,7 @@ def candidates(text: Text, dead: DeadCode) -> Iterator[Candidate]:
             new = "kernel" if function is text.kernel else next(helpers)
             uses = [each for each in names_in(text.tree) if each.id == function.name]
             at = text.source.index(function.name.encode(), text.begin(function) + len("def"))
-            yield [Edit(at, at + len(function.name.encode()), new), *(text.replace(each, new) for each in uses)]
+            yield [
+                Edit(at, at + len(function.name.encode()), new),
+                *(text.replace(each, new) for each in uses),
+            ]

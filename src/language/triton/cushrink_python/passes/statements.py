@@ -1,6 +1,6 @@
 """Removes a statement, unless it gives a name its only value.
 
-    x += 1; tl.store(p, x)   ->   tl.store(p, x)
+x += 1; tl.store(p, x)   ->   tl.store(p, x)
 """
 
 from __future__ import annotations

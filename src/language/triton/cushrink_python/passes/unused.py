@@ -1,6 +1,6 @@
 """Removes all that nothing reads.
 
-    a = tl.load(p); b = a + 1; tl.store(p, 0)   ->   tl.store(p, 0)
+a = tl.load(p); b = a + 1; tl.store(p, 0)   ->   tl.store(p, 0)
 """
 
 from __future__ import annotations

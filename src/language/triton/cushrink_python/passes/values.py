@@ -1,6 +1,6 @@
 """Puts an earlier variable, or a plain value of the same shape and type, in the place of an expression.
 
-    y = tl.exp(tl.load(p + rows, mask=live))   ->   y = tl.zeros((64,), tl.float32)
+y = tl.exp(tl.load(p + rows, mask=live))   ->   y = tl.zeros((64,), tl.float32)
 """
 
 from __future__ import annotations
@@ -27,7 +27,9 @@ def candidates(text: Text, dead: DeadCode) -> Iterator[Candidate]:
     for function in text.functions:
         parameters = parameter_types(text, function)
         # For each type, the variables that are seen to have it, and where each is first set.
-        first_set = {name.id: name for name in sorted(names_in(function, ast.Store), key=text.begin, reverse=True)}
+        first_set = {
+            name.id: name for name in sorted(names_in(function, ast.Store), key=text.begin, reverse=True)
+        }
         variables: dict[Type, dict[str, int]] = {}
         for name in sorted(names_in(function), key=text.begin):
             if name in text.types and (name.id in parameters or name.id in first_set):
@@ -40,9 +42,15 @@ def candidates(text: Text, dead: DeadCode) -> Iterator[Candidate]:
             if len(text.source) > MOST_DETAILED_BYTES and not is_outermost(text, node):
                 continue
             known = variables.get(wanted, {})
-            earlier = sorted((name for name, at in known.items() if at <= text.begin(node)), key=known.__getitem__)
-            for value in plain_values(wanted, parameters) + earlier[: 0 if wanted.literal else MOST_VARIABLES]:
-                is_sum = not isinstance(ast.parse(value, mode="eval").body, (ast.Call, ast.Name, ast.Constant))
+            earlier = sorted(
+                (name for name, at in known.items() if at <= text.begin(node)), key=known.__getitem__
+            )
+            for value in (
+                plain_values(wanted, parameters) + earlier[: 0 if wanted.literal else MOST_VARIABLES]
+            ):
+                is_sum = not isinstance(
+                    ast.parse(value, mode="eval").body, (ast.Call, ast.Name, ast.Constant)
+                )
                 spelt = f"({value})" if is_sum and isinstance(text.parents[node], OPERATORS) else value
                 if value != text.of(node):
                     yield dead.along_with([text.replace(node, spelt)], node)

@@ -1,6 +1,6 @@
 """Puts a variable's value where it is read.
 
-    rows = tl.arange(0, 8); x = tl.load(p + rows)   ->   x = tl.load(p + tl.arange(0, 8))
+rows = tl.arange(0, 8); x = tl.load(p + rows)   ->   x = tl.load(p + tl.arange(0, 8))
 """
 
 from __future__ import annotations
