@@ -242,6 +242,13 @@ TEST(Slices, KeepWhatNoReferenceShows) {
        "void k() {} "
        "void f() { k<<<1, 1, 0, current()>>>(); }",
        ""},
+      {"static int f(int); static int f(int) { return 1; } template <class T> int g(T t) { "
+       "if constexpr (sizeof t == 1) return ::f(t); return 0; } int x = g(1);",
+       ""},
+      {"template <class T> struct Tag { typedef typename T::tag type; }; struct A { typedef int tag; }; "
+       "struct B { typedef int tag; }; int f(A); "
+       "template <class T, class = typename Tag<T>::type> int f(T); int x = f(A()) + f(B());",
+       ""},
       {"using namespace n; A a;", "namespace n { struct A {}; }"},
       {"struct A { template <int> int get(); }; template <> struct std::tuple_size<A> { static const int "
        "value "
@@ -284,7 +291,11 @@ TEST(Slices, KeepInALargeTextWhatOnlyNvccWorksOut) {
   const std::string text =
       "template <class> struct Span; template <class> constexpr bool borrows = false; "
       "template <class T> constexpr bool borrows<Span<T>> = true; template <class T> char test(T *); "
-      "long test(...); template <class T> constexpr int size = sizeof(test((T *)0)) + borrows<T>; "
+      "long test(...); struct Any { Any(...); }; long test(Any, Any); struct Is { template <class T> static "
+      "constexpr bool "
+      "of(T *, int) { return true; } static constexpr bool of(void *, long) { return false; } }; bool is = "
+      "Is::of(\"\", 0); "
+      "template <class T> constexpr int size = sizeof(test((T *)0)) + borrows<T>; "
       "Span<int> *p; int x = size<int>;";
   EXPECT_THAT(resultsOf("unused-slice", filler + "}; }; " + text), testing::ElementsAre(spaced(text)));
 }

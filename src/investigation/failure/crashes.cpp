@@ -37,7 +37,9 @@ bool CrashJudge::crashesIn(unsigned needed, unsigned layouts, const std::string 
 
 bool CrashJudge::isSameCrashElsewhere(const std::string &text, const Observation &seen,
                                       const Runner &runner) {
-  learnIfOneTextShowsBoth(text, *seen.failure, runner);
+  learnIfSliceShowsBoth(text, seen, runner);
+  if (!bug_.isShownBy(seen))
+    learnIfOneTextShowsBoth(text, *seen.failure, runner);
   if (bug_.isShownBy(seen))
     return true;
   // A slice gets a second look, from the whole command.
@@ -48,6 +50,23 @@ bool CrashJudge::isSameCrashElsewhere(const std::string &text, const Observation
   if (same)
     crashedElsewhere_ = true;
   return same;
+}
+
+void CrashJudge::learnIfSliceShowsBoth(const std::string &text, const Observation &seen,
+                                       const Runner &runner) {
+  // To lose such a slice costs far more than these runs, but those of a different bug must not each have
+  // them.
+  constexpr double affordableSeconds = 3;
+  constexpr unsigned mostRuns = 10, mostSlices = 6;
+  if (text.size() > adoptedBytes_ / 2 || ++slicesLookedInto_ > mostSlices)
+    return;
+  Conditions randomised = tester_.conditionsFor(text);
+  randomised.steady = randomised.oneOfMany = false;
+  for (unsigned run = 1; run <= mostRuns && run * seen.cpuSeconds < affordableSeconds; ++run)
+    if (bug_.isShownBy(tester_.replay.run(text, randomised, runner))) {
+      bug_.learn(*seen.failure);
+      return;
+    }
 }
 
 void CrashJudge::learnIfOneTextShowsBoth(const std::string &text, const Failure &elsewhere,

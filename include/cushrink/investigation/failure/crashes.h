@@ -25,6 +25,8 @@ private:
   bool crashesIn(unsigned needed, unsigned layouts, const std::string &text, const Runner &runner) const;
   /// For a text that crashed by the same signal, but in a place that is not known to be the bug's.
   bool isSameCrashElsewhere(const std::string &text, const Observation &seen, const Runner &runner);
+  /// Learns that place if a much smaller text crashes in the known one too, with random addresses.
+  void learnIfSliceShowsBoth(const std::string &text, const Observation &seen, const Runner &runner);
   /// Learns that place if this text, or the adopted one, shows both under the plain command, where addresses
   /// are random.
   void learnIfOneTextShowsBoth(const std::string &text, const Failure &elsewhere, const Runner &runner);
@@ -42,6 +44,7 @@ private:
   /// How often each unknown signature has been met.
   llvm::StringMap<unsigned> sightings_;
   std::mutex mutex_;
+  std::atomic<unsigned> slicesLookedInto_ = 0;
   /// Some text was accepted although its signature is not known yet.
   std::atomic<bool> crashedElsewhere_ = false;
   /// A crash must happen in `needed_` of `layouts_` further layouts, or the text would drift to one that

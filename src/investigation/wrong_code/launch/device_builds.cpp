@@ -1,6 +1,10 @@
 #include "cushrink/investigation/wrong_code/launch/device_builds.h"
 
+#include "cushrink/investigation/wrong_code/code/assembler.h"
+#include "cushrink/investigation/wrong_code/code/instrument.h"
+#include "cushrink/investigation/wrong_code/code/kernel.h"
 #include "cushrink/investigation/wrong_code/launch/program.h"
+#include "cushrink/system/log.h"
 
 namespace cushrink {
 namespace {
@@ -24,8 +28,8 @@ std::string launchedKernel(const Module &module, StringRef name) {
 DeviceBuilds::DeviceBuilds(const Command &command, const std::vector<Reference> &references,
                            const SharedLanguage &language, const Task &task, Replayer &replayer,
                            bool takesFaults)
-    : compilers_(references.size() + 1), conditions_{task.conditions.limits}, replayer_(replayer),
-      takesFaults_(takesFaults) {
+    : ptxas_(command.program.parent_path() / "ptxas"), compilers_(references.size() + 1),
+      conditions_{task.conditions.limits}, replayer_(replayer), takesFaults_(takesFaults) {
   task.runner.forEach(compilers_.size(), [&](std::size_t at) {
     compilers_[at] =
         deviceCompilerFor(at == 0 ? command : references[at - 1].applyTo(command), language, task.runner);
@@ -59,6 +63,26 @@ std::optional<Memory> DeviceBuilds::run(const Built &built, const Built &like) c
   return built.module ? replayer_.run(*built.module, built.launch.kernel, like.launch) : std::nullopt;
 }
 
+bool DeviceBuilds::passesGuards(const Built &built, const Runner &runner) const {
+  // Other contexts take turns on the GPU while a guarded thread's clock runs.
+  constexpr double seconds = 0.2;
+  const std::string &ptx = built.code.ptx;
+  const auto module = assemblerOf(ptxas_, targetOf(ptx))
+                          .build(withGuards(ptx, built.launch, seconds), /*optimises=*/false, runner)
+                          .module;
+  Launch watched = built.launch;
+  watched.regions.push_back({strayedVariable});
+  const std::optional<Memory> memory =
+      module ? replayer_.run(*module, watched.kernel, watched) : std::nullopt;
+  return memory && valueAt<int>(memory->back(), 0) == 0;
+}
+
+void DeviceBuilds::guardFrom(const std::string &program, const Runner &runner) const {
+  const Built built = build(0, program, nullptr, runner);
+  guards_ = built.module && passesGuards(built, runner);
+  log::detail("Candidates run {} guards", guards_ ? "with" : "without");
+}
+
 DeviceBuilds::Compared DeviceBuilds::compare(const std::string &text, const Launch *saved, bool thorough,
                                              const Runner &runner, const Difference *only) const {
   // Most small candidates do not compile, and those need no reference.
@@ -69,7 +93,7 @@ DeviceBuilds::Compared DeviceBuilds::compare(const std::string &text, const Laun
   Compared compared{std::move(builds.front())};
   const Built &own = compared.actual;
   const Replayed actual =
-      own.module && !runner.isCancelled()
+      own.module && !runner.isCancelled() && (saved != nullptr || !guards_ || passesGuards(own, runner))
           ? replayer_.serve(replayer_.requestFor(*own.module, own.launch.kernel, own.launch))
           : Replayed();
   compared.faults = takesFaults_ && actual.fate == Fate::Faults;

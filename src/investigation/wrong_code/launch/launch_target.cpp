@@ -313,7 +313,10 @@ std::unique_ptr<Target> launchTarget(const KernelSource &kernel, const std::vect
         LaunchOracle(setting.builds, &wrong).test(source.text, task.runner).verdict != Verdict::Same)
       continue;
     program = program ? program : reduceUntilProgram(setting, source, wrong, failure);
-    return program ? std::make_unique<LaunchTarget>(setting, failure, std::move(*program), nullptr) : nullptr;
+    if (!program)
+      return nullptr;
+    setting.builds->guardFrom(program->text, task.runner);
+    return std::make_unique<LaunchTarget>(setting, failure, std::move(*program), nullptr);
   }
   return nullptr;
 }

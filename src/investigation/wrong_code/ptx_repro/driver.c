@@ -52,6 +52,15 @@ static void map(size_t address, size_t size) {
   }
 }
 
+/* The bytes hold its resource, sampling and array descriptors, the extent of an array's copy, and the data. */
+static void makeTexture(size_t wanted, size_t *words, size_t size) {
+  size_t handle = 0, *data = words + 39, copy[25] = {[4] = 1, (size_t)data, [15] = 3, [22] = words[36], words[37], words[38]};
+  if ((int)*words == 0) MUST(cuArray3DCreate_v2, words + 1, words + 31), copy[18] = words[1], MUST(cuMemcpy3D_v2, copy);
+  else MUST(cuMemAlloc_v2, words + 1, size), MUST(cuMemcpyHtoD_v2, words[1], data, size - 39 * sizeof *words);
+  while (handle < wanted) MUST(cuTexObjectCreate, &handle, words, words + 18, NULL);
+  if (handle != wanted) fail("giving a texture its handle");
+}
+
 static void readLaunch(const char *path) {
   FILE *file = fopen(path, "r");
   unsigned *grid = shape.grid, *block = shape.block, *cluster = attributes[0].value;
@@ -64,7 +73,8 @@ static void readLaunch(const char *path) {
     for (item.size = 0; item.bytes[2 * item.size] && item.bytes[2 * item.size + 1]; ++item.size)
       item.bytes[item.size] = strtol((char[]){item.bytes[2 * item.size], item.bytes[2 * item.size + 1], 0}, 0, 16);
     if (*item.kind == 'm') map(item.address = strtoul(item.name, 0, 16), item.size);
-    (items = realloc(items, (count + 1) * sizeof item))[count] = item, ++count;
+    if (*item.kind == 't') makeTexture(atol(item.name), (size_t *)item.bytes, item.size);
+    else (items = realloc(items, (count + 1) * sizeof item))[count] = item, ++count;
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "cushrink/investigation/wrong_code/code/kernel.h"
 #include "cushrink/investigation/wrong_code/gpu/module.h"
+#include "cushrink/investigation/wrong_code/gpu/textures.h"
 #include "cushrink/language/ptx/declarations.h"
 #include "cushrink/language/ptx/ptx.h"
 #include "cushrink/process/embedded.h"
@@ -39,6 +40,8 @@ Launch launchOf(const std::string &ptx, const Launch &whole) {
     }
   Launch launch = withParameters(whole, numbers);
   launch.kernel = ownKernelName;
+  if (!launch.textures.empty() && !habitsOf(ptx).readsTextures)
+    launch.textures.clear();
 
   llvm::erase_if(launch.regions, [](const Region &region) { return !region.name.empty(); });
   const Module module({}, ptx);
@@ -73,6 +76,15 @@ NamedTexts filesThatLaunch(const Launch &launch) {
   for (const Region &region : launch.regions)
     text += region.name.empty() ? formatted("memory {:x} {}\n", region.address, hex(region.bytes))
                                 : formatted("variable {} {}\n", region.name, hex(region.bytes));
+  for (const Texture &texture : launch.textures) {
+    const auto whole = [&](const auto &value) {
+      return hex({reinterpret_cast<const std::uint8_t *>(&value), sizeof value});
+    };
+    text +=
+        formatted("texture {} {}{}{}{}{}\n", texture.handle, whole(texture.resource), whole(texture.sampling),
+                  whole(texture.shape),
+                  whole(textures::ArrayCopy::of(texture, 0, /*downloads=*/false).extent), hex(texture.bytes));
+  }
   return {{"launch.txt", text}, {"repro_driver.c", launchDriverBytes().str()}};
 }
 

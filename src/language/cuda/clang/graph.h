@@ -23,7 +23,7 @@ public:
   /// Clang did not understand the code here, and so missed what the rest of its function refers to.
   void addError(Offset at) { errors_.insert(at); }
 
-  /// nvcc works out more than Clang does: it also tries the templates beside a perfect match. In a large text
+  /// nvcc works out more than Clang does: it goes on substituting where Clang has stopped. In a large text
   /// it is cheaper to keep the little that this may need than to find out in a test.
   bool isGenerous() const;
 
@@ -43,6 +43,7 @@ private:
   bool isAlwaysThere(const clang::NamedDecl *tag);
   void addDemands(const clang::NamedDecl *named, Node around);
   void addTraitUses(const clang::VarTemplatePartialSpecializationDecl *value);
+  void addFallback(const clang::FunctionDecl *function);
   void addNameEdges();
   Node nameNode(llvm::StringMap<Node> &nodes, StringRef name);
 

@@ -153,6 +153,28 @@ void GraphBuilder::addTraitUses(const VarTemplatePartialSpecializationDecl *valu
   addRule(premises, nodeOf(value));
 }
 
+/// The overload that answers "no" in a test by overloading: one that is only declared, or only returns a
+/// constant. nvcc goes on substituting where Clang has stopped, and so may need an answer that Clang never
+/// did.
+void GraphBuilder::addFallback(const FunctionDecl *function) {
+  constexpr int mostBodyTokens = 5, mostOverloads = 12;
+  const Node part = partAt(ast_.offsetOf(function->getLocation()));
+  const std::optional<Span> body = ast_.bodyOf(function);
+  if (isa<CXXConstructorDecl>(function) && function->isVariadic() && part != noNode)
+    addEdge(graph_.parts[part].parent, part);
+  if (function->getIdentifier() == nullptr ||
+      (function->isDefined() &&
+       !(body && function->isConstexpr() && ast_.tokens.within(*body).size() <= mostBodyTokens)))
+    return;
+  const auto overloads = function->getDeclContext()->getRedeclContext()->lookup(function->getDeclName());
+  if (std::distance(overloads.begin(), overloads.end()) > mostOverloads ||
+      llvm::none_of(overloads, llvm::IsaPred<FunctionTemplateDecl>))
+    return;
+  for (const NamedDecl *other : overloads)
+    if (const Node from = partAt(ast_.offsetOf(other->getLocation())); from != part)
+      addEdge(from, body ? partAt(body->begin) : part);
+}
+
 // Clang keeps no trace of what was looked up while it tested a constraint or a SFINAE condition, or chose a
 // partial specialisation; it only marks what it found as referenced. Such a declaration stays as long as it
 // could still be found: while its class, its template arguments and some mention of its name are there. That
@@ -171,6 +193,10 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
   if (const auto *value = dyn_cast<VarTemplatePartialSpecializationDecl>(named);
       value != nullptr && isGenerous())
     addTraitUses(value);
+
+  if (const auto *written = dyn_cast<FunctionDecl>(named);
+      written != nullptr && !isGenerated(written) && isGenerous())
+    addFallback(written);
 
   llvm::SmallVector<Node> premises;
   llvm::SmallVector<const NamedDecl *> tags;

@@ -129,6 +129,10 @@ void withAst(const ParseSetting &setting, Depth depth, std::size_t room,
   const auto pointers =
       llvm::to_vector(llvm::map_range(arguments, [](const std::string &word) { return word.c_str(); }));
   CompilerInvocation::CreateFromArgs(compiler.getInvocation(), pointers, compiler.getDiagnostics());
+  // Like nvcc, Clang then tries the templates beside a perfect match too, and so instantiates what they need.
+  // All functions stay the host's.
+  compiler.getLangOpts().CUDA = true;
+  compiler.getLangOpts().CUDAHostDeviceConstexpr = false;
   compiler.getFrontendOpts().SkipFunctionBodies = depth == Depth::Declarations;
   compiler.getDiagnosticOpts().ShowCarets = false;
   compiler.createDiagnostics(&flaws, /*ShouldOwnClient=*/false);

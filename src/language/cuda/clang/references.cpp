@@ -108,11 +108,6 @@ public:
         member != nullptr && !member->getBaseType()->isDependentType())
       for (const NamedDecl *found : use->decls())
         refer(found, use->getNameLoc(), /*calls=*/false);
-    // The last resort of a test by overloading.
-    for (const NamedDecl *found : use->decls())
-      if (const FunctionDecl *function = found->getAsFunction();
-          function != nullptr && function->isVariadic() && builder_.isGenerous())
-        refer(found, use->getNameLoc(), /*calls=*/false);
     const auto isUsed = [](const NamedDecl *found) {
       const auto *generic = dyn_cast<FunctionTemplateDecl>(found->getUnderlyingDecl());
       return generic != nullptr ? llvm::any_of(generic->specializations(),
@@ -120,7 +115,10 @@ public:
                                 : found->getUnderlyingDecl()->isReferenced();
     };
     const auto used = llvm::find_if(use->decls(), isUsed);
-    return refer(used != use->decls_end() ? *used : *use->decls_begin(), use->getNameLoc(), /*calls=*/false);
+    const NamedDecl *kept = used != use->decls_end() ? *used : *use->decls_begin();
+    // If that is the only one left and is static, nvcc wants it defined, even for a template that is not
+    // used.
+    return refer(kept, use->getNameLoc(), /*calls=*/isa<FunctionDecl>(kept) && !kept->isExternallyVisible());
   }
 
   bool VisitTagTypeLoc(TagTypeLoc type) override { return refer(type.getDecl(), type.getNameLoc()); }

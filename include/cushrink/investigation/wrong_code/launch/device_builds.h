@@ -37,7 +37,15 @@ public:
   Compared compare(const std::string &text, const Launch *saved, bool thorough, const Runner &runner,
                    const Difference *only = nullptr) const;
 
+  /// From now on a program is first run with guards, if this one passes them. One that strays from its memory
+  /// or never ends is then rejected without the loss of a context.
+  void guardFrom(const std::string &program, const Runner &runner) const;
+
 private:
+  bool passesGuards(const Built &built, const Runner &runner) const;
+
+  fs::path ptxas_;
+  mutable std::atomic<bool> guards_ = false;
   std::vector<DeviceCompiler> compilers_;
   Conditions conditions_;
   Replayer &replayer_;
