@@ -19,15 +19,21 @@ LineKey keyAt(const Source &source, const Tokens &tokens, int at) {
 /// heading.
 std::vector<SourceLine> byWeight(const Source &source, const Tokens &tokens, const Language &language) {
   std::map<LineKey, int> weights;
+  std::map<LineKey, std::vector<StringRef>> left;
   int depth = 0;
   for (int at = 0; at < tokens.size(); ++at) {
+    left[keyAt(source, tokens, at)].push_back(tokens[at]);
     depth += static_cast<int>(tokens[at] == "{") - static_cast<int>(tokens[at] == "}");
     constexpr int ofATrigger = 100;
     weights[keyAt(source, tokens, at)] +=
         language.isLikelyTrigger(tokens, at) ? ofATrigger : 1 + 2 * std::max(depth, 0);
   }
   std::vector<SourceLine> lines = linesBehind(source, tokens.lexer());
-  llvm::erase_if(lines, [](const SourceLine &line) { return !line.isUsers; });
+  // Nothing is left of a line for which only a placeholder such as `pass` stands.
+  llvm::erase_if(lines, [&](const SourceLine &line) {
+    const std::vector<StringRef> &kept = left[{line.file, line.line}];
+    return !line.isUsers || (kept.size() == 1 && !StringRef(line.text).contains(kept.front()));
+  });
   llvm::stable_sort(lines, [&](const SourceLine &a, const SourceLine &b) {
     return weights[{a.file, a.line}] > weights[{b.file, b.line}];
   });

@@ -95,9 +95,10 @@ Input inputOfBuild(const Words &words, const InputRequest &request) {
   if (!watched.records.empty()) {
     Input input = inputOfRecord(watched.records.front(), /*mayUseInPlace=*/true, request);
     // A library that runs ptxas fails when that does, which is no further failure.
-    const auto isCaller = [stage = watched.records.front().failure.stage](const Record &each) {
-      return each.command.compiler->isLibrary() && each.failure.stage == stage && !isWholeCompiler(stage);
-    };
+    const auto isCaller =
+        [stage = stageNamed(input.task.command.compiler->description.name)](const Record &each) {
+          return each.command.compiler->isLibrary() && each.failure.stage == stage && !isWholeCompiler(stage);
+        };
     if (const auto caller = llvm::find_if(watched.records, isCaller);
         caller != watched.records.end() && !input.task.command.compiler->isLibrary()) {
       InputRequest asItWas = request;

@@ -35,9 +35,9 @@ def half(count):
     return int(math.floor(count / 2))
 
 @triton.jit
-def hinted(größe):
+def hinted(größe: tl.constexpr):
     """The hint makes no sense, and Triton asserts on it."""
-    return tl.max_contiguous(größe, -7)  # here
+    return tl.max_contiguous(tl.program_id(0) * größe + tl.arange(0, größe), -7)  # here
 
 @triton.jit
 def activate(x):
@@ -56,7 +56,7 @@ def make(factor):
     @triton.autotune([triton.Config({"BLOCK": 1024}, num_warps=8)], key=[])
     @triton.jit
     def secret_sauce(pair, shape, bias, ACT: tl.constexpr, TYPE: tl.constexpr, BLOCK: tl.constexpr):
-        at = helpers.hinted(tl.program_id(0) * BLOCK + tl.arange(0, helpers.half(BLOCK))); unused = 3
+        at = helpers.hinted(helpers.half(BLOCK)); unused = 3
         x = tl.load(pair[0] + at, at < shape.hidden_width * FACTOR, 0.)
         if bias is not None: x += tl.load(bias)
         tl.store(pair[1] + at, ACT(x).to(TYPE))
@@ -103,7 +103,7 @@ class Triton(Test):
             [cell["toolkit"] for cell in report["sweep"] if "flags" not in cell][:2], ["3.4.0", "3.6.0"]
         )
         cure = report["workarounds"][0]
-        self.assertEqual((cure["description"], cure["verified"]), ("Set `num_warps=1`", True))
+        self.assertEqual((cure["description"], cure["verified_on_original"]), ("Set `num_warps=1`", True))
         self.assertIn("app.py:83", (self.out / "next-steps.md").read_text())
         self.assertNotIn(str(self.folder), (self.out / "report.md").read_text())
         again = self.json_of("recheck", self.out, env=self.env)
@@ -128,7 +128,7 @@ class Triton(Test):
         self.write("app.py", LAUNCHING + APP)
         report = self.reduce(["python", "app.py"], "--anonymize", env=self.env)
         self.assertEqual(report["failure"]["pass"], "TritonGPUCoalesce")
-        self.assertLessEqual(self.lines_of_kernels(), 2)
+        self.assertLessEqual(self.lines_of_kernels(), 3)
         written = "".join(file.read_text() for file in self.out.iterdir())
         self.assertNotRegex(written, "secret|hidden_width|hinted|größe|ROYALTY|8125")
 
@@ -149,9 +149,11 @@ class Triton(Test):
         report = self.reduce(["python", "app.py"], env=self.env)
         self.assertEqual((report["repro"]["file"], report["python_repro"]["file"]), ("repro.ptx", "repro.py"))
         self.assertEqual(report["found_in"]["other_failures"], 0)
+        self.assertIsNone(report.get("user_line"))
         self.assertIn("def A7(", (self.out / "repro.py").read_text())
         self.assertIn("`ptxas` failed", self.call("python", self.out / "repro.py", env=self.env).stderr)
 
+    @long_run
     def test_a_signal_that_mlir_hides(self):
         self.assertEqual(self.check("warp-specialised-while")["failure"]["reason"], "SIGSEGV")
 

@@ -249,6 +249,11 @@ TEST(Slices, KeepWhatNoReferenceShows) {
        "struct B { typedef int tag; }; int f(A); "
        "template <class T, class = typename Tag<T>::type> int f(T); int x = f(A()) + f(B());",
        ""},
+      {"struct V { constexpr int operator[](int) const { return 1; } }; struct F { template <int> constexpr "
+       "int operator()(int) const { return 1; } }; "
+       "template <class T, class U> constexpr int g(T t, U u) { return t.operator()<1>(u[0]); } int x = "
+       "g(F(), V());",
+       ""},
       {"using namespace n; A a;", "namespace n { struct A {}; }"},
       {"struct A { template <int> int get(); }; template <> struct std::tuple_size<A> { static const int "
        "value "

@@ -166,6 +166,13 @@ void GraphBuilder::addFallback(const FunctionDecl *function) {
       (function->isDefined() &&
        !(body && function->isConstexpr() && ast_.tokens.within(*body).size() <= mostBodyTokens)))
     return;
+  // One that takes a particular class is for that class alone; an empty one is a tag that ranks overloads.
+  if (llvm::any_of(function->parameters(), [](const ParmVarDecl *parameter) {
+        const CXXRecordDecl *taken = parameter->getType()->getAsCXXRecordDecl();
+        return taken != nullptr && taken->hasDefinition() && !taken->isDependentContext() &&
+               !taken->isEmpty();
+      }))
+    return;
   const auto overloads = function->getDeclContext()->getRedeclContext()->lookup(function->getDeclName());
   if (std::distance(overloads.begin(), overloads.end()) > mostOverloads ||
       llvm::none_of(overloads, llvm::IsaPred<FunctionTemplateDecl>))

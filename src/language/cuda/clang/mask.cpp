@@ -15,6 +15,7 @@ using __ip = typename __make_integer_seq<__ix<L>::template of, decltype(sizeof 0
 #define __nv_is_extended_host_device_lambda_closure_type(...) false
 #define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
 #define __launch_bounds__(...) __attribute__((annotate("", __VA_ARGS__)))
+#define __op_call template operator()
 #define __float80 long double
 #define __builtin_shuffle(a, ...) (a)
 #define __remove_reference(...) __remove_reference_t(__VA_ARGS__)
@@ -38,6 +39,9 @@ public:
       else if (token == "this" && (tokens_[at - 2] == "constexpr" || tokens_[at - 1] == "!") &&
                tokens_[at + 1] == "->" && tokens_[tokens_.enclosing(at) - 1] == "constexpr")
         overwrite(tokens_.span(at, at + 1)); // nvcc takes a static member for a constant, even through `this`
+      else if (token == "operator" && isOneOf(tokens_[at - 1], {".", "->"}) && tokens_[at + 1] == "(" &&
+               tokens_[at + 3] == "<")
+        overwrite(tokens_.span(at, at + 2), "__op_call"); // nvcc wants no `template` before it
       else if (token.starts_with("__"))
         maskReserved(at);
     }
