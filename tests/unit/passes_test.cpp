@@ -72,6 +72,10 @@ const std::vector<Example> examples = {
     {"lambdas", "void f(int n) { [&](auto a) { n = a; }(1); }",
      "struct Lambda16_ { int &n; template <class Auto0_> auto operator()(Auto0_ a) const { n = a; } }; "
      "void f(int n) { Lambda16_{n}(1); }"},
+    {"generic-lambdas",
+     "template <int N> int f() { return [](auto a) { return a + N; }(1); } int x = f<4>();",
+     "struct Lambda34_ { template <class Auto0_> auto operator()(Auto0_ a) const { return a + 4; } }; "
+     "template <int N> int f() { return Lambda34_{}(1); } int x = f<4>();"},
     {"digraphs", "void f(int a<:2:>) <% %>", "void f(int a[2]) {}"},
     {"roots", "struct A {}; A f(); void g() { f(); } int x;", "int x;"},
     {"access", "template <class T> class A : private T { public: int x; };",

@@ -27,6 +27,19 @@ bool isIncludedByCompiler(StringRef header) {
                  {"cuda_runtime.h", "stdc-predef.h", "__clang_cuda_runtime_wrapper.h"});
 }
 
+/// By pip, conda or CMake's FetchContent, whose headers come by a plain `-I`.
+bool isOfPackage(const fs::path &header, const fs::path &folder) {
+  fs::path above;
+  for (const fs::path &name : header.parent_path()) {
+    if ((isOneOf(name.native(), {"site-packages", "dist-packages", "_deps"}) ||
+         (name == "include" && isFolder(above / "conda-meta"))) &&
+        !isWithin(folder, above / name))
+      return true;
+    above /= name;
+  }
+  return false;
+}
+
 bool isInstalledOnWindows(StringRef header) {
   return isWindowsPath(header) && containsAny(header.lower(), {"program files", "windows kits", "msvc",
                                                                "gpu computing toolkit", "site-packages"});
@@ -77,7 +90,7 @@ Source flatten(StringRef preprocessed, const Flattening &how) {
                                 ? fs::path(marker->file)
                                 : resolved(how.folder / marker->file);
       const FileRole role =
-          marker->isSystemHeader || isInstalledOnWindows(marker->file) ||
+          marker->isSystemHeader || isInstalledOnWindows(marker->file) || isOfPackage(path, how.folder) ||
                   llvm::any_of(how.libraries,
                                [&](const fs::path &library) { return isWithin(path, library); })
               ? FileRole::Library

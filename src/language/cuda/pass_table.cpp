@@ -50,6 +50,7 @@ llvm::ArrayRef<Pass> cudaPasses() {
       {"parameters", removeParameters, 0, 50'000},
       {"simplify-types", simplifyTypes, 0, 50'000},
       {"namespaces", removeNamespaces, Bulk | Ordered | Always, 5'000},
+      {"generic-lambdas", nameGenericLambdas, Always | MayGrow | Bulk, 3'000},
       {"specifiers", removeSpecifiers, Bulk | Ordered, 20'000},
       {"typedefs", inlineTypedefs, 0, 20'000},
       {"calls", inlineCalls, 0, 20'000},

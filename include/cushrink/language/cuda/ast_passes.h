@@ -35,6 +35,7 @@ Candidates replaceKernels(Ast &ast);
 Candidates defineInPlace(Ast &ast);
 Candidates inlineCalls(Ast &ast);
 Candidates nameLambdas(Ast &ast);
+Candidates nameGenericLambdas(Ast &ast);
 Candidates removeVariables(Ast &ast);
 Candidates printEarlier(Ast &ast);
 Candidates rename(Ast &ast);

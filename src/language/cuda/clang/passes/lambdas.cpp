@@ -112,14 +112,26 @@ void addClass(Ast &ast, const Site &site, const LambdaExpr *lambda, Candidates &
         {{unit->span.begin, unit->span.begin}, definition, EditKind::Plain, site.span.begin}}});
 }
 
-} // namespace
+/// How a template walks a tuple or a pack. It has many instantiations, and one class can seldom stand for
+/// them.
+bool isPlumbing(const Ast &ast, const Site &site) {
+  const auto *lambda = cast<LambdaExpr>(site.node);
+  return lambda->isGenericLambda() && lambda->getLambdaClass()->getDeclContext()->isDependentContext() &&
+         !ast.textOf(site.span).split('{').first.contains("device");
+}
 
-Candidates nameLambdas(Ast &ast) {
+Candidates classesForLambdas(Ast &ast, bool ofPlumbing) {
   Candidates candidates;
   for (const Site &site : ast.index().sites)
-    if (const LambdaExpr *lambda = isa<LambdaExpr>(site.node) ? compiledFormOf(ast, site) : nullptr)
-      addClass(ast, site, lambda, candidates);
+    if (isa<LambdaExpr>(site.node) && isPlumbing(ast, site) == ofPlumbing)
+      if (const LambdaExpr *lambda = compiledFormOf(ast, site))
+        addClass(ast, site, lambda, candidates);
   return candidates;
 }
+
+} // namespace
+
+Candidates nameLambdas(Ast &ast) { return classesForLambdas(ast, /*ofPlumbing=*/false); }
+Candidates nameGenericLambdas(Ast &ast) { return classesForLambdas(ast, /*ofPlumbing=*/true); }
 
 } // namespace cushrink::passes
