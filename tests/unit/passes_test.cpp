@@ -348,6 +348,7 @@ TEST(Review, CountsAReadOfSharedMemoryThatNothingSets) {
   };
   EXPECT_EQ(unsetReads(""), 1);
   EXPECT_EQ(unsetReads("b[0] = 1;"), 0);
+  EXPECT_EQ(unsetReads("if (a[0]) a[1] = 1;"), 1);
 }
 
 TEST(Slices, LeaveABareDeclarationOfAClass) {

@@ -102,13 +102,17 @@ class AddressFlow {
 public:
   explicit AddressFlow(const Index &index) : index_(index) {}
 
-  /// Whether the variable is read through a pointer, and written in no way.
-  bool isOnlyRead(const VarDecl *variable) {
+  /// Whether a read of the variable stands before all that may write it.
+  bool isReadFirst(const VarDecl *variable) {
     follow(variable);
-    return reads_ && !mayWrite_;
+    return firstRead_ < firstWrite_;
   }
 
 private:
+  void note(const Site *site, bool reads) {
+    Offset &first = reads ? firstRead_ : firstWrite_;
+    first = std::min(first, site->span.begin);
+  }
   void follow(const Decl *variable) {
     if (seen_.insert(variable).second)
       for (const Site &site : index_.sites)
@@ -132,9 +136,9 @@ private:
     const Stmt *parent = index_.parentOf(*site);
     const auto *assignment = dyn_cast_or_null<BinaryOperator>(parent);
     if (!isAddress(site->node)) {
-      mayWrite_ = mayWrite_ || !onlyReads(index_, site);
+      note(site, onlyReads(index_, site));
     } else if (isa_and_nonnull<UnaryOperator, ArraySubscriptExpr, MemberExpr>(parent)) {
-      (onlyReads(index_, &index_.sites[site->parent]) ? reads_ : mayWrite_) = true;
+      note(site, onlyReads(index_, &index_.sites[site->parent]));
     } else if (assignment != nullptr && assignment->isAssignmentOp() && variableIn(assignment->getLHS())) {
       follow(variableIn(assignment->getLHS()));
     } else if (const auto *declares = dyn_cast_or_null<DeclStmt>(parent)) {
@@ -143,21 +147,21 @@ private:
             pointer != nullptr && pointer->hasInit() && pointer->getInit()->IgnoreImplicit() == site->node)
           follow(pointer);
     } else {
-      mayWrite_ = true;
+      note(site, /*reads=*/false);
     }
   }
 
   const Index &index_;
   llvm::DenseSet<const Decl *> seen_;
-  bool reads_ = false;
-  bool mayWrite_ = false;
+  Offset firstRead_ = noOffset;
+  Offset firstWrite_ = noOffset;
 };
 
 unsigned countUnsetShared(Ast &ast) {
   return llvm::count_if(ast.index().declarations, [&](const Decl *declaration) {
     const auto *variable = dyn_cast<VarDecl>(declaration);
     return variable != nullptr && variable->isLocalVarDecl() && ast.isMarked(variable, "__shared__") &&
-           AddressFlow(ast.index()).isOnlyRead(variable);
+           AddressFlow(ast.index()).isReadFirst(variable);
   });
 }
 
