@@ -21,8 +21,8 @@ Answer Schedule::start(const Source &source) {
     if (task == 0)
       return (answer = judge(oracle_, source.text, own)).verdict != Verdict::Same;
     const Offset place = source.origins.find(settings_.failingFile, settings_.failingLine);
-    first =
-        trail_.read(source, place == noOffset ? 0 : StringRef(source.text).take_front(place).count('\n') + 1);
+    const unsigned line = place == noOffset ? 0 : StringRef(source.text).take_front(place).count('\n') + 1;
+    first = trail_.read(source, {.line = line});
     agenda_.prepare(*first, passes(), {.coupled = true}, own);
     return false;
   };

@@ -15,16 +15,16 @@ Offset offsetOfLine(StringRef text, unsigned line) {
 
 } // namespace
 
-std::unique_ptr<ParsedText> Trail::read(Source source, unsigned line) const {
-  Clues clues{settings_.suspect(), offsetOfLine(source.text, line), settings_.avoidedNames,
-              settings_.inFrontEnd};
+std::unique_ptr<ParsedText> Trail::read(Source source, const Answer &answer) const {
+  Clues clues{settings_.suspect(), offsetOfLine(source.text, answer.line), settings_.avoidedNames,
+              settings_.inFrontEnd, offsetOfLine(source.text, answer.evaluatedLine)};
   return std::make_unique<ParsedText>(std::move(source), settings_.language, std::move(clues),
                                       &settings_.runner.stop());
 }
 
 void Trail::beginPolishing() {
   polishing_ = true;
-  moveTo(read(best_, bestAnswer_.line), Answer(bestAnswer_));
+  moveTo(read(best_, bestAnswer_), Answer(bestAnswer_));
 }
 
 void Trail::adoptCurrent() {
@@ -51,7 +51,7 @@ void Trail::keepIfBest(const Source &source, std::size_t tokens, const Answer &a
 
 bool Trail::advance(const Pass &pass, const Finding &finding, bool thorough,
                     llvm::function_ref<void(ParsedText &)> prepare) {
-  std::unique_ptr<ParsedText> next = read(current_->source().after(finding.edits), finding.answer.line);
+  std::unique_ptr<ParsedText> next = read(current_->source().after(finding.edits), finding.answer);
   std::vector<Check> checks = thorough ? std::vector<Check>() : oracle_.furtherChecks();
   const bool waits = oracle_.promptChecks().size() < checks.size();
   if (waits)
@@ -95,7 +95,7 @@ const Pass *Trail::checkGains() {
   }
   const auto faulty = std::partition_point(gains.begin() + 1, gains.end() - 1, holds);
   log::detail("  Back to before {}, checking each of its tests in full", faulty->pass->name);
-  moveTo(read(faulty[-1].source, faulty[-1].answer.line), faulty[-1].answer);
+  moveTo(read(faulty[-1].source, faulty[-1].answer), faulty[-1].answer);
   return faulty->pass;
 }
 

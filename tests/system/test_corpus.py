@@ -10,6 +10,7 @@ MOST_TOKENS = {
     "cicc-hang-add-chain": 48,
     "cleared-parameter-in-atomic-loop": 65,
     "cluster-mapped-pointer-phi": 62,
+    "constant-through-views": 46,
     "constexpr-ctor-late-friend": 94,
     "empty-no-unique-address-init": 32,
     "float16-pointer-member": 9,
@@ -40,6 +41,7 @@ MOST_TOKENS = {
 EVERY_TIME = {
     "badptx-non-ascii-comment",
     "cicc-hang-add-chain",
+    "constant-through-views",
     "nvlink-weak-temporary-size",
     "ptxas-mulhi-of-negated-wide",
     "reference-to-self-pointing-temporary",

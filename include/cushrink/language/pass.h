@@ -19,6 +19,8 @@ struct Clues {
   Words avoidedNames;
   /// The failure comes before any code is generated.
   bool inFrontEnd = false;
+  /// The innermost call of a constant expression that the compiler could not evaluate.
+  Offset evaluatedOffset = noOffset;
 };
 
 class Language;

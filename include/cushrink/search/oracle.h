@@ -41,6 +41,8 @@ struct Answer {
   std::set<unsigned> warnings;
   /// It compiles, and does not show the bug.
   bool isSound = false;
+  /// The line of the innermost call, if the failure is in the evaluation of a constant expression.
+  unsigned evaluatedLine = 0;
 };
 
 /// One question about a text. It may be asked from several threads at once.

@@ -21,8 +21,8 @@ public:
 
   Trail(Oracle &oracle, const Settings &settings) : oracle_(oracle), settings_(settings) {}
 
-  /// `line` is where the text fails, or 0.
-  std::unique_ptr<ParsedText> read(Source source, unsigned line) const;
+  /// The answer says where the text fails.
+  std::unique_ptr<ParsedText> read(Source source, const Answer &answer) const;
   /// For a text that has passed the oracle's test.
   void moveTo(std::unique_ptr<ParsedText> text, const Answer &answer);
   /// Goes back to the best text. From here on the last text is the best, whatever its size.

@@ -1,6 +1,7 @@
 #include "cushrink/investigation/failure/oracle.h"
 
 #include "cushrink/reduction/answer.h"
+#include "cushrink/system/regex.h"
 
 namespace cushrink {
 
@@ -23,6 +24,19 @@ Answer FailureOracle::test(const std::string &text, const Runner &runner) {
       answerOf(seen, text, crashes_ ? crashes_->recognises(text, seen, runner) : bug_.isShownBy(seen));
   if (seen.failure && seen.failure->file == means_.tester.replay.command().inputs.front())
     answer.line = seen.failure->line;
+  if (answer.verdict != Verdict::Same || !StringRef(bug_.failure().message).contains("constant"))
+    return answer;
+  // Whatever stops an evaluation gives the same error, and only the first note says what it was.
+  static const Regex note(R"(\(\d+\): note #(\d+))"),
+      call(R"((?m)^(.*)\((\d+)\): note #\d+-D: called from:)");
+  unsigned obstacle = 0;
+  if (const std::vector<StringRef> found = note.search(seen.output); !found.empty())
+    found[1].getAsInteger(10, obstacle);
+  if (unsigned first = UINT_MAX; !obstacle_.compare_exchange_strong(first, obstacle) && first != obstacle)
+    answer.verdict = Verdict::Different;
+  if (const std::vector<StringRef> found = call.search(seen.output);
+      !found.empty() && found[1] == seen.failure->file)
+    found[2].getAsInteger(10, answer.evaluatedLine);
   return answer;
 }
 

@@ -43,7 +43,7 @@ template <class Stream> void fields(Stream &s, Preparation &v) {
 }
 template <class Stream> void fields(Stream &s, Request &v) {
   s(v.input.text, v.input.clues.suspectFunction, v.input.clues.suspectOffset, v.input.clues.avoidedNames,
-    v.products);
+    v.input.clues.evaluatedOffset, v.products);
 }
 template <class Stream> void fields(Stream &s, DependencyGraph &v) {
   Words names(v.demands.keys().begin(), v.demands.keys().end());

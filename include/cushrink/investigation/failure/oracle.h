@@ -47,6 +47,8 @@ private:
   /// Whether the filter shows the failure on the adopted text, so that a text without it can be rejected too.
   /// Empty until one has been adopted.
   std::optional<bool> filterSeesFailure_;
+  /// The number of the first note on the original; `UINT_MAX` until that has been seen.
+  std::atomic<unsigned> obstacle_ = UINT_MAX;
 };
 
 } // namespace cushrink

@@ -218,7 +218,8 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
       addEdge(nameNode(graph_.demands, instance->getNameAsString() + "<>"), node);
       return;
     }
-    tags.push_back(instance->getSpecializedTemplate());
+    if (!servesBindings(instance) || tags.empty())
+      tags.push_back(instance->getSpecializedTemplate());
   } else if (const auto *value = dyn_cast<VarTemplateSpecializationDecl>(named);
              value != nullptr && value->isReferenced()) {
     tags.push_back(value->getSpecializedTemplate());

@@ -40,7 +40,7 @@ llvm::SetVector<const NamedDecl *> spellingOf(llvm::SmallVector<const NamedDecl 
 /// A function that calls another with its own parameters.
 class Probe {
 public:
-  Probe(Ast &ast, const FunctionDecl *function) : ast_(ast), function_(function) {
+  Probe(Ast &ast, const FunctionDecl *function, Side side) : ast_(ast), function_(function), side_(side) {
     const TemplateArgumentList *list = function->getTemplateSpecializationArgs();
     const auto arguments = list != nullptr ? spell(ast, upToPack(list->asArray())) : std::nullopt;
     const auto *method = dyn_cast<CXXMethodDecl>(function);
@@ -75,7 +75,8 @@ public:
                : formatted("\ntemplate __global__ void {}({});\n", name_, list);
   }
 
-  std::string caller(bool asKernel) {
+  std::string caller() {
+    const bool asKernel = side_ == Side::Device;
     Words arguments;
     for (const ParmVarDecl *each : function_->parameters()) {
       const QualType type = each->getType();
@@ -102,6 +103,11 @@ public:
       call = formatted("*{} = {}", parameter(ast_.context.getPointerType(result.getUnqualifiedType())), call);
     else if (isa<CXXConstructorDecl>(function_))
       call = formatted("(void){}", call);
+    if (side_ == Side::Compiler)
+      return writable_ ? formatted("\nconstexpr int call{0}() {{ {1} (void){2}; return 0; }\nconstexpr int "
+                                   "value{0} = call{0}();\n",
+                                   digestOf(call).substr(0, 8), llvm::join(parameters_, " "), call)
+                       : "";
     // Named after its text, so that many can stand together and each is the same in the next parse.
     const std::string rest = formatted("({}) {{ {}; }", llvm::join(parameters_, ", "), call);
     return writable_ ? formatted("\n{}{}{}\n", asKernel ? "__global__ void launch" : "void call",
@@ -123,12 +129,18 @@ private:
   }
   std::string parameter(QualType type) {
     const std::string name = formatted("in{}_", parameters_.size());
-    parameters_.push_back(checked(spell(ast_, type, name)));
+    if (side_ != Side::Compiler)
+      parameters_.push_back(checked(spell(ast_, type, name)));
+    else if (type->isObjectPointerType() && !type->isVoidPointerType())
+      parameters_.push_back(checked(spell(ast_, type->getPointeeType(), name + "[1]")) + "{};");
+    else
+      parameters_.push_back(checked(spell(ast_, type, name)) + "{};");
     return name;
   }
 
   Ast &ast_;
   const FunctionDecl *function_;
+  Side side_;
   std::string name_;
   Words parameters_;
   bool writable_;
@@ -218,8 +230,7 @@ void addProbe(Ast &ast, const FunctionDecl *function, Side side, Candidates &can
   // What is compiled whether or not it is used needs only to be kept.
   std::string line = "\n";
   if (isGenerated(function) || (!isKernel && (side == Side::Device || function->isInlined())))
-    line =
-        isKernel ? Probe(ast, function).instantiation() : Probe(ast, function).caller(side == Side::Device);
+    line = isKernel ? Probe(ast, function, side).instantiation() : Probe(ast, function, side).caller();
   // An earlier probe, which stands near the end, is a function like any other.
   constexpr std::size_t nearTheEnd = 20'000;
   if (line.empty() || probe.roots.empty() ||

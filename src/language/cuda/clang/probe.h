@@ -28,11 +28,12 @@ constexpr std::size_t mostSuspects = 24;
 Functions suspectsAmong(Ast &ast, const Functions &all);
 inline bool isDear(const Ast &ast) { return std::cmp_greater(ast.tokens.size(), dearTokens); }
 
-enum class Side : std::uint8_t { Host, Device };
+enum class Side : std::uint8_t { Host, Device, Compiler };
 /// The side that runs it.
 Side sideOf(Ast &ast, const Calls &calls, const clang::FunctionDecl *function);
-/// Adds a probe that calls the function from that side; a kernel is instantiated instead. Adds nothing if a
-/// type that it needs has no name.
+/// Adds a probe that calls the function from that side; a kernel is instantiated instead. On the compiler's
+/// side the call is a constant expression, whose arguments are all zero. Adds nothing if a type that it needs
+/// has no name.
 void addProbe(Ast &ast, const clang::FunctionDecl *function, Side side, Candidates &candidates);
 
 } // namespace cushrink

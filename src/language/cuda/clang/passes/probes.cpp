@@ -44,11 +44,30 @@ Functions withCallers(Functions targets, const Calls &calls) {
   return targets;
 }
 
+/// From the innermost function of a constant expression that fails, outwards.
+void addEvaluations(Ast &ast, const Calls &calls, Candidates &candidates) {
+  Functions targets;
+  for (const FunctionDecl *function : calls.all) {
+    if (const auto span = ast.spanOf(function->getSourceRange());
+        span && span->contains(ast.clues.evaluatedOffset) && targets.size() < mostSuspects) {
+      targets.insert_range(calls.callees.lookup(function));
+      targets.insert(function);
+    }
+  }
+  for (const FunctionDecl *function : withCallers(targets, calls))
+    if (function->isConstexpr())
+      addProbe(ast, function, Side::Compiler, candidates);
+}
+
 } // namespace
 
 Candidates probeSuspects(Ast &ast) {
   Candidates candidates;
   const Calls calls = callsIn(ast);
+  if (ast.clues.evaluatedOffset != noOffset) {
+    addEvaluations(ast, calls, candidates);
+    return candidates;
+  }
   const Functions suspects = suspectsAmong(ast, calls.all);
   // The suspect is named after its callees have been inlined into it.
   if (!suspects.empty() && isDear(ast))
