@@ -258,6 +258,9 @@ TEST(Slices, KeepWhatNoReferenceShows) {
        "template <class T, class U> constexpr int g(T t, U u) { return t.operator()<1>(u[0]); } int x = "
        "g(F(), V());",
        ""},
+      {"struct H { constexpr H(int) {} H(char *); }; constexpr int f(H) { return 0; } int x = f(H((char "
+       "*)0));",
+       ""},
       {"using namespace n; A a;", "namespace n { struct A {}; }"},
       {"struct A { template <int> int get(); }; template <> struct std::tuple_size<A> { static const int "
        "value "

@@ -51,6 +51,19 @@ bool hasDeletedOverload(const FunctionDecl *function) {
              });
 }
 
+/// The constructor without which a class could be no parameter of a constexpr function; null if it needs
+/// none.
+const Decl *whatMakesLiteral(QualType type) {
+  const CXXRecordDecl *record = type->getAsCXXRecordDecl();
+  if (record == nullptr || !record->hasDefinition())
+    return nullptr;
+  const auto found = llvm::find_if(record->getDefinition()->ctors(), [](const CXXConstructorDecl *each) {
+    return !each->isImplicit() && !each->isCopyOrMoveConstructor() &&
+           (each->isConstexpr() || each->isTrivial());
+  });
+  return found != record->getDefinition()->ctor_end() ? *found : nullptr;
+}
+
 /// Whether a class is another class without this member, even if nothing refers to it.
 bool shapesClass(const Decl *member) {
   if (const auto *inherited = dyn_cast<NamedDecl>(member); isa<UsingDecl, UnresolvedUsingValueDecl>(member))
@@ -263,6 +276,9 @@ void GraphBuilder::addNeeds(const Decl *declaration, Node node) {
   if (!function->isTemplated() &&
       (function->isConstexpr() || deduced || function->isDefaulted() || isa<CXXDestructorDecl>(function)))
     addEdge(node, bodyNodeOf(function));
+  if (!function->isTemplated() && function->isConstexpr() && !isGenerated(function))
+    for (const ParmVarDecl *parameter : function->parameters())
+      addEdge(node, nodeOf(whatMakesLiteral(parameter->getType())));
 }
 
 void GraphBuilder::addClassNeeds(const CXXRecordDecl *record, Node node) {
