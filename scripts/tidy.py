@@ -30,6 +30,7 @@ FLAGS = [
             "COMPILERS",
             "SHADOW_LIBRARY",
             "LAUNCH_DRIVER",
+            "PYTHON_PACKAGES",
             "KNOWN_BUGS",
         )
     ),

@@ -1,6 +1,7 @@
 #include "cushrink/investigation/wrong_code/triton_repro/target.h"
 
 #include "cushrink/compiler/triton/triton.h"
+#include "cushrink/investigation/wrong_code/code/kernel.h"
 #include "cushrink/investigation/wrong_code/code/variants.h"
 #include "cushrink/investigation/wrong_code/ptx_repro/launch_file.h"
 #include "cushrink/process/shell.h"

@@ -89,6 +89,15 @@ private:
     }
   }
 
+  /// One of CUDA's keywords as the preprocessor leaves it, or what its macro makes of `(__noinline__)`.
+  bool isCudaAttribute(int at) const {
+    return tokens_[at - 3] == "__attribute__" ||
+           (tokens_[at + 4] == ")" &&
+            isOneOf(tokens_[at + 3],
+                    {"host", "device", "global", "shared", "constant", "managed", "grid_constant",
+                     "device_builtin_texture_type", "device_builtin_surface_type"}));
+  }
+
   void maskReserved(int at) {
     const StringRef word = tokens_[at];
     if (word == "__integer_pack")
@@ -103,14 +112,8 @@ private:
       overwrite(tokens_.span(at), "inline");
     else if (isCudaKeyword(word) && tokens_[at + 1] != ")")
       overwrite(tokens_.span(at));
-    else if (word == "__attribute__" && tokens_[at - 3] == "__attribute__" && tokens_.opens(at + 1))
-      overwrite(tokens_.span(at, tokens_.partner(at + 1))); // what CUDA's macro makes of `(__noinline__)`
-    else if (word == "__attribute__" && tokens_.opens(at + 1) && tokens_[at + 4] == ")" &&
-             isOneOf(tokens_[at + 3],
-                     {"host", "device", "global", "shared", "constant", "managed", "grid_constant",
-                      "device_builtin_texture_type", "device_builtin_surface_type"}))
-      overwrite(
-          tokens_.span(at, tokens_.partner(at + 1))); // CUDA's keywords, as the preprocessor leaves them
+    else if (word == "__attribute__" && tokens_.opens(at + 1) && isCudaAttribute(at))
+      overwrite(tokens_.span(at, tokens_.partner(at + 1)));
     else if (word == "__attribute__" && tokens_.opens(at + 1) && tokens_[at + 4] == "(")
       masked_.hidden.push_back(tokens_.span(at + 4, tokens_.partner(at + 1)));
   }

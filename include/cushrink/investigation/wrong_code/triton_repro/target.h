@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cushrink/compiler/tactics.h"
 #include "cushrink/investigation/wrong_code/ptx_repro/target.h"
 
 namespace cushrink {
