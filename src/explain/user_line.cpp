@@ -22,11 +22,11 @@ std::vector<SourceLine> byWeight(const Source &source, const Tokens &tokens, con
   std::map<LineKey, std::vector<StringRef>> left;
   int depth = 0;
   for (int at = 0; at < tokens.size(); ++at) {
-    left[keyAt(source, tokens, at)].push_back(tokens[at]);
+    const LineKey key = keyAt(source, tokens, at);
+    left[key].push_back(tokens[at]);
     depth += static_cast<int>(tokens[at] == "{") - static_cast<int>(tokens[at] == "}");
     constexpr int ofATrigger = 100;
-    weights[keyAt(source, tokens, at)] +=
-        language.isLikelyTrigger(tokens, at) ? ofATrigger : 1 + 2 * std::max(depth, 0);
+    weights[key] += language.isLikelyTrigger(tokens, at) ? ofATrigger : 1 + 2 * std::max(depth, 0);
   }
   std::vector<SourceLine> lines = linesBehind(source, tokens.lexer());
   // Nothing is left of a line for which only a placeholder such as `pass` stands.
