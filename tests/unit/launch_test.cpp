@@ -1,5 +1,6 @@
 #include "cushrink/investigation/wrong_code/code/instrument.h"
 #include "cushrink/investigation/wrong_code/code/kernel.h"
+#include "cushrink/investigation/wrong_code/code/races.h"
 #include "cushrink/investigation/wrong_code/code/variants.h"
 #include "cushrink/investigation/wrong_code/gpu/difference.h"
 #include "cushrink/investigation/wrong_code/launch/program.h"
@@ -63,6 +64,39 @@ TEST(Flow, InlineAssemblyHasRegistersOfItsOwn) {
             0U);
 }
 
+TEST(Flow, AProductReadsItsAccumulatorsUnlessItsScaleIsZero) {
+  const auto unsetWith = [](const std::string &scale) {
+    return ptx::countUnsetReads(
+        entryWith("wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%r1, %r2}, %rd1, %rd1, " + scale +
+                  ", 1, 1, 0, 0;"));
+  };
+  EXPECT_EQ(unsetWith("0"), 0U);
+  EXPECT_EQ(unsetWith("1"), 2U);
+}
+
+TEST(Flow, AResultIsOverwrittenOnlyIfNothingCanReadIt) {
+  const auto overwrittenAcross = [](const std::string &between) {
+    const Tokens tokens(entryWith("mov.u32 %r1, 0; " + between + " ld.global.u32 %r1, [%rd1];"), ptxLexer);
+    return ptx::overwrittenIn(tokens, ptx::parse(tokens)).size();
+  };
+  EXPECT_EQ(overwrittenAcross("bar.sync 0;"), 1U);
+  for (const char *between : {"@%p1", "@%p1 bra L;", "st.global.u32 [%rd1], %r1;"})
+    EXPECT_EQ(overwrittenAcross(between), 0U) << between;
+}
+
+TEST(Races, AreWatchedOnlyWhereBarriersAloneOrderTheThreads) {
+  const auto watchedWith = [](const std::string &barrier) {
+    return withRaceWatch(
+        entryWith("st.shared.v2.u32 [%r1+8], {%r2, %r3}; " + barrier + " @%p1 ld.shared.u16 %r2, [tile];",
+                  ".shared .b8 tile[64];\n"));
+  };
+  EXPECT_THAT(
+      watchedWith("bar.sync 0;"),
+      testing::ContainsRegex("at, 8; call cushrink_meet, \\(%cushrink_at, 8, 1,.*barriers, 1; bar.sync 0;"
+                             ".*at, tile;.*@%p1 call cushrink_meet, \\(%cushrink_at, 2, 0,"));
+  EXPECT_THAT(watchedWith("bar.sync 1, 64;"), Not(HasSubstr("cushrink_meet")));
+}
+
 TEST(Hazards, AnAddressInSharedMemoryMustComeFromAVariable) {
   const auto hazardsWith = [](const std::string &start) {
     return ptx::countHazards(entryWith(start + " add.u32 %r2, %r1, 4; st.shared.u32 [%r2], 1;",
@@ -93,7 +127,7 @@ TEST(Hazards, AsynchronousWorkNeedsEachOfItsFencesAndWaits) {
   for (const int dropped : {1, 2, 4, 5, 6, 8, 9}) {
     Words kept = lines;
     kept.erase(kept.begin() + dropped);
-    EXPECT_EQ(hazardsOf(kept), 1U) << lines[dropped];
+    EXPECT_GT(hazardsOf(kept), 0U) << lines[dropped];
   }
 }
 
@@ -157,6 +191,35 @@ TEST(Instrument, GuardsHoldAnAccessToTheVariablesOfItsSpace) {
       {}, 1);
   EXPECT_THAT(guarded, testing::ContainsRegex("at, -4;[^\n]*from, depot;[^\n]*size, 24;[^\n]*\nst.local"));
   EXPECT_THAT(guarded, testing::ContainsRegex("from, tile;[^\n]*%dynamic_smem_size;[^\n]*\nld.shared"));
+}
+
+TEST(Instrument, GuardsRefuseAPointerStoredInAnInt) {
+  const auto guarded = [](const std::string &store) {
+    return withGuards(entryWith(store, ".global .u32 cell;\n"), {}, 1);
+  };
+  EXPECT_THAT(guarded("st.global.u64 [cell], %rd1;"), HasSubstr("mov.pred %cushrink_wrong, 1;"));
+  EXPECT_THAT(guarded("st.global.u16 [cell+2], 0;"), Not(HasSubstr("mov.pred %cushrink_wrong, 1;")));
+}
+
+TEST(Earlier, EachThreadOfEachBlockHasACellAndALoopStaysWhole) {
+  const std::string text =
+      entryWith("L: neg.s32 %r1, %r2; @%p1 bra L; bar.sync 0; st.global.u32 [%rd1], %r1;");
+  const Candidates candidates =
+      passes::storeEarlierInPtx(Tokens(text, ptxLexer), {{"ctaid.y", 2}, {"tid.x", 32}});
+  ASSERT_EQ(candidates.size(), 1U);
+  const std::string stored = applyCandidate(text, candidates.front().edits);
+  EXPECT_THAT(stored, testing::ContainsRegex(
+                          "\\[512\\];.*%ctaid.y;.*%tid.x; mad.lo.u32 %thread, %thread, 32,.*bra L;"));
+  EXPECT_THAT(stored, Not(HasSubstr("bar.sync")));
+}
+
+TEST(Sums, CanStartAtALaterProduct) {
+  const std::string product = "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%r1, %r2}, %rd1, ";
+  const std::string text = entryWith(product + "%rd1, 0, 1, 1, 0, 0; " + product + "%rd0, %p1, 1, 1, 0, 0;");
+  const Candidates candidates = passes::restartPtxSums(Tokens(text, ptxLexer));
+  ASSERT_EQ(candidates.size(), 1U);
+  EXPECT_EQ(applyCandidate(text, candidates.front().edits),
+            entryWith(" " + product + "%rd0, 0, 1, 1, 0, 0;"));
 }
 
 TEST(LaunchProgram, IsWrittenAndReadBack) {

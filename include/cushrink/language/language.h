@@ -15,9 +15,10 @@ enum class Flaw : std::uint8_t {
   UninitialisedRead,
   MissingReturn,
   UndefinedBehaviour,
-  UndefinedDeviceFunction
+  UndefinedDeviceFunction,
+  Race
 };
-using Review = std::array<unsigned, 5>;
+using Review = std::array<unsigned, 6>;
 
 inline unsigned &countOf(Review &review, Flaw flaw) { return review.at(static_cast<std::size_t>(flaw)); }
 

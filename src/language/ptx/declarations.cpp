@@ -16,6 +16,17 @@ unsigned bitsOf(StringRef type) {
   return isType && !type.getAsInteger(10, bits) ? bits * lanes : 0;
 }
 
+unsigned bytesMovedBy(StringRef opcode) {
+  unsigned lanes = 1;
+  unsigned bits = CHAR_BIT;
+  for (StringRef modifier : llvm::split(opcode, '.')) {
+    bits = std::max(bits, bitsOf(modifier));
+    if (unsigned count = 0; modifier.consume_front("v") && !modifier.getAsInteger(10, count))
+      lanes = count;
+  }
+  return lanes * bits / CHAR_BIT;
+}
+
 std::vector<Variable> variablesIn(const Tokens &tokens, const std::vector<Statement> &statements) {
   std::vector<Variable> variables;
   for (const Statement &statement : statements) {

@@ -3,6 +3,7 @@
 #include "cushrink/language/ptx/ptx.h"
 
 #include <llvm/ADT/BitVector.h>
+#include <llvm/ADT/StringSet.h>
 
 namespace cushrink::ptx {
 namespace {
@@ -15,6 +16,12 @@ bool takesCarry(StringRef opcode) { return startsWithAny(opcode, {"addc.", "subc
 bool isResult(const Statement &statement, TokenRange name) {
   return statement.writes && name.last <= statement.operands.front().last &&
          name.first >= statement.operands.front().first;
+}
+
+/// Whether the instruction adds to what its results hold.
+bool accumulates(const Tokens &tokens, const Statement &statement) {
+  const std::optional<TokenRange> scale = scaleOf(tokens, statement);
+  return scale && tokens[scale->first] != "0";
 }
 
 /// Carries, from one function's start, the set of the registers that may be unset.
@@ -61,7 +68,7 @@ private:
       if (!unset[numbers_.at(reachedMark)])
         flow.unreachable.push_back(statement.range);
       for (const TokenRange name : statement.registers)
-        if (!isResult(statement, name))
+        if (!isResult(statement, name) || accumulates(tokens_, statement))
           read(spellingOf(tokens_, name), name);
       if (takesCarry(opcode))
         read(carryFlag, {statement.range.first, statement.range.first});
@@ -126,6 +133,14 @@ bool isPure(const Tokens &tokens, const Statement &statement) {
          !startsWithAny(opcodeOf(tokens, statement), {"atom", "mbarrier", "wgmma", "tcgen05", "alloca"});
 }
 
+std::optional<TokenRange> scaleOf(const Tokens &tokens, const Statement &statement) {
+  const StringRef opcode = opcodeOf(tokens, statement);
+  const std::size_t index = hasModifier(opcode, "sp") ? 5 : 3;
+  return opcode.starts_with("wgmma.mma") && index < statement.operands.size()
+             ? std::optional(statement.operands[index])
+             : std::nullopt;
+}
+
 Flow flowOf(const Tokens &tokens, const std::vector<Statement> &statements, bool trustsGuards) {
   Flow flow;
   for (llvm::ArrayRef rest = statements; !rest.empty();) {
@@ -135,6 +150,27 @@ Flow flowOf(const Tokens &tokens, const std::vector<Statement> &statements, bool
     rest = rest.drop_front(body.size() + 1);
   }
   return flow;
+}
+
+std::vector<TokenRange> overwrittenIn(const Tokens &tokens, const std::vector<Statement> &statements) {
+  std::vector<TokenRange> overwritten;
+  // Going backwards: the registers that are set before anything reads them.
+  llvm::StringSet<> dead;
+  for (const Statement &statement : llvm::reverse(statements)) {
+    const StringRef opcode = opcodeOf(tokens, statement);
+    const std::vector<TokenRange> results = resultsOf(statement);
+    if (opcode.empty() || startsWithAny(opcode, {"br", "ret"}))
+      dead.clear();
+    if (isPure(tokens, statement) && !hasModifier(opcode, "cc") &&
+        llvm::all_of(results, [&](TokenRange name) { return dead.contains(spellingOf(tokens, name)); }))
+      overwritten.push_back(statement.range);
+    for (const TokenRange name : statement.guard.size() == 0 ? results : std::vector<TokenRange>())
+      dead.insert(spellingOf(tokens, name));
+    for (const TokenRange name : statement.registers)
+      if (!isResult(statement, name) || accumulates(tokens, statement))
+        dead.erase(spellingOf(tokens, name));
+  }
+  return overwritten;
 }
 
 std::size_t countUnsetReads(const std::string &text) {
@@ -148,8 +184,8 @@ DependencyGraph dependenciesOf(const Tokens &tokens, const std::vector<Statement
   const auto instructions = llvm::make_filter_range(
       statements, [](const Statement &each) { return each.kind == StatementKind::Instruction; });
   for (const Statement &instruction : instructions)
-    graph.parts.push_back(
-        {tokens.span(instruction.range), noNode, isPure(tokens, instruction) ? Inert : Kernel});
+    graph.parts.push_back({tokens.span(instruction.range), noNode,
+                           isPure(tokens, instruction) || scaleOf(tokens, instruction) ? Inert : Kernel});
   const auto nodeOf = [&](StringRef name) {
     return graph.demands.try_emplace(name, graph.parts.size() + graph.demands.size()).first->second;
   };
@@ -160,8 +196,7 @@ DependencyGraph dependenciesOf(const Tokens &tokens, const std::vector<Statement
     for (const TokenRange name : instruction.registers) {
       if (isResult(instruction, name))
         graph.edges.push_back({nodeOf(spellingOf(tokens, name)), part, noOffset});
-      // It adds to what its results hold.
-      if (!isResult(instruction, name) || opcode.starts_with("wgmma"))
+      if (!isResult(instruction, name) || accumulates(tokens, instruction))
         graph.edges.push_back({part, nodeOf(spellingOf(tokens, name)), tokens.span(name.last).begin});
     }
     if (takesCarry(opcode) && lastCarry != noNode)

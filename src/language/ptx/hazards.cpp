@@ -99,7 +99,7 @@ std::size_t countUnsynchronised(const Tokens &tokens, const std::vector<Statemen
     lacksProxyFence = stores || (lacksProxyFence && !opcode.starts_with("fence.proxy.async"));
     lacksBarrier = stores || (lacksBarrier && !opcode.starts_with("bar"));
   }
-  return count;
+  return count + (products.isUnderWay() ? 1 : 0);
 }
 
 } // namespace

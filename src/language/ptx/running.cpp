@@ -18,9 +18,11 @@ Language::Traits runningTraits() {
       {"comments", removeComments, Bulk | Always},
       {"ptx-guards", listed, Bulk | Always},
       {"ptx-unreachable", removeUnreachablePtx, Always},
+      {"ptx-overwritten", removeOverwrittenPtx, Bulk | Always},
       {"ptx-dead", removeDeadPtx, Slices | Always},
       {"ptx-earlier", listed, Ordered},
       {"ptx-effects", listed, Bulk | Ordered},
+      {"ptx-sums", listed, 0},
       {"ptx-branches", listed, Ordered},
       {"ptx-values", listed, 0},
       {"ptx-operands", listed, 0, 100'000},
@@ -59,7 +61,8 @@ public:
       return launch_.read(probe, variable, runner);
     };
     for (const std::string &name : wanted)
-      listing.candidates[name] = name == "ptx-earlier"    ? storeEarlierInPtx(tokens, launch_.isOneThread)
+      listing.candidates[name] = name == "ptx-earlier"    ? storeEarlierInPtx(tokens, launch_.axes)
+                                 : name == "ptx-sums"     ? restartPtxSums(tokens)
                                  : name == "ptx-guards"   ? settlePtxGuards(tokens, read)
                                  : name == "ptx-effects"  ? removePtxEffects(tokens)
                                  : name == "ptx-branches" ? settlePtxBranches(tokens)

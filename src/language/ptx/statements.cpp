@@ -126,6 +126,12 @@ StringRef spellingOf(const Tokens &tokens, TokenRange range) {
   return tokens.textOf(tokens.span(range.last - (tokens[range.last - 1] == "%" ? 1 : 0), range.last));
 }
 
+StringRef offsetIn(const Tokens &tokens, TokenRange address, TokenRange base) {
+  const StringRef offset =
+      tokens.textOf({tokens.span(base.last).end, tokens.span(address.last).begin}).trim();
+  return offset.empty() ? "0" : offset.ltrim("+ ");
+}
+
 bool hasModifier(StringRef opcode, StringRef modifier) {
   return llvm::any_of(llvm::split(opcode, '.'),
                       [&](StringRef part) { return part.split(':').first == modifier; });

@@ -19,6 +19,8 @@ std::vector<Variable> variablesIn(const Tokens &tokens, const std::vector<Statem
 
 /// The bits of a type such as "f16x2"; 1 for "pred", and 0 for any other word.
 unsigned bitsOf(StringRef type);
+/// By a load or a store with these modifiers.
+unsigned bytesMovedBy(StringRef opcode);
 
 /// Where each register is declared.
 class Registers {

@@ -11,6 +11,9 @@ std::vector<TokenRange> resultsOf(const Statement &statement);
 /// Whether an instruction does nothing but set registers.
 bool isPure(const Tokens &tokens, const Statement &statement);
 
+/// Of a wgmma product: the operand that is 0 if it starts a new sum. Empty for any other instruction.
+std::optional<TokenRange> scaleOf(const Tokens &tokens, const Statement &statement);
+
 struct Flow {
   /// The first read of each register that some path reaches before it is set. The carry flag counts as one,
   /// with the instruction's first token.
@@ -21,6 +24,8 @@ struct Flow {
 /// Without `trustsGuards`, an instruction that has a predicate is not taken to set anything.
 Flow flowOf(const Tokens &tokens, const std::vector<Statement> &statements, bool trustsGuards = true);
 std::size_t countUnsetReads(const std::string &text);
+/// The instructions whose results are set again before any read, label or branch.
+std::vector<TokenRange> overwrittenIn(const Tokens &tokens, const std::vector<Statement> &statements);
 
 /// Each instruction is a part, which needs those that set its operands.
 DependencyGraph dependenciesOf(const Tokens &tokens, const std::vector<Statement> &statements);

@@ -17,9 +17,13 @@ Candidates renamePtx(const Tokens &tokens);
 
 Candidates removeDeadPtx(const Slicer &slicer, const Source &source, const Clues &clues);
 Candidates removeUnreachablePtx(const Tokens &tokens);
+Candidates removeOverwrittenPtx(const Tokens &tokens);
 Candidates removePtxEffects(const Tokens &tokens);
 Candidates settlePtxBranches(const Tokens &tokens);
-Candidates storeEarlierInPtx(const Tokens &tokens, bool isOneThread);
+Candidates restartPtxSums(const Tokens &tokens);
+/// For a launch with these extents: "tid.x" and so on, each with its count, if that is over 1.
+using Axes = std::vector<std::pair<std::string, unsigned>>;
+Candidates storeEarlierInPtx(const Tokens &tokens, const Axes &axes);
 /// Runs a text, and gives the bytes that it leaves in a variable.
 using ReadVariable = llvm::function_ref<std::string(const std::string &, StringRef)>;
 Candidates settlePtxGuards(const Tokens &tokens, ReadVariable read);

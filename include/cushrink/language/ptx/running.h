@@ -1,12 +1,13 @@
 #pragma once
 
 #include "cushrink/language/language.h"
+#include "cushrink/language/ptx/passes.h"
 
 namespace cushrink {
 
 /// What the passes know of the launch that a kernel is reduced for.
 struct PtxLaunch {
-  bool isOneThread = false;
+  passes::Axes axes;
   /// Runs a text, and gives the bytes that it leaves in a variable; none if it cannot.
   std::function<std::string(const std::string &text, StringRef variable, const Runner &)> read;
 };

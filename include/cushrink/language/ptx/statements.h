@@ -54,6 +54,8 @@ std::vector<TokenRange> registersIn(const Statement &statement, TokenRange range
 /// Of the register that ends the range, with its `%`: `r1` in inline assembly is not the compiler's `%r1`.
 StringRef spellingOf(const Tokens &tokens, TokenRange range);
 
+/// What an address such as `[%rd1+8]` adds to its base.
+StringRef offsetIn(const Tokens &tokens, TokenRange address, TokenRange base);
 /// Such as `tid`.
 bool isSpecialRegister(StringRef name);
 

@@ -72,24 +72,6 @@ add.u64 %granule, %granule, %stride; bra NEXT;
 }
 )";
 
-unsigned bytesMovedBy(StringRef opcode) {
-  unsigned lanes = 1;
-  unsigned bits = CHAR_BIT;
-  for (StringRef modifier : llvm::split(opcode, '.')) {
-    bits = std::max(bits, ptx::bitsOf(modifier));
-    if (unsigned count = 0; modifier.consume_front("v") && !modifier.getAsInteger(10, count))
-      lanes = count;
-  }
-  return lanes * bits / CHAR_BIT;
-}
-
-/// What an address such as `[%rd1+8]` adds to its register.
-StringRef offsetIn(const Tokens &tokens, TokenRange address, TokenRange base) {
-  const StringRef offset =
-      tokens.textOf({tokens.span(base.last).end, tokens.span(address.last).begin}).trim();
-  return offset.empty() ? "0" : offset.ltrim("+ ");
-}
-
 /// The call of `cushrink_touch` that goes before an instruction; empty if it needs none.
 std::string touchFor(const Tokens &tokens, const Statement &statement, const ptx::Registers &registers,
                      bool reads) {
@@ -105,7 +87,7 @@ std::string touchFor(const Tokens &tokens, const Statement &statement, const ptx
   if (base.empty() || registers.at(base.front().last).bits == 32)
     return "";
   std::string call = formatted("{}call cushrink_touch, (%cushrink_address, {});",
-                               ptx::guardOf(tokens, statement), copies ? 1 : bytesMovedBy(opcode));
+                               ptx::guardOf(tokens, statement), copies ? 1 : ptx::bytesMovedBy(opcode));
   // A copy of no bytes may have any address.
   if (const unsigned bits =
           copies && statement.operands.size() > 3 ? registers.at(statement.operands[3].last).bits : 0;
@@ -115,7 +97,8 @@ std::string touchFor(const Tokens &tokens, const Statement &statement, const ptx
                      bits == 1 ? "mov.pred" : "setp.eq.u32",
                      tokens.textOf(tokens.span(statement.operands[3])), bits == 1 ? "" : ", 0", call);
   return formatted("{{ .reg .b64 %cushrink_address; add.s64 %cushrink_address, {}, {}; {} }\n",
-                   tokens.textOf(tokens.span(base.front())), offsetIn(tokens, address, base.front()), call);
+                   tokens.textOf(tokens.span(base.front())), ptx::offsetIn(tokens, address, base.front()),
+                   call);
 }
 
 /// `before` gives any further code that goes before a statement.
@@ -147,6 +130,20 @@ std::vector<std::pair<Address, Address>> stretchesOf(const Launch &launch) {
   return stretches;
 }
 
+/// Whether the statement names a variable of global memory in an address, and reaches past its end.
+bool overruns(const Tokens &tokens, const Statement &statement, const std::vector<ptx::Variable> &variables) {
+  return llvm::any_of(statement.operands, [&](TokenRange address) {
+    const TokenRange base{address.first + 1, address.first + 1};
+    const auto variable = llvm::find_if(variables, [&](const ptx::Variable &each) {
+      return tokens[address.first] == "[" && each.space == "global" && each.name == tokens[base.first];
+    });
+    std::size_t offset = 0;
+    return variable != variables.end() &&
+           (ptx::offsetIn(tokens, address, base).getAsInteger(0, offset) ||
+            offset + ptx::bytesMovedBy(ptx::opcodeOf(tokens, statement)) > variable->bytes);
+  });
+}
+
 /// Lines that set `%cushrink_wrong` if the statement reaches past its local or shared variables; empty if it
 /// does not plainly reach for those.
 std::string boundsCheckFor(const Tokens &tokens, const Statement &statement, const ptx::Registers &registers,
@@ -164,7 +161,7 @@ std::string boundsCheckFor(const Tokens &tokens, const Statement &statement, con
       formatted(".reg .b32 %cushrink_at, %cushrink_from, %cushrink_size; cvt.u32.u{} %cushrink_at, {}; "
                 "add.s32 %cushrink_at, %cushrink_at, {}; mov.pred %cushrink_wrong, 1;",
                 registers.at(base.front().last).bits, tokens.textOf(tokens.span(base.front())),
-                offsetIn(tokens, address, base.front()));
+                ptx::offsetIn(tokens, address, base.front()));
   for (const ptx::Variable &variable : variables)
     if (variable.space == space)
       code += formatted(" mov.u32 %cushrink_from, {}; sub.u32 %cushrink_from, %cushrink_at, %cushrink_from; "
@@ -256,6 +253,8 @@ std::string withGuards(const std::string &ptx, const Launch &launch, double seco
     else if (startsWithAny(opcode, {"div.s", "div.u", "rem."}) && statement.guard.size() == 0)
       code += endsIf(formatted("setp.eq.{} %cushrink_wrong, {}, 0;", opcode.rsplit('.').second,
                                tokens.textOf(tokens.span(statement.operands.back()))));
+    else if (overruns(tokens, statement, variables))
+      code += endsIf("mov.pred %cushrink_wrong, 1;");
     else if (const std::string check = boundsCheckFor(tokens, statement, registers, variables);
              isOneFunction && !check.empty())
       code += endsIf(check);
@@ -263,9 +262,10 @@ std::string withGuards(const std::string &ptx, const Launch &launch, double seco
   };
   std::string checks;
   const auto allow = [&](const std::string &start, std::size_t bytes) {
-    checks += formatted(
-        "mov.u64 %start, {}; sub.u64 %start, %address, %start; setp.lt.u64 %p, %start, {}; @%p bra DONE;\n",
-        start, bytes);
+    checks +=
+        formatted("mov.u64 %start, {0}; sub.u64 %start, %address, %start; setp.lt.u64 %p, %start, {1}; "
+                  "add.u64 %start, %start, %bytes; setp.le.and.u64 %p, %start, {1}, %p; @%p bra DONE;\n",
+                  start, bytes);
   };
   for (const auto &[start, end] : stretchesOf(launch))
     allow(std::to_string(start), end - start);
@@ -276,7 +276,8 @@ std::string withGuards(const std::string &ptx, const Launch &launch, double seco
                      formatted(".global .u32 {};", strayedVariable), before) +
          formatted(R"(
 {{
-.reg .pred %p; .reg .b32 %low; .reg .b64 %start;
+.reg .pred %p; .reg .b32 %low; .reg .b64 %start, %bytes;
+cvt.u64.u32 %bytes, %size;
 cvt.u32.u64 %low, %address; rem.u32 %low, %low, %size; setp.ne.u32 %p, %low, 0; @%p bra WRONG;
 isspacep.global %p, %address; @!%p bra DONE;
 {}WRONG:

@@ -193,6 +193,7 @@ Habits habitsOf(const std::string &ptx) {
     if (isAtomic && isFloat && has({"add"}))
       habits.excuse = "it adds floating-point numbers atomically, so their order decides its results";
     habits.hasFloats |= isFloat;
+    habits.readsByDescriptor |= startsWithAny(opcode, {"wgmma.mma", "tcgen05.mma"});
     habits.needsCover |= startsWithAny(opcode, {"cp.async.bulk", "cp.reduce", "tensormap"}) ||
                          (startsWithAny(opcode, {"wmma.load", "wmma.store"}) && !has({"shared"}));
     habits.readsTextures |= isOneOf(operation, {"tex", "tld4", "suld"});

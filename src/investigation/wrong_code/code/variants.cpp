@@ -81,6 +81,8 @@ std::string withFilling(const std::string &ptx, std::uint8_t filling) {
              (declaration.function < 0 || ptx::isEntry(tokens, statements[declaration.function])))
       shared += loopThatFills(variable, filling);
   }
+  if (!shared.empty() && habitsOf(ptx).readsByDescriptor)
+    shared += "fence.proxy.async.shared::cta;\n";
   if (!shared.empty() && start != noOffset)
     edits.push_back(insert(start, shared + (StringRef(ptx).contains("barrier.cluster")
                                                 ? "barrier.cluster.arrive; barrier.cluster.wait;\n"

@@ -2,6 +2,7 @@
 
 #include "cushrink/investigation/wrong_code/code/instrument.h"
 #include "cushrink/investigation/wrong_code/code/kernel.h"
+#include "cushrink/investigation/wrong_code/code/races.h"
 #include "cushrink/investigation/wrong_code/code/variants.h"
 #include "cushrink/investigation/wrong_code/ptx_repro/launch_file.h"
 #include "cushrink/language/ptx/running.h"
@@ -20,6 +21,8 @@ struct PtxTarget::Run {
   std::optional<Trial> trial;
   /// They disagree on another word.
   bool hasNoise = false;
+  /// As `withRaceWatch` counts them.
+  unsigned races = 0;
 };
 
 /// Until a text gives a wrong value, a fault will do if the original had one.
@@ -33,6 +36,7 @@ public:
     const bool isFatal = run.trial && run.trial->builds.fate != Fate::Ends;
     Answer answer = answerOf(run.seen, text, run.trial && (!isFatal || allowsFatal_));
     countOf(answer.flaws, Flaw::UndefinedBehaviour) = run.hasNoise ? 1 : 0;
+    countOf(answer.flaws, Flaw::Race) = run.races;
     if (const std::scoped_lock lock(mutex_); isFatal)
       fatal_.insert(digestOf(text));
     return answer;
@@ -48,12 +52,15 @@ public:
       return {};
     return {[this](const std::string &text, const Runner &runner) {
       const std::optional<Trial> trial = target_.trialOf(command_, text, runner);
-      const bool holds =
-          trial && sanitiseLaunch(trial->builds.replayer->requestFor(trial->builds.reference, ownKernelName,
-                                                                     trial->wrong.launch),
-                                  {command_}, runner)
-                       .objection.empty();
-      return Answer{holds ? Verdict::Same : Verdict::Different};
+      const std::string objection =
+          trial ? sanitiseLaunch(trial->builds.replayer->requestFor(trial->builds.reference, ownKernelName,
+                                                                    trial->wrong.launch),
+                                 {command_}, runner)
+                      .objection
+                : "It does not go wrong again";
+      if (!objection.empty() && !runner.isCancelled())
+        log::detail("    {}", shortened(objection, mostQuotedOutput));
+      return Answer{objection.empty() ? Verdict::Same : Verdict::Different};
     }};
   }
   std::vector<Check> promptChecks() override { return {}; }
@@ -77,7 +84,7 @@ PtxTarget::PtxTarget(const Accusation &accusation, const Failure &failure, const
   const Launch launch = launchFor(text);
   Replayer &replayer = *accusation.builds.replayer;
   const Assembler::Built guarded = Assembler{command_}.build(
-      withGuards(withFilling(text, fillings[0]), launch, replayer.seconds), false, runner);
+      withRaceWatch(withGuards(withFilling(text, fillings[0]), launch, replayer.seconds)), false, runner);
   const Stopwatch stopwatch;
   isGuarded_ = guarded.module && replayer.run(*guarded.module, ownKernelName, launch);
   if (!isGuarded_)
@@ -109,16 +116,17 @@ PtxTarget::Run PtxTarget::run(const Command &command, const std::string &text, c
   };
   // The guarded build runs first, so that a candidate that is not valid costs no context.
   const std::string filled = withFilling(text, fillings[0]);
-  const Assembler::Built first =
-      assembler.build(isGuarded_ ? withGuards(filled, launch, guardSeconds_) : filled, false, runner);
+  const Assembler::Built first = assembler.build(
+      withRaceWatch(isGuarded_ ? withGuards(filled, launch, guardSeconds_) : filled), false, runner);
   Run result{first.seen};
   result.seen.messages.clear();
   Launch watched = launch;
-  watched.regions.push_back({strayedVariable});
+  watched.regions.insert(watched.regions.end(), {{racesVariable}, {strayedVariable}});
   Replayed careful = first.module ? replay(*first.module, watched, fillings[0]) : Replayed();
   if (careful.fate != Fate::Ends || (result.strays = valueAt<int>(careful.memory.back(), 0) != 0))
     return result;
-  careful.memory.pop_back();
+  result.races = valueAt<unsigned>(careful.memory.end()[-2], 0);
+  careful.memory.resize(launch.regions.size());
   std::vector<Memory> expected = {std::move(careful.memory)};
 
   const std::optional<Module> optimised = assembler.build(text, /*optimises=*/true, runner).module;
@@ -175,10 +183,16 @@ std::optional<Setup> PtxTarget::setup(const Approach &approach) const {
         return std::string((*memory)[at].begin(), (*memory)[at].end());
     return std::string();
   };
-  const bool isOneThread = narrowed_.wrong.launch.isOneThread();
-  const SharedLanguage language = runningPtx({isOneThread, read});
+  const Launch &launch = narrowed_.wrong.launch;
+  passes::Axes axes;
+  for (const auto &[special, shape] : {std::pair("ctaid", launch.grid), {"tid", launch.block}})
+    for (const auto [axis, extent] : llvm::zip(StringRef("xyz"), shape))
+      if (extent > 1)
+        axes.emplace_back(formatted("{}.{}", special, axis), extent);
+  const SharedLanguage language = runningPtx({axes, read});
   // A race that a replay does not show would otherwise be found only at the end, and undo all the work.
-  const bool sanitises = approach.form > 0 || (!isOneThread && habitsOf(narrowed_.ptx.text).cooperates);
+  const bool sanitises =
+      approach.form > 0 || (!launch.isOneThread() && habitsOf(narrowed_.ptx.text).cooperates);
   return Setup{narrowed_.ptx, command_, language, /*preprocessed=*/false,
                std::make_unique<ValidityOracle>(std::make_unique<RunOracle>(*this, command_, sanitises),
                                                 language, /*slow=*/true)};
@@ -223,11 +237,17 @@ std::optional<PtxTarget::Trial> PtxTarget::trialOf(const std::string &text, cons
 }
 
 std::string PtxTarget::completed(const Repro &repro) const {
-  if (const std::optional<Trial> trial =
-          shrunk(repro.command, repro.text, launchFor(repro.text), /*keepsBlock=*/false)) {
-    const std::scoped_lock lock(mutex_);
-    trimmed_[repro.text] = trial->wrong.launch;
-  }
+  // No test has seen whether what the tensor cores read was set, but only that it does not matter.
+  Words texts = {repro.text};
+  if (habitsOf(repro.text).readsByDescriptor)
+    texts.insert(texts.begin(), repro.language->format(withFilling(repro.text, 0)));
+  for (const std::string &text : texts)
+    if (const std::optional<Trial> trial =
+            shrunk(repro.command, text, launchFor(text), /*keepsBlock=*/false)) {
+      const std::scoped_lock lock(mutex_);
+      trimmed_[text] = trial->wrong.launch;
+      return text;
+    }
   return repro.text;
 }
 

@@ -5,6 +5,8 @@
 #include "cushrink/language/ptx/flow.h"
 #include "cushrink/language/ptx/passes.h"
 
+#include <map>
+
 namespace cushrink::passes {
 
 Candidates removeDeadPtx(const Slicer &slicer, const Source & /*source*/, const Clues & /*clues*/) {
@@ -20,6 +22,31 @@ Candidates removeUnreachablePtx(const Tokens &tokens) {
   for (const TokenRange instruction : ptx::flowOf(tokens, ptx::parse(tokens)).unreachable)
     edits.push_back(erase(tokens.span(instruction)));
   return edits.empty() ? Candidates() : Candidates{{edits}};
+}
+
+Candidates removeOverwrittenPtx(const Tokens &tokens) {
+  Candidates candidates;
+  for (const TokenRange instruction : ptx::overwrittenIn(tokens, ptx::parse(tokens)))
+    candidates.push_back({{erase(tokens.span(instruction))}});
+  return candidates;
+}
+
+Candidates restartPtxSums(const Tokens &tokens) {
+  Candidates candidates;
+  // By their results: the products that have added to each sum so far.
+  std::map<StringRef, Edits> terms;
+  for (const ptx::Statement &statement : ptx::parse(tokens)) {
+    const std::optional<TokenRange> scale = ptx::scaleOf(tokens, statement);
+    if (!scale)
+      continue;
+    Edits &earlier = terms[tokens.textOf(tokens.span(statement.operands.front()))];
+    if (!earlier.empty()) {
+      candidates.push_back({earlier});
+      candidates.back().edits.push_back({tokens.span(*scale), "0"});
+    }
+    earlier.push_back(erase(tokens.span(statement.range)));
+  }
+  return candidates;
 }
 
 Candidates removePtxEffects(const Tokens &tokens) {

@@ -6,6 +6,8 @@
 #include "cushrink/language/ptx/flow.h"
 #include "cushrink/language/ptx/passes.h"
 
+#include <set>
+
 namespace cushrink::passes {
 namespace {
 
@@ -49,11 +51,49 @@ valuesOfResults(const Tokens &tokens, const std::vector<ptx::Statement> &stateme
   return values;
 }
 
+/// Sets `%place` to this thread's cell of the array.
+std::string codeForCell(const Axes &axes, StringRef array) {
+  std::string code = ".reg .b32 %thread, %index; .reg .b64 %place;";
+  for (const auto [at, axis] : llvm::enumerate(axes))
+    code += at == 0 ? formatted(" mov.u32 %thread, %{};", axis.first)
+                    : formatted(" mov.u32 %index, %{}; mad.lo.u32 %thread, %thread, {}, %index;", axis.first,
+                                axis.second);
+  return code +
+         formatted(" mov.u64 %place, {}; mad.wide.u32 %place, %thread, {}, %place;", array, valueBytes);
+}
+
+/// Deletes the entry's instructions that can only run after this one has run for the last time.
+Edits eraseAfter(const Tokens &tokens, const std::vector<ptx::Statement> &statements,
+                 const ptx::Statement &last) {
+  std::set<StringRef> labels;
+  Edits edits;
+  const ptx::Statement *end = &last;
+  const llvm::ArrayRef all = statements;
+  for (const ptx::Statement *at = all.begin(); at != all.end() && ptx::isEntry(tokens, all[last.function]);
+       ++at) {
+    const StringRef opcode = at->function == last.function ? ptx::opcodeOf(tokens, *at) : "";
+    // A loop around it, or around such a loop, stays whole.
+    if (at > end && opcode.starts_with("br") && labels.contains(tokens[at->operands.front().first])) {
+      end = at;
+      edits.clear();
+    } else if (at > end && !opcode.empty() && opcode != "ret") {
+      edits.push_back(erase(tokens.span(at->range)));
+    }
+    if (at <= end && at->kind == ptx::StatementKind::Label)
+      labels.insert(tokens[at->range.first]);
+  }
+  return edits;
+}
+
 } // namespace
 
-Candidates storeEarlierInPtx(const Tokens &tokens, bool isOneThread) {
-  // Of a long kernel a sample is enough to halve it.
-  constexpr std::size_t mostCandidates = 64, mostThreads = 1024;
+Candidates storeEarlierInPtx(const Tokens &tokens, const Axes &axes) {
+  // Of a long kernel a sample is enough to halve it. Each replay reads every thread's cell back.
+  constexpr std::size_t mostCandidates = 64, mostThreads = 1 << 17;
+  const bool isOneThread = axes.empty();
+  std::size_t threads = 1;
+  for (const auto &axis : axes)
+    threads *= axis.second;
   const std::vector<ptx::Statement> statements = ptx::parse(tokens);
   const ptx::Registers registers(tokens, statements);
   Edits stores;
@@ -68,7 +108,8 @@ Candidates storeEarlierInPtx(const Tokens &tokens, bool isOneThread) {
         results.emplace_back(&statement, result);
   }
   Candidates candidates;
-  const std::size_t count = stores.empty() ? 0 : std::min(results.size(), mostCandidates);
+  const std::size_t count =
+      stores.empty() || threads > mostThreads ? 0 : std::min(results.size(), mostCandidates);
   for (std::size_t turn = 1; turn <= count; ++turn) {
     const auto [statement, result] = results[turn * results.size() / count - 1];
     const std::string name = unusedName(tokens, "out", result.last);
@@ -78,16 +119,13 @@ Candidates storeEarlierInPtx(const Tokens &tokens, bool isOneThread) {
 
     const Span span = tokens.span(statement->range);
     Edits edits = stores;
-    edits.push_back(
-        insert(span.end, isOneThread
-                             ? "\n" + store
-                             : formatted("\n{{ .reg .b32 %thread; .reg .b64 %place; mov.u32 %thread, %tid.x; "
-                                         "mov.u64 %place, {}; mad.wide.u32 %place, %thread, {}, %place; {} }",
-                                         name, valueBytes, store)));
-    edits.push_back(
-        insert(ptx::afterHeading(tokens, statements),
-               isOneThread ? formatted(".global .b{} {};\n", bits, name)
-                           : formatted(".global .align 8 .b8 {}[{}];\n", name, mostThreads * valueBytes)));
+    llvm::append_range(edits, eraseAfter(tokens, statements, *statement));
+    edits.push_back(insert(
+        span.end, isOneThread ? "\n" + store : formatted("\n{{ {} {} }", codeForCell(axes, name), store)));
+    edits.push_back(insert(ptx::afterHeading(tokens, statements),
+                           isOneThread
+                               ? formatted(".global .b{} {};\n", bits, name)
+                               : formatted(".global .align 8 .b8 {}[{}];\n", name, threads * valueBytes)));
     candidates.push_back({edits});
   }
   return candidates;
@@ -100,7 +138,8 @@ Candidates replacePtxByValues(const Tokens &tokens, ReadVariable read) {
   Candidates candidates;
   for (const ptx::Statement &statement : statements) {
     const std::vector<TokenRange> results = ptx::resultsOf(statement);
-    if (!ptx::isPure(tokens, statement) || results.size() == statement.registers.size())
+    const bool isProduct = ptx::scaleOf(tokens, statement).has_value();
+    if (!(ptx::isPure(tokens, statement) || isProduct) || results.size() == statement.registers.size())
       continue;
     const Span span = tokens.span(statement.range);
     // As constants, which the optimiser sees through, and as variables, which it does not.
@@ -111,7 +150,9 @@ Candidates replacePtxByValues(const Tokens &tokens, ReadVariable read) {
     for (const TokenRange result : results) {
       const StringRef name = tokens.textOf(tokens.span(result));
       const unsigned bits = registers.at(result.last).bits;
-      const std::uint64_t value = values.contains(result.last) ? values.at(result.last) : 0;
+      // A product's results cannot be read until it has been waited for, and 0 would hide what follows.
+      const std::uint64_t unknown = isProduct ? std::bit_cast<std::uint32_t>(1.0F) : 0;
+      const std::uint64_t value = values.contains(result.last) ? values.at(result.last) : unknown;
       const std::string variable = unusedName(tokens, "in", result.last);
       isAddress = isAddress || (value >> 40 != 0 && value >> 48 == 0);
       moves += bits == 1 ? formatted("mov.pred {}, 1;\n", name)

@@ -37,6 +37,8 @@ struct Habits {
   bool waits = false;
   /// Threads have a barrier or shared memory.
   bool cooperates = false;
+  /// Tensor cores read its shared memory, at places that no instruction names.
+  bool readsByDescriptor = false;
 };
 Habits habitsOf(const std::string &ptx);
 

@@ -13,6 +13,8 @@ Source withExactArithmetic(const Source &ptx);
 constexpr std::array<std::uint8_t, 2> fillings = {0xA5, 0x5A};
 /// Every byte of the registers, the local memory and the shared memory starts as this.
 std::string withFilling(const std::string &ptx, std::uint8_t filling);
+/// Holds the address in the stores that `withFilling` adds.
+constexpr StringRef fillingRegister = "%fill_at";
 
 /// Blocks, warps and threads do their work in another order, as far as the kernel allows that.
 std::string inAnotherOrder(const std::string &ptx, const Launch &launch);
