@@ -65,7 +65,7 @@ Attempt Lane::attempt(const Turn &turn, Repairer &repairer, const Runner &runner
   }
   return added ? repairer.attempt(offer_, *turn.from, std::move(selection),
                                   runner.cancelledBy(turn.cancel.get_token()))
-               : Attempt{Attempt::Result::Rejected};
+               : Attempt{Attempt::Result::Postponed};
 }
 
 void Lane::dropTurnsAfter(const Turn *last) {

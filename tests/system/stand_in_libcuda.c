@@ -120,17 +120,28 @@ static int settle(Log *log, long actions) {
   }
   return 0;
 }
+/* As a generated `main` does for such a kernel: the parameter leads to one array, and that to another. */
+static int setUp(Module *module) {
+  static void *spare[4];
+  size_t size;
+  void **first = variableOf(module, "cushrink_memory0", &size) ?: spare;
+  *first = variableOf(module, "cushrink_memory1", &size) ?: spare + 1;
+  *(void **)variableOf(module, "cushrink_parameters", &size) = first;
+  return 0;
+}
 int cuLaunchKernelEx(void *shape, Function *function, void ***parameters) {
-  enum { globalStore = 0x186, threeWayMinimum = 0x00f };
+  enum { genericStore = 0x185, globalStore = 0x186, threeWayMinimum = 0x00f };
   size_t size;
   if (!strcmp(function->name, "cushrink_settle"))
     return settle(*parameters[0], (long)*parameters[1]);
+  if (!strcmp(function->name, "cushrink_setup"))
+    return setUp(function->module);
   int *place = variableOf(function->module, "out", &size);
   if (place == NULL && cuFuncGetParamInfo(function, 0, &size, &size) == 0) {
     touch(function->module, *parameters[0]);
     touch(function->module, place = *(int **)*parameters[0] + 1);
   }
-  if (place != NULL && hasInstruction(function, globalStore))
+  if (place != NULL && (hasInstruction(function, globalStore) || hasInstruction(function, genericStore)))
     *place = hasInstruction(function, threeWayMinimum) ? -3 : -40;
   return 0;
 }

@@ -83,7 +83,8 @@ class Launches(Test):
         self.assertEqual(self.check("./app faulty", status=0)["wrong_code"]["kernel"], "faulty")
 
     def test_the_ptx_is_reduced_to_a_repro_that_stands_alone(self):
-        line = f"{self.build} -lineinfo && ./app faulty"
+        self.assertEqual(self.call("sh", "-c", self.build.replace("-cubin", "-ptx -lineinfo")).returncode, 0)
+        line = f"{Path(self.nvcc('13.0')).with_name('ptxas')} -arch=sm_90 kernels.ptx -o kernels.cubin && ./app faulty"
         words = ["reduce", "--wrong-code", "--toolkits", "13.0", "-o", self.out, "--", "sh", "-c", line]
         report = self.json_of(*words, env=self.env)
         self.assertEqual((report["repro"]["file"], report["user_line"]["line"]), ("repro.ptx", 7))
@@ -92,6 +93,25 @@ class Launches(Test):
         shown = self.call("sh", self.out / "repro.sh", env={**self.env, "NVCC": self.nvcc("13.0")}, cwd="/")
         self.assertEqual(shown.returncode, 1)
         self.assertIn("expected -40, actual -3", shown.stdout)
+
+    def test_the_source_is_reduced_to_a_program_that_checks_its_result(self):
+        runtime = Path(__file__).with_name("stand_in_cudart.c")
+        self.assertEqual(self.call("cc", "-c", runtime, "-o", "bin/runtime.o").returncode, 0)
+        linked = f"{self.folder}/bin/runtime.o {self.folder}/bin/libcuda.so.1"
+        self.write(
+            "bin/g++",
+            f'#!/bin/sh\ncase "$*" in *-lcudart_static*) set -- {linked} "$@";; esac\nexec c++ "$@"\n',
+            executable=True,
+        )
+        words = ["reduce", "--wrong-code", "--no-sweep", "-o", self.out, "--", "sh", "-c"]
+        report = self.json_of(*words, f"{self.build} && ./app faulty", env=self.env)
+        self.assertEqual(report["repro"]["file"], "repro.cu", report)
+        self.assertLessEqual(report["repro"]["tokens"], 120)
+        self.assertNotIn("for", (self.out / "repro.cu").read_text())
+        for script in ("repro.sh", "repro_ptx.sh"):
+            shown = self.call("sh", self.out / script, env={**self.env, "NVCC": self.nvcc("13.0")}, cwd="/")
+            self.assertEqual(shown.returncode, 1)
+            self.assertIn("expected -40, actual -3", shown.stdout)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ struct Attempt {
     Rejected,
     /// Rejected with another failure, or with errors that no repair cured, which may hide the one wanted.
     Broken,
-    /// Removes too little to be worth a test now.
+    /// Removes too little to be worth a test now, or clashes with an edit that has been made.
     Postponed,
   };
   Result result;

@@ -34,6 +34,7 @@ llvm::ArrayRef<Pass> cudaPasses() {
       {"all-probes", probeAllFunctions, Slices | Locates, 60'000},
       {"roots", releaseRoots, Slices | Bulk | Ordered},
       {"print-earlier", printEarlier, ForPrograms | MayGrow | Always, 2'000},
+      {"outputs", replaceByOutputs, ForPrograms | MayGrow | Always, 2'000},
       {"statements", removeStatements, Ordered, 400'000},
       {"thinning", thinBlocks, Ordered, 1'000'000},
       {"bodies", removeBodies, 0, 400'000},

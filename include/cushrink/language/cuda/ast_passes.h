@@ -18,6 +18,7 @@ Candidates hoistOperands(Ast &ast);
 Candidates foldConstants(Ast &ast);
 Candidates replaceByValues(Ast &ast);
 Candidates replaceByInputs(Ast &ast);
+Candidates replaceByOutputs(Ast &ast);
 Candidates resolveTypes(Ast &ast);
 Candidates simplifyTypes(Ast &ast);
 Candidates inlineTypedefs(Ast &ast);

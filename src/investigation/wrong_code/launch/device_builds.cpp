@@ -29,7 +29,8 @@ DeviceBuilds::DeviceBuilds(const Command &command, const std::vector<Reference> 
                            const SharedLanguage &language, const Task &task, Replayer &replayer,
                            bool takesFaults)
     : ptxas_(command.program.parent_path() / "ptxas"), compilers_(references.size() + 1),
-      conditions_{task.conditions.limits}, replayer_(replayer), takesFaults_(takesFaults) {
+      conditions_{task.conditions.limits}, replayer_(replayer), elsewhere_(task.runner),
+      takesFaults_(takesFaults) {
   task.runner.forEach(compilers_.size(), [&](std::size_t at) {
     compilers_[at] =
         deviceCompilerFor(at == 0 ? command : references[at - 1].applyTo(command), language, task.runner);
@@ -105,7 +106,9 @@ DeviceBuilds::Compared DeviceBuilds::compare(const std::string &text, const Laun
     if (reference.code.seen.result == Result::NoAnswer)
       compared.actual.code.seen = reference.code.seen;
     for (int turn = 0; turn < (thorough ? 2 : 1); ++turn) {
-      std::optional<Memory> memory = run(reference, compared.actual);
+      std::optional<Memory> memory =
+          turn == 0 ? run(reference, own)
+                    : elsewhere_.run(*reference.module, reference.launch.kernel, own.launch);
       if (!memory)
         return {std::move(compared.actual)};
       expected.push_back(std::move(*memory));

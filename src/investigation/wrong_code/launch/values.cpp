@@ -13,7 +13,7 @@ Language::Traits traitsFrom(const Language::Traits &cuda) {
     const auto named = [&](StringRef name) {
       return llvm::find_if(table, [&](const Pass &pass) { return pass.name == name; });
     };
-    named("inputs")->traits |= Pass::MayGrow | Pass::Always;
+    named("inputs")->traits |= Pass::MayGrow | Pass::Always | Pass::Repeats;
     std::rotate(named("values"), named("inputs"), named("inputs") + 1);
     table.erase(named("print-earlier"));
     return table;
@@ -42,6 +42,10 @@ public:
     constexpr std::size_t mostCandidates = 100, mostBytes = 10'000;
     Listing listing = inner_->parse(text, clues, passes, withGraph, runner);
 
+    // Several threads would race for one variable.
+    if (static const Regex alone(R"(<<<\s*1\s*,\s*1\s*[,>])");
+        listing.candidates.contains("outputs") && !alone.isIn(text))
+      listing.candidates["outputs"].clear();
     if (!listing.candidates.contains("inputs"))
       return listing;
     Candidates &candidates = listing.candidates["inputs"];
@@ -60,13 +64,16 @@ private:
     const std::vector<StringRef> parts = scalar.search(declaration);
     const Span span = candidate.edits.front().span;
     const StringRef expression = StringRef(text).slice(span.begin, span.end);
-    static const Regex read(R"(^\*?\s*\w+\s*(?:(?:->|\.)\s*\w+\s*|\[[^]]*\]\s*)*$)");
+    // The launch's own numbers are better made constants.
+    static const Regex read(
+        R"((?s)^(?!\w*(?:Idx|Dim)\s*\.)(?:\*.*|\w+\s*(?:(?:->|\.)\s*\w+\s*|\[.*\]\s*)*)$)");
     const std::string value =
         parts.empty() || !read.isIn(expression) ? "" : valueOf(formatted("{} {}", parts[1], expression), [&] {
           Edits probing = candidate.edits;
           probing.front().text = formatted("({} = {})", parts[2], expression);
           return measure(applyCandidate(text, probing), parts[2], runner);
         });
+
     if (value.empty())
       candidate.edits.clear();
     else if (value != "0")

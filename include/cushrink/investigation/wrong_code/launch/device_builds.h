@@ -49,6 +49,8 @@ private:
   std::vector<DeviceCompiler> compilers_;
   Conditions conditions_;
   Replayer &replayer_;
+  /// Its variables lie at other addresses, which shows a value that is made from a pointer's bits.
+  mutable Replayer elsewhere_;
   bool takesFaults_;
 };
 

@@ -15,7 +15,7 @@ Candidates replaceByInputs(Ast &ast) {
   for (const Site &site : index.sites) {
     const QualType type = site.function != nullptr ? typeAt(ast, site) : QualType();
     if (type.isNull() || !(type->isScalarType() || type->isRecordType()) || index.standsInBlock(site) ||
-        isDeclarator(site) || ast.sizeOf(site.span) < 3 || site.function->isMain())
+        isDeclarator(site) || ast.sizeOf(site.span) < 2 || site.function->isMain())
       continue;
     const bool entry = isEntryPoint(ast, site.function);
     const bool byValue = entry ? !isWrittenTo(index, site) : type->isScalarType();
