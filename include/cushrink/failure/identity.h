@@ -2,6 +2,7 @@
 
 #include "cushrink/failure/failure.h"
 
+#include <atomic>
 #include <mutex>
 #include <set>
 
@@ -40,6 +41,9 @@ public:
   }
   /// Likewise, wherever it crashes.
   bool isResembledBy(const Observation &seen) const { return isShownBy(seen, Build::Other); }
+
+  /// Some text has been seen both to show it and to compile.
+  std::atomic<bool> isFlaky = false;
 
 private:
   Failure failure_;

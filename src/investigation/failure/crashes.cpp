@@ -16,16 +16,42 @@ CrashJudge::CrashJudge(Bug &bug, const Tester &tester, bool steady, std::string 
 
 bool CrashJudge::recognises(const std::string &text, const Observation &seen, const Runner &runner) {
   const bool flaky = needed_ < layouts_;
-  const bool isFirst =
-      adoptedBytes_ == SIZE_MAX || (text.size() == adoptedBytes_ && digestOf(text) == originalDigest_);
   bool same = bug_.isShownBy(seen) || (bug_.isResembledBy(seen) && isSameCrashElsewhere(text, seen, runner));
-  // A flaky crash may miss in any one layout; and so may the very first text, whose rate is not known.
-  constexpr unsigned firstChances = 4;
-  constexpr double quickSeconds = 2;
+  if (same)
+    crashSeconds_ = seen.cpuSeconds;
   if (seen.result == Result::Compiles)
-    same = isFirst && !steady_ ? crashesIn(1, seen.seconds < quickSeconds ? firstChances : 1, text, runner)
-                               : flaky;
+    same = layouts_ == 0 ? crashesOnAnotherTry(text, seen, runner) : flaky;
   return same && (!flaky || crashesIn(needed_, layouts_, text, runner));
+}
+
+bool CrashJudge::crashesOnAnotherTry(const std::string &text, const Observation &seen, const Runner &runner) {
+  // To lose the first text is to lose a fast form, and to lose a candidate only a step.
+  constexpr unsigned firstChances = 4, laterChances = 2;
+  const bool isFirst =
+      adopted_.empty() || (text.size() == adopted_.size() && digestOf(text) == originalDigest_);
+  if (!isFirst)
+    return (bug_.isFlaky || turnsOutFlaky(seen.cpuSeconds, runner)) &&
+           crashesIn(1, laterChances, text, runner);
+  const auto crashes = [&](std::size_t at, const Runner &own) {
+    return bug_.isResembledBy(tester_.run(text, own, at + 1));
+  };
+  if (!runner.first(firstChances, crashes))
+    return false;
+  bug_.isFlaky = true;
+  return true;
+}
+
+bool CrashJudge::turnsOutFlaky(double secondsInVain, const Runner &runner) {
+  constexpr unsigned layouts = 3, growth = 4;
+  std::unique_lock lock(mutex_);
+  if ((secondsInVain_ += secondsInVain) < patience_ * crashSeconds_)
+    return false;
+  patience_ *= growth;
+  lock.unlock();
+  for (unsigned layout = 1; layout <= layouts && !bug_.isFlaky; ++layout)
+    if (tester_.run(adopted_, runner, layout).result == Result::Compiles && !bug_.isFlaky.exchange(true))
+      log::info("The failure is flaky, so each test now has further tries");
+  return bug_.isFlaky;
 }
 
 bool CrashJudge::crashesIn(unsigned needed, unsigned layouts, const std::string &text,
@@ -45,7 +71,7 @@ bool CrashJudge::isSameCrashElsewhere(const std::string &text, const Observation
   // A slice gets a second look, from the whole command.
   const bool same =
       digestOf(text) == originalDigest_ ||
-      (text.size() <= std::min(smallBytes, adoptedBytes_ / 2) &&
+      (text.size() <= std::min(smallBytes, adoptedBytes() / 2) &&
        bug_.isShownBy(tester_.replay.runWhole(text, tester_.conditionsFor(text), runner).observation));
   if (same)
     crashedElsewhere_ = true;
@@ -58,7 +84,7 @@ void CrashJudge::learnIfSliceShowsBoth(const std::string &text, const Observatio
   // them.
   constexpr double affordableSeconds = 3;
   constexpr unsigned mostRuns = 10, mostSlices = 6;
-  if (text.size() > adoptedBytes_ / 2 || ++slicesLookedInto_ > mostSlices)
+  if (text.size() > adoptedBytes() / 2 || ++slicesLookedInto_ > mostSlices)
     return;
   Conditions randomised = tester_.conditionsFor(text);
   randomised.steady = randomised.oneOfMany = false;
@@ -71,7 +97,7 @@ void CrashJudge::learnIfSliceShowsBoth(const std::string &text, const Observatio
 
 void CrashJudge::learnIfOneTextShowsBoth(const std::string &text, const Failure &elsewhere,
                                          const Runner &runner) {
-  if (!tester_.replay.isShortcut() || smallAdopted_.empty())
+  if (!tester_.replay.isShortcut() || adoptedBytes() > smallBytes)
     return;
   // Only for a place that keeps coming, and ever more seldom, since the crashes of a different bug would
   // waste these runs.
@@ -83,7 +109,7 @@ void CrashJudge::learnIfOneTextShowsBoth(const std::string &text, const Failure 
     return;
   Conditions randomised = tester_.conditionsFor(text);
   randomised.steady = false;
-  if (const Observation seen = tester_.replay.runWhole(smallAdopted_, randomised, runner).observation;
+  if (const Observation seen = tester_.replay.runWhole(adopted_, randomised, runner).observation;
       bug_.isResembledBy(seen))
     bug_.learn(*seen.failure);
   if (bug_.likenessOf(elsewhere) < Likeness::Perhaps &&
@@ -118,15 +144,16 @@ void CrashJudge::measureRate(const std::string &text, const Runner &runner) {
   // A later text may fail somewhat less often than this one, but not much.
   layouts_ = failed == runs ? steadyLayouts : runs;
   needed_ = failed == runs ? steadyLayouts : std::max(failed * 2 / 3, 1U);
-  if (failed < runs)
+  if (failed < runs) {
+    bug_.isFlaky = true;
     log::info("The failure is flaky: it shows in {} of {} memory layouts", failed, runs);
+  }
 }
 
 void CrashJudge::adopt(const std::string &text, const Runner &runner) {
   if (crashedElsewhere_.exchange(false))
     learnFrom(text, 0, 1, runner);
-  adoptedBytes_ = text.size();
-  smallAdopted_ = text.size() <= smallBytes ? text : "";
+  adopted_ = text;
   if (layouts_ == 0 && text.size() <= tinyBytes)
     measureRate(text, runner);
 }

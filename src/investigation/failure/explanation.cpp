@@ -69,7 +69,7 @@ void explainRepro(const FailureTarget &target, const Bug &bug, const Reduction &
       sweepSeconds = stopwatch.seconds();
       return;
     }
-    const bool suspected = rateOf(reduction).isFlaky() || original.missedRuns > 0;
+    const bool suspected = rateOf(reduction).isFlaky() || bug.isFlaky;
     const Rate rate = bug.failure().kind == Kind::Crash && (suspected || failsQuickly)
                           ? measureRate(task, original, suspected)
                           : Rate();

@@ -128,6 +128,10 @@ Verification FailureTarget::verify(const Repro &repro, const Approach &approach)
       (!verification.reproduces || verification.failedRuns < verification.runs ||
        (!approach.stopped && isFlaky(repro))))
     runTimes(runsForRate - verification.runs);
+  // Otherwise all that was done would be thrown away by chance.
+  constexpr int mostFlakyRuns = 8;
+  while (bug->isFlaky && !verification.reproduces && runs.size() < mostFlakyRuns)
+    runTimes(2);
   for (const Observation &seen : runs)
     if (verification.reproduces && bug->isResembledBy(seen))
       bug->learn(*seen.failure);

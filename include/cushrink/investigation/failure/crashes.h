@@ -23,6 +23,10 @@ public:
 private:
   /// Whether the text crashes in at least `needed` of the layouts from 1 to `layouts`.
   bool crashesIn(unsigned needed, unsigned layouts, const std::string &text, const Runner &runner) const;
+  /// For a text that has compiled in the first layout, while the rate is not known.
+  bool crashesOnAnotherTry(const std::string &text, const Observation &seen, const Runner &runner);
+  /// Whether the adopted text compiles in some layout, which is tried only after much work in vain.
+  bool turnsOutFlaky(double secondsInVain, const Runner &runner);
   /// For a text that crashed by the same signal, but in a place that is not known to be the bug's.
   bool isSameCrashElsewhere(const std::string &text, const Observation &seen, const Runner &runner);
   /// Learns that place if a much smaller text crashes in the known one too, with random addresses.
@@ -33,14 +37,19 @@ private:
   /// Runs an accepted text in the layouts from `first` on, notes where it crashes, and says how often.
   unsigned learnFrom(const std::string &text, unsigned first, unsigned count, const Runner &runner);
   void measureRate(const std::string &text, const Runner &runner);
+  std::size_t adoptedBytes() const { return adopted_.empty() ? SIZE_MAX : adopted_.size(); }
 
   Bug &bug_;
   const Tester &tester_;
   const bool steady_;
   const std::string originalDigest_;
-  /// Of the adopted text, which is kept only if it is small.
-  std::size_t adoptedBytes_ = SIZE_MAX;
-  std::string smallAdopted_;
+  /// Empty until one is adopted.
+  std::string adopted_;
+  /// What the last crash took, and all the tests that compiled; and how many times the first the second must
+  /// be for the next look at the adopted text.
+  std::atomic<double> crashSeconds_ = 0;
+  double secondsInVain_ = 0;
+  double patience_ = 10;
   /// How often each unknown signature has been met.
   llvm::StringMap<unsigned> sightings_;
   std::mutex mutex_;

@@ -11,7 +11,9 @@ class FailureTarget : public Target {
 public:
   FailureTarget(const Task &task, const Compile &original)
       : Target(*original.observation.failure), task(task), original(original),
-        tactics_(task.command.compiler->tactics) {}
+        tactics_(task.command.compiler->tactics) {
+    bug->isFlaky = original.missedRuns > 0;
+  }
 
   const Task &task;
   const Compile &original;
