@@ -206,6 +206,26 @@ TEST(Passes, EachMakesItsEdit) {
         << example.pass;
 }
 
+TEST(Passes, ALongFunctionLosesNoValueThatIsRead) {
+  const auto function = [](const std::string &start) {
+    std::string text = "void g(int, int *); void f(int *q) { " + start;
+    for (int at = 0; at < 24; ++at)
+      text += "g(a, p);";
+    return spaced(text + "}");
+  };
+  EXPECT_THAT(
+      resultsOf("long-functions", function("int a; int *p; a = *q; p = q;")),
+      testing::IsSupersetOf({function("int a{}; int *p; p = q;"), function("int a; int *p; a = *q;")}));
+}
+
+TEST(Passes, UnusedLocalsGoOnlyWhereThereAreMany) {
+  const std::string few = "int a; int b = 1; int c; int d; int e; int g; int h;";
+  EXPECT_THAT(resultsOf("unused-locals", "int f() { int used = 0; " + few + " return used; }"),
+              testing::IsEmpty());
+  EXPECT_EQ(
+      resultsOf("unused-locals", "int f() { int used = 0, *i; " + few + " int j; return used; }").size(), 9U);
+}
+
 TEST(Passes, ThinningKeepsEachValueOfGeneratedCodeInUse) {
   std::string before = "void f(float *p) { float v0 = *p;";
   for (int at = 1; at < 24; ++at)

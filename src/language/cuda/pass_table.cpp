@@ -35,6 +35,8 @@ llvm::ArrayRef<Pass> cudaPasses() {
       {"roots", releaseRoots, Slices | Bulk | Ordered},
       {"print-earlier", printEarlier, ForPrograms | MayGrow | Always, 2'000},
       {"outputs", replaceByOutputs, ForPrograms | MayGrow | Always, 2'000},
+      {"long-functions", halveLongFunctions, Bulk | Ordered, 100'000},
+      {"unused-locals", removeUnusedLocals, Bulk | Ordered, 100'000},
       {"statements", removeStatements, Ordered, 400'000},
       {"thinning", thinBlocks, Ordered, 1'000'000},
       {"bodies", removeBodies, 0, 400'000},
