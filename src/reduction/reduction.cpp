@@ -82,7 +82,7 @@ struct Reducer {
       return judge(*setup.oracle, source.text, options.runner).verdict == Verdict::Same;
     });
 
-    const Answer answer = schedule.start(resumes ? accepted.back() : setup.source);
+    const Answer answer = schedule.start(resumes ? accepted.back() : setup.source, setup.presumed);
     if (answer.verdict != Verdict::Same) {
       log::detail("It does not reproduce the failure. {}", answer.missing.complaint);
       return false;
@@ -214,13 +214,21 @@ struct Reducer {
   bool shrink(Setup setup, std::optional<Setup> &working, History &history, Effort &effort) const {
 
     Schedule schedule(*setup.oracle, settingsFor(setup, history, effort));
+    if (!history.empty())
+      setup.presumed.reset();
     if (!start(schedule, setup, history))
       return false;
-    const llvm::scope_exit keep([&] {
+    llvm::scope_exit keep([&] {
       addEffortOf(schedule, effort);
       working = std::move(setup);
     });
     log::info("Reducing {}", counted(schedule.trail().current().size(), "token"));
+    if (setup.presumed && !schedule.confirm()) {
+      log::detail("It does not reproduce the failure.");
+      keep.release();
+      history.clear();
+      return false;
+    }
     schedule.shrink();
     schedule.polish();
     return true;

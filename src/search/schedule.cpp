@@ -14,12 +14,12 @@ constexpr std::size_t firstDivisor = 8;
 
 } // namespace
 
-Answer Schedule::start(const Source &source) {
+Answer Schedule::start(const Source &source, const std::optional<Answer> &presumed) {
   Answer answer;
   std::unique_ptr<ParsedText> first;
   const auto isRejected = [&](std::size_t task, const Runner &own) {
     if (task == 0)
-      return (answer = judge(oracle_, source.text, own)).verdict != Verdict::Same;
+      return (answer = presumed ? *presumed : judge(oracle_, source.text, own)).verdict != Verdict::Same;
     const Offset place = source.origins.find(settings_.failingFile, settings_.failingLine);
     const unsigned line = place == noOffset ? 0 : StringRef(source.text).take_front(place).count('\n') + 1;
     first = trail_.read(source, {.line = line});
@@ -29,6 +29,23 @@ Answer Schedule::start(const Source &source) {
   if (!runner().first(2, isRejected))
     trail_.moveTo(std::move(first), answer);
   return answer;
+}
+
+bool Schedule::confirm() {
+  const std::size_t size = trail_.current().size();
+  const Round round{
+      .threshold = std::max<std::size_t>(size / firstDivisor, 1), .coupled = true, .sizeAtStart = size};
+  const auto slices = [](const Pass &pass) { return pass.is(Pass::Slices) && !pass.is(Pass::Cheapens); };
+  for (auto rest = passes().drop_until(slices).take_while(slices);
+       trail_.current().size() == size && !(rest = agenda_.skipIdle(rest, round, trail_.current())).empty();)
+    rest = runPasses(rest, round);
+  if (trail_.current().size() != size)
+    return true;
+  const std::string &text = trail_.current().source().text;
+  const Answer answer = judge(oracle_, text, runner());
+  if (answer.verdict == Verdict::Same)
+    oracle_.adopt(text, answer, runner());
+  return answer.verdict == Verdict::Same;
 }
 
 Offer Schedule::offerOf(llvm::ArrayRef<Pass> rest, const Round &round) {

@@ -189,6 +189,21 @@ TEST(Schedule, PassesSideBySideGiveTheResultOfOneJob) {
   EXPECT_EQ(reduced(6), reduced(1));
 }
 
+TEST(Schedule, TestsAPresumedTextOnlyIfNoSliceOfItFails) {
+  const std::string whole = "inline int idle() { return 1 + 2 + 3 + 4; } __global__ void needle() {}";
+  for (const bool fails : {true, false}) {
+    std::atomic<int> wholeTests = 0;
+    FakeOracle oracle([&](StringRef text) {
+      wholeTests += text == whole ? 1 : 0;
+      return sameIf(fails && text.contains("needle"));
+    });
+    Schedule schedule(oracle, {{cudaLanguage(), Runner()}});
+    schedule.start({whole}, sameIf(true));
+    EXPECT_EQ(schedule.confirm(), fails);
+    EXPECT_EQ(wholeTests, fails ? 0 : 1);
+  }
+}
+
 TEST(Schedule, ReducesWhatIsNotCppAtAll) {
   FakeOracle oracle([](StringRef text) { return sameIf(text.contains("needle")); });
   Schedule schedule(oracle, {{cudaLanguage(), Runner()}});

@@ -39,6 +39,9 @@ struct Setup {
   std::unique_ptr<Oracle> oracle;
   /// After a setback the same form has slower tests to offer.
   bool worthRepeating = false;
+  /// What the oracle is expected to say of the source, where that test would be dear and has as good as been
+  /// made.
+  std::optional<Answer> presumed;
 
   Repro reproOf(std::string text) const { return {std::move(text), command, language, preprocessed}; }
 };

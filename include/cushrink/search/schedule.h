@@ -35,7 +35,11 @@ public:
         trail_(oracle, settings_.trail), repairer_(oracle) {}
 
   /// Tests the first text, and parses it meanwhile. Only after `Verdict::Same` is there anything to shrink.
-  Answer start(const Source &source);
+  /// A `presumed` answer stands in for that test, and `confirm` must then follow.
+  Answer start(const Source &source, const std::optional<Answer> &presumed = std::nullopt);
+  /// A slice that fails shows that the whole text does, which is tested only if none is found. False if that
+  /// does not fail either.
+  bool confirm();
   void shrink();
   /// Runs the final passes on the best text.
   void polish();

@@ -44,7 +44,7 @@ bool CrashJudge::crashesOnAnotherTry(const std::string &text, const Observation 
 bool CrashJudge::turnsOutFlaky(double secondsInVain, const Runner &runner) {
   constexpr unsigned layouts = 3, growth = 4;
   std::unique_lock lock(mutex_);
-  if ((secondsInVain_ += secondsInVain) < patience_ * crashSeconds_)
+  if ((secondsInVain_ += secondsInVain) < patience_ * crashSeconds_ || crashSeconds_ == 0)
     return false;
   patience_ *= growth;
   lock.unlock();
