@@ -27,7 +27,7 @@ ValidityOracle::ValidityOracle(std::unique_ptr<Oracle> inner, SharedLanguage lan
       originalsWarnings_(answerOf(original, "", true).warnings) {}
 
 bool ValidityOracle::passesReview(const std::string &text, const Runner &runner) {
-  if (!reviewedAllowed_)
+  if (!reviewedAllowed_ || !isReviewable_)
     return true;
   const std::optional<Review> found = language_->review(text, runner);
   return found && isWithin(*found, *reviewedAllowed_);
@@ -58,9 +58,10 @@ void ValidityOracle::adopt(const std::string &text, const Answer &answer, const 
     warningsAllowed_ = originalsWarnings_;
     warningsAllowed_->insert(answer.warnings.begin(), answer.warnings.end());
   }
-  if (std::optional<Review> found = text.size() <= language_->traits.mostReviewedBytes
-                                        ? language_->review(text, runner)
-                                        : std::nullopt) {
+  std::optional<Review> found =
+      text.size() <= language_->traits.mostReviewedBytes ? language_->review(text, runner) : std::nullopt;
+  isReviewable_ = found.has_value();
+  if (found) {
     if (text.size() > mostLinkedBytes)
       countOf(*found, Flaw::UndefinedDeviceFunction) = UINT_MAX;
     lower(reviewedAllowed_, *found);

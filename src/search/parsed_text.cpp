@@ -1,5 +1,7 @@
 #include "cushrink/search/parsed_text.h"
 
+#include "cushrink/system/stopwatch.h"
+
 namespace cushrink {
 
 ParsedText::ParsedText(Source source, SharedLanguage language, Clues clues, const StopRequest *stop)
@@ -20,10 +22,15 @@ void ParsedText::askParser(llvm::ArrayRef<const Pass *> passes, bool withGraph, 
   withGraph = withGraph || llvm::any_of(passes, [&](const Pass *pass) {
                 return pass->is(Pass::Slices) && llvm::is_contained(wanted, pass->name);
               });
+  const Stopwatch stopwatch;
   // One defeat may be that of the first thing asked for. A second is that of the parse itself.
   Listing listing =
       defeats_ < 2 ? language_->parse(source_.text, clues_, wanted, withGraph, runner) : Listing();
   defeats_ = !listing.graph && listing.candidates.empty() ? defeats_ + 1 : 0;
+  // Several times what an ordinary text takes.
+  constexpr double slowSeconds = 1.5, slowBytesPerSecond = 200'000;
+  wasSlow_ =
+      stopwatch.seconds() > slowSeconds + static_cast<double>(source_.text.size()) / slowBytesPerSecond;
   askedForGraph_ = askedForGraph_ || withGraph;
   if (listing.graph)
     slicer_.emplace(std::move(*listing.graph), tokens_);

@@ -32,6 +32,8 @@ private:
   std::optional<std::set<unsigned>> warningsAllowed_;
   std::optional<Review> reportedAllowed_;
   std::optional<Review> reviewedAllowed_;
+  /// False while the adopted text defeats the review, as its edits then would.
+  bool isReviewable_ = true;
 };
 
 /// Whether no count exceeds its allowance.

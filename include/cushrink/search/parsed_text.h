@@ -16,6 +16,8 @@ public:
   bool wasParsed() const { return askedForGraph_ || !listed_.empty(); }
   /// Whether the parser has been asked and gave nothing.
   bool defeatedParser() const { return defeats_ > 0; }
+  /// Likewise, or it took far longer than the text's size explains, as with a thousand instantiations.
+  bool strainedParser() const { return defeatedParser() || wasSlow_; }
 
   /// The candidates of `passes.front()`; the other passes are those that will be asked for next.
   Candidates list(llvm::ArrayRef<const Pass *> passes, bool withGraph, const Runner &runner);
@@ -38,6 +40,7 @@ private:
   std::optional<Slicer> slicer_;
   bool askedForGraph_ = false;
   int defeats_ = 0;
+  bool wasSlow_ = false;
 };
 
 } // namespace cushrink

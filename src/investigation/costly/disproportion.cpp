@@ -37,8 +37,10 @@ Observation Disproportion::runAt(const Tokens &tokens, unsigned scale, double al
     limits.culprit->bytes = static_cast<std::uint64_t>(allowed);
     // The front end starts with about twice an assembler's memory.
     limits.bytes = std::min(limits.bytes, 2 * limits.culprit->bytes);
-    limits.culprit->seconds =
-        std::clamp(allowed / leastBytesPerSecond_, std::min(leastSeconds, limits.seconds), limits.seconds);
+    // A text that has lost what fills memory may still take long at a high count.
+    const double seconds = std::min(allowed / leastBytesPerSecond_,
+                                    knob_ == Knob::Marked ? leadInGrowth * cpuSeconds_ : limits.seconds);
+    limits.culprit->seconds = std::clamp(seconds, std::min(leastSeconds, limits.seconds), limits.seconds);
   }
   if (leadInSeconds_ > 0)
     limits.seconds = std::min(limits.seconds, std::max(leadInGrowth * leadInSeconds_, leastSeconds));
@@ -117,6 +119,7 @@ void Disproportion::adopt(const std::string &text, const Cost &cost, const Condi
   knob_ = markedKnobs(tokens).empty() ? Knob::None : Knob::Marked;
   scale_ = cost.scale;
   leadInSeconds_ = cost.leadInSeconds;
+  cpuSeconds_ = cost.cpuSeconds;
   if (knob_ != Knob::Marked)
     return;
   const double least = thresholdFor(0, conditions);

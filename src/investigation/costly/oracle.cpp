@@ -9,7 +9,7 @@ CostlyOracle::CostlyOracle(Bug &bug, Means means, const Lexer &lexer, const Limi
 Observation CostlyOracle::observe(const std::string &text, const Runner &runner) {
   const auto [seen, scale] = disproportion_.run(text, means_.tester.conditionsFor(text), runner);
   if (const std::scoped_lock lock(mutex_); seen.failure)
-    costs_[digestOf(text)] = {scale, seen.leadInSeconds};
+    costs_[digestOf(text)] = {scale, seen.leadInSeconds, seen.cpuSeconds};
   return seen;
 }
 
@@ -44,7 +44,7 @@ bool CostlyOracle::asksFor(const Pass &pass, const ParsedText &text) const {
 }
 
 void CostlyOracle::noteRun(const Pass &pass, const ParsedText &text, bool changedIt) {
-  loweredCount_ = loweredCount_ || (pass.is(Pass::Repeats) && changedIt && text.defeatedParser());
+  loweredCount_ = loweredCount_ || (pass.is(Pass::Repeats) && changedIt && text.strainedParser());
   // A proof takes several whole tests, and a text that has hardly shrunk would fail it again.
   if (pass.is(Pass::Reframes))
     knobWaitsFor_ = text.size() / 5 * 4;

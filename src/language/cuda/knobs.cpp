@@ -89,8 +89,8 @@ std::string markedSpelling(std::uint64_t knob) {
   return markPrefix.str() + llvm::toString(llvm::APInt(64, knob), 2, /*Signed=*/false);
 }
 
-Edits markKnob(const Tokens &tokens, std::uint64_t knob) {
-  return respell(tokens, std::to_string(knob), markedSpelling(knob));
+Edits markKnob(const Tokens &tokens, std::uint64_t knob, std::uint64_t value) {
+  return respell(tokens, std::to_string(knob), markedSpelling(value));
 }
 
 std::vector<std::uint64_t> markedKnobs(const Tokens &tokens) {

@@ -24,6 +24,7 @@ public:
   struct Cost {
     unsigned scale = 1;
     double leadInSeconds = 0;
+    double cpuSeconds = 0;
   };
 
   Disproportion(const Replay &replay, const Lexer &lexer, Resource resource, const Limits &users)
@@ -59,6 +60,7 @@ private:
   enum class Knob : std::uint8_t { Unknown, None, Marked } knob_ = Knob::Unknown;
   unsigned scale_ = 1;
   double leadInSeconds_ = 0;
+  double cpuSeconds_ = 0;
   /// What the culprit uses without scaling. A test must take twice that, which only a working knob can give.
   double unscaled_ = 0;
   /// A slow culprit must take this many times as long as the steps before it, or else those would be the

@@ -14,7 +14,7 @@ std::vector<std::uint64_t> knobsIn(const Tokens &tokens, std::size_t most);
 Edits turnKnob(const Tokens &tokens, std::uint64_t knob, std::uint64_t value);
 
 std::string markedSpelling(std::uint64_t knob);
-Edits markKnob(const Tokens &tokens, std::uint64_t knob);
+Edits markKnob(const Tokens &tokens, std::uint64_t knob, std::uint64_t value);
 /// The distinct values of the marked numbers.
 std::vector<std::uint64_t> markedKnobs(const Tokens &tokens);
 /// Sets the marked numbers, which are then no longer marked. A compiler unrolls a loop only so far, so the

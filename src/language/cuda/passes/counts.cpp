@@ -49,8 +49,12 @@ Candidates markCounts(const Tokens &tokens) {
       candidates.push_back({loops});
       llvm::append_range(candidates.back().edits, turnKnob(tokens, knobs.front(), count));
     }
-  for (const std::uint64_t knob : knobs)
-    candidates.push_back({markKnob(tokens, knob)});
+  // Each test must cost twice what the text does as it stands, so a low count keeps them cheap.
+  for (const std::uint64_t knob : knobs) {
+    if (knob == knobs.front() && knob >= 4 * leastLowered)
+      candidates.push_back({markKnob(tokens, knob, knob / 4)});
+    candidates.push_back({markKnob(tokens, knob, knob)});
+  }
   return candidates;
 }
 
