@@ -3,7 +3,7 @@
 namespace cushrink {
 
 std::optional<Ending> Meter::add(const TreeUsage &usage, double waited) {
-  if (!usage.active && usage.cpuSeconds() == std::exchange(lastCpuSeconds_, usage.cpuSeconds()))
+  if (std::exchange(cpuSeconds_, usage.cpuSeconds()) == usage.cpuSeconds() && !usage.active)
     asleep_ += std::min(waited, 2 * sampleSeconds);
   peakBytes_ = std::max(peakBytes_, usage.residentBytes());
   bool tooLarge = usage.residentBytes() > limits_.bytes;
@@ -16,12 +16,17 @@ std::optional<Ending> Meter::add(const TreeUsage &usage, double waited) {
       seconds = std::min(seconds, limits_.culprit->seconds);
       tooLarge = tooLarge || process.residentBytes > limits_.culprit->bytes;
     }
-    if (std::max(process.cpuSeconds, asleep_) > seconds)
+    if (std::max(process.cpuSeconds, asleep_) > seconds || cpuSeconds_ > signDue_)
       late_ = process.program;
   }
   if (tooLarge)
     return Ending::OutOfMemory;
   return late_.empty() ? std::nullopt : std::optional(Ending::OutOfTime);
+}
+
+void Meter::read(StringRef output) {
+  if (!limits_.sign.empty() && output.contains(limits_.sign))
+    signDue_ = cpuSeconds_ + limits_.secondsAfterSign;
 }
 
 Blame Meter::blame() const {

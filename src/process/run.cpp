@@ -57,8 +57,11 @@ void follow(const Child &child, int output, const Limits &limits, const StopRequ
     // Without a pidfd (before Linux 5.3) nothing wakes us once the output is closed.
     poll(waits.data(), waits.size(),
          !ended && waits[0].fd < 0 ? 1 : static_cast<int>(Meter::sampleSeconds * 1000));
-    if (waits[0].revents != 0 && !collect(output, outcome.output))
+    std::string more;
+    if (waits[0].revents != 0 && !collect(output, more))
       waits[0].fd = -1;
+    meter.read(more);
+    appendOutput(outcome.output, more);
     if (stop != nullptr)
       stop->throwIfMade();
     if (sinceSample.seconds() >= Meter::sampleSeconds && limits.bytes != Limits::none().bytes)

@@ -212,5 +212,17 @@ TEST(Sizes, TakeTheUsualUnits) {
   EXPECT_THROW(parseSize("-1G"), Error);
 }
 
+TEST(Limits, ASignOfProgressStartsAShorterOne) {
+  const auto endingOf = [](const std::string &said) {
+    const std::string line = "echo " + said + "; while :; do :; done";
+    return Runner().run({.words = {"/bin/sh", "-c", line},
+                         .limits = {.seconds = 1.5, .sign = "pass", .secondsAfterSign = 0.1}});
+  };
+  const Outcome told = endingOf("a pass");
+  EXPECT_EQ(told.ending, Ending::OutOfTime);
+  EXPECT_LT(told.cpuSeconds, 1.5);
+  EXPECT_GE(endingOf("a warning").cpuSeconds, 1.5);
+}
+
 } // namespace
 } // namespace cushrink

@@ -18,13 +18,18 @@ public:
   /// Takes a sample made `waited` seconds after the last. Returns the limit that is passed, if one is.
   std::optional<Ending> add(const TreeUsage &usage, double waited);
 
+  /// Takes what the run has printed since the last call.
+  void read(StringRef output);
   std::uint64_t peakBytes() const { return peakBytes_; }
   Blame blame() const;
 
 private:
   Limits limits_;
   double asleep_ = 0;
-  double lastCpuSeconds_ = 0;
+  /// Of the whole tree: at the last sample, and when the next sign of progress is due.
+  double cpuSeconds_ = 0;
+  double signDue_ = HUGE_VAL;
+
   std::uint64_t peakBytes_ = 0;
   std::map<std::string, std::uint64_t> peakOfProgram_;
   /// The program that passed the time limit.

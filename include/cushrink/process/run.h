@@ -23,6 +23,9 @@ struct Limits {
   /// Resident memory of the whole process tree.
   std::uint64_t bytes = 4ULL << 30;
   std::optional<ProgramLimits> culprit;
+  /// For a program that tells of its progress by printing this: the CPU time from one such sign to the next.
+  StringRef sign;
+  double secondsAfterSign = HUGE_VAL;
 
   /// For what keeps its own children within limits, or is not ours to limit.
   static Limits none() { return {HUGE_VAL, UINT64_MAX}; }

@@ -45,8 +45,12 @@ std::optional<Compile> runStepsTowards(const Failure &goal, const Command &comma
         conditions.limits.seconds, conditions.suspicion.seconds + static_cast<double>(result.inputBytes()) /
                                                                       conditions.suspicion.bytesPerSecond);
     const bool namesPasses = step.stage == Stage::Cicc && goal.stage == Stage::Unknown;
-    if (namesPasses)
+    if (namesPasses) {
       llvm::append_range(invocation.words, ciccPassLimit(unlimitedPasses));
+      // Once a pass has begun the input has been read, and the time allowed for that is not needed.
+      invocation.limits.sign = "BISECT";
+      invocation.limits.secondsAfterSign = conditions.suspicion.seconds;
+    }
     Outcome outcome = runner.run(conditions.prepare(invocation));
     if (namesPasses) {
       result.suspect = lastFunctionIn(outcome.output);

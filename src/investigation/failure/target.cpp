@@ -43,10 +43,11 @@ std::unique_ptr<Oracle> FailureTarget::oracleFor(FailureOracle::Means means,
 std::optional<Setup> FailureTarget::setup(const Approach &approach) const {
   std::optional<Setup> setup = setupOf(tactics_.form(approach.form, task, original), approach);
   // The first form is the text that has just failed, less its line markers. An error is known by more than
-  // the original shows, and a limit is set anew for the tests.
+  // the original shows, and so is a limit that is passed after other steps.
   constexpr std::size_t dearBytes = 300'000;
   if (setup && approach.form == 0 && setup->preprocessed && setup->source.text.size() > dearBytes &&
-      bug->failure().kind != Kind::Diagnostic && !isJudgedByLimit()) {
+      bug->failure().kind != Kind::Diagnostic &&
+      (!isJudgedByLimit() || bug->failure().stage == Stage::Cicc)) {
     Answer &answer = setup->presumed.emplace(answerOf(original.observation, "", /*same=*/true));
     // The user's flags may have hidden these warnings.
     countOf(answer.flaws, Flaw::UninitialisedRead) = countOf(answer.flaws, Flaw::MissingReturn) = UINT_MAX;
