@@ -159,7 +159,8 @@ private:
     // An unfinished one is worth having only if it can be read.
     constexpr std::size_t mostTokens = 1000;
     try {
-      std::optional<Reduction> next = inquiry_->reduceNext({.runner = runner(), .secrets = secrets_});
+      std::optional<Reduction> next =
+          inquiry_->reduceNext({.runner = runner(), .secrets = secrets_, .mostSalvagedTokens = mostTokens});
       if (!next || (!next->complete && next->tokens > mostTokens))
         return !next;
       const Repro &first = report_.stepReduction.emplace(*report_.reduction).repro;

@@ -178,6 +178,9 @@ struct Reducer {
       }
     } catch (const Stopped &) {
       options.stopping();
+      if (options.mostSalvagedTokens != SIZE_MAX &&
+          (!working || working->reproOf(history.back().text).tokens() > options.mostSalvagedTokens))
+        throw;
       options.runner.stop().acknowledge();
       return flaky ? *flaky : salvaged(history, working, effort);
     }
@@ -246,6 +249,7 @@ Reduction reduce(const Target &target, const ReductionOptions &options) {
   Reduction result = reducer.run(effort);
   if (result.complete)
     result.suspect = reducer.suspect.get();
+  effort.tokensBefore = std::max(effort.tokensBefore, target.tokensBefore());
   result.effort = std::move(effort);
   return result;
 }

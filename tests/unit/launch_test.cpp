@@ -4,6 +4,8 @@
 #include "cushrink/investigation/wrong_code/code/variants.h"
 #include "cushrink/investigation/wrong_code/gpu/difference.h"
 #include "cushrink/investigation/wrong_code/launch/program.h"
+#include "cushrink/investigation/wrong_code/launch/wrong_program.h"
+#include "cushrink/language/cuda/cuda.h"
 #include "cushrink/language/ptx/flow.h"
 #include "cushrink/language/ptx/hazards.h"
 #include "cushrink/language/ptx/passes.h"
@@ -220,6 +222,18 @@ TEST(Sums, CanStartAtALaterProduct) {
   ASSERT_EQ(candidates.size(), 1U);
   EXPECT_EQ(applyCandidate(text, candidates.front().edits),
             entryWith(" " + product + "%rd0, 0, 1, 1, 0, 0;"));
+}
+
+TEST(LaunchProgram, NeedsNamesForTheDeviceLambdasOfOneFunction) {
+  const Source named = withNamedLambdas(
+      {"template <class F> void run(F); void f(int n) { run([] __device__(int a) { return a; });"
+       " run([n] __device__() { return n; }); run([] { return 3; }); }"},
+      *cudaLanguage(), Runner());
+  EXPECT_THAT(named.text,
+              testing::ContainsRegex("struct Lambda52_ .*struct Lambda93_ .*void "
+                                     "f.*run\\(Lambda52_\\{\\}\\); run\\(Lambda93_\\{n\\}\\); run\\(\\[\\]"));
+  EXPECT_TRUE(namesLambda("_Z1kIZ4mainEUliE_EvT_"));
+  EXPECT_FALSE(namesLambda("_Z1kI9Lambda52_EvT_"));
 }
 
 TEST(LaunchProgram, IsWrittenAndReadBack) {

@@ -18,6 +18,8 @@ struct ReductionOptions {
   std::function<void(const Source &, const Command &)> improved = [](const Source &, const Command &) {};
   /// Called after a stop, before the best repro is verified. It may throw to do without one.
   std::function<void()> stopping = [] {};
+  /// A larger text is not worth verifying after a stop, which then ends the reduction without a result.
+  std::size_t mostSalvagedTokens = SIZE_MAX;
 };
 
 /// What a reduction has cost.

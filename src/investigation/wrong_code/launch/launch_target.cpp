@@ -1,11 +1,12 @@
 #include "cushrink/investigation/wrong_code/launch/launch_target.h"
 
 #include "cushrink/compiler/nvcc/steps.h"
-#include "cushrink/investigation/wrong_code/code/instrument.h"
 #include "cushrink/investigation/wrong_code/gpu/shrinking.h"
 #include "cushrink/investigation/wrong_code/launch/program.h"
 #include "cushrink/investigation/wrong_code/launch/values.h"
+#include "cushrink/investigation/wrong_code/launch/wrong_program.h"
 #include "cushrink/language/cuda/cuda.h"
+#include "cushrink/language/cuda/lexer.h"
 #include "cushrink/language/ptx/flow.h"
 #include "cushrink/language/ptx/ptx.h"
 #include "cushrink/reduction/answer.h"
@@ -15,22 +16,6 @@
 
 namespace cushrink {
 namespace {
-
-/// What is the same for every text of one launch.
-struct LaunchSetting {
-  Task task;
-  Replayer &replayer;
-  Command command;
-  std::vector<Reference> references;
-  SharedLanguage language;
-  std::shared_ptr<const DeviceBuilds> builds;
-  /// The saved launch faults.
-  bool faults = false;
-
-  std::shared_ptr<const DeviceBuilds> buildsFor(const Command &other) const {
-    return std::make_shared<DeviceBuilds>(other, references, language, task, replayer, faults);
-  }
-};
 
 /// Accepts a program whose launch goes wrong or, given a launch, device code that gets that one wrong as
 /// before.
@@ -85,9 +70,13 @@ private:
 
 class LaunchTarget : public Target {
 public:
-  /// With `saved` the source is the user's own, and otherwise a program.
-  LaunchTarget(LaunchSetting setting, const Failure &failure, Source source, const WrongLaunch *saved)
-      : Target(failure), setting_(std::move(setting)), source_(std::move(source)), saved_(saved) {}
+  /// With `saved` the source is the user's own, and otherwise a program made from one of `tokensBefore`.
+  LaunchTarget(LaunchSetting setting, const Failure &failure, Source source, const WrongLaunch *saved,
+               std::size_t tokensBefore = 0)
+      : Target(failure), setting_(std::move(setting)), source_(std::move(source)), saved_(saved),
+        tokensBefore_(tokensBefore) {}
+
+  std::size_t tokensBefore() const override { return tokensBefore_; }
 
   /// The second builds and sanitises the whole program after each pass.
   std::size_t forms() const override { return saved_ != nullptr ? 1 : 2; }
@@ -144,96 +133,8 @@ private:
   LaunchSetting setting_;
   Source source_;
   const WrongLaunch *saved_;
+  std::size_t tokensBefore_;
 };
-
-/// The program as one thread, or else as one block, or else as it is; empty if none of these goes wrong.
-std::optional<Source> withFewestThreads(const LaunchSetting &setting, const Source &program,
-                                        const WrongLaunch &wrong) {
-  const Launch &launch = wrong.launch;
-  const Runner &runner = setting.task.runner;
-  const unsigned threads = launch.block[0] * launch.block[1] * launch.block[2];
-  const bool isOneBlock = launch.grid == Launch().grid;
-  const auto ifWrong = [&](const Source &source) {
-    const DeviceBuilds::Compared compared =
-        setting.builds->compare(source.text, nullptr, /*thorough=*/true, runner);
-    if (!compared.difference)
-      log::detail("The program does not show it. {}",
-                  shortened(compared.actual.code.seen.output, mostQuotedOutput));
-    return compared.difference ? std::optional(source) : std::nullopt;
-  };
-  if (threads == 1 && isOneBlock)
-    return ifWrong(program);
-  const auto isAlike = [&](const std::optional<Difference> &found) {
-    return found && found->expected == wrong.difference.expected && found->actual == wrong.difference.actual;
-  };
-  std::array<DeviceBuilds::Built, 2> builds;
-  const std::string single = narrowed(program, launch, {{0, 0, 0}}).text;
-  runner.forEach(2,
-                 [&](std::size_t at) { builds.at(at) = setting.builds->build(at, single, nullptr, runner); });
-  std::vector<Region> &regions = builds[0].launch.regions;
-  const auto index =
-      llvm::find_if(regions, [](const Region &region) { return region.name == threadVariable; });
-  for (unsigned number = 0; number < threads && index != regions.end(); ++number) {
-    const std::array thread = {number % launch.block[0], number / launch.block[0] % launch.block[1],
-                               number / launch.block[0] / launch.block[1]};
-    index->bytes.resize(sizeof thread);
-    std::memcpy(index->bytes.data(), thread.data(), sizeof thread);
-    const auto actual = setting.builds->run(builds[0], builds[0]);
-    const auto expected = actual || setting.faults ? setting.builds->run(builds[1], builds[0]) : std::nullopt;
-    // A thread that cannot run alone is likely to be the first of many, and each costs a new context.
-    if (!expected)
-      break;
-    if (!actual || isAlike(compareMemory(*actual, {*expected}, builds[0].module->hasFloats).first))
-      return narrowed(program, launch, thread);
-  }
-  log::detail("No single thread shows it. {}",
-              StringRef(builds[0].code.seen.output).take_back(mostQuotedOutput));
-  const std::optional<Source> block =
-      isOneBlock ? std::nullopt : ifWrong(narrowed(program, launch, std::nullopt));
-  return block ? block : ifWrong(program);
-}
-
-/// Only what its launch leads to; empty if Clang cannot tell.
-std::optional<Source> slicedToLaunch(const Source &program, const Language &language, const Runner &runner) {
-  std::optional<DependencyGraph> graph =
-      language.parse(program.text, {}, {}, /*withGraph=*/true, runner).graph;
-  const Node main = graph ? graph->partAt(program.text.rfind("<<<")) : noNode;
-  if (main == noNode)
-    return std::nullopt;
-  const Tokens tokens(program.text, language.traits.lexer);
-  return program.after(
-      Slicer(std::move(*graph), tokens).withDeadCode({.roots = {main}}).finish(program.text));
-}
-
-/// Empty if the program does not go wrong, as when `main` cannot name the kernel.
-std::optional<Source> wrongProgramFor(const LaunchSetting &setting, const Source &source,
-                                      const WrongLaunch &wrong) {
-  const std::optional<Source> program = programFor(source, wrong.launch);
-  if (!program)
-    return std::nullopt;
-  // With a library in it, each compile of the whole text takes many seconds.
-  const std::optional<Source> slice = slicedToLaunch(*program, *setting.language, setting.task.runner);
-  const std::optional<Source> sliced = slice ? withFewestThreads(setting, *slice, wrong) : std::nullopt;
-  return sliced ? sliced : withFewestThreads(setting, *program, wrong);
-}
-
-/// Each thread or element that goes takes its data along, which `main` would otherwise have to set.
-WrongLaunch withFewerThreads(const Accusation &accusation, const Runner &runner) {
-  WrongLaunch wrong = accusation.wrong;
-  const std::string ptx = accusation.code.referenceText().text;
-  const Habits habits = habitsOf(ptx);
-  if (habits.needsCover)
-    return wrong;
-  if (accusation.builds.fate == Fate::Ends)
-    shrinkCounts(wrong, accusation.builds);
-  if (!habits.usesWarps && !habits.cooperates)
-    shrinkShape(wrong, &Launch::block, accusation.builds);
-  if (const auto tracer = accusation.code.assemblers.front()
-                              .build(withUndoLog(ptx, /*reads=*/true), /*optimises=*/false, runner)
-                              .module)
-    trimMemory(wrong, *tracer, *accusation.builds.replayer);
-  return accusation.builds.differenceAt(wrong.launch, wrong.difference) ? wrong : accusation.wrong;
-}
 
 /// Reduces the user's source on the saved launch until that can be written as a program. Among other things
 /// this gives names to lambdas and opens private types.
@@ -244,13 +145,10 @@ std::optional<Source> reduceUntilProgram(const LaunchSetting &setting, const Sou
   };
   log::info("The kernel cannot be launched from a new `main` yet; reducing it on the saved launch");
   ReductionOptions options{setting.task.runner};
-  // Reduction may have changed the kernel's template arguments.
   const auto programOf = [&](const Source &reduced) {
-    WrongLaunch renamed = wrong;
-    renamed.launch.kernel =
-        setting.builds->build(0, reduced.text, &wrong.launch, setting.task.runner).launch.kernel;
-    return wrongProgramFor(setting, reduced, renamed);
+    return wrongProgramForEdited(setting, reduced, wrong);
   };
+  options.mostSalvagedTokens = 0;
   std::size_t triedAt = source.text.size();
   options.improved = [&](const Source &smaller, const Command & /*command*/) {
     if (smaller.text.size() > triedAt / 2)
@@ -308,7 +206,10 @@ std::unique_ptr<Target> launchTarget(const KernelSource &kernel, const std::vect
   log::info("Writing the launch as a program");
   for (const auto &text : kernel.texts) {
     const Source source = text();
-    std::optional<Source> program = wrongProgramFor(setting, source, wrong);
+    std::optional<Source> program =
+        namesLambda(wrong.launch.kernel)
+            ? wrongProgramForEdited(setting, withNamedLambdas(source, *setting.language, task.runner), wrong)
+            : wrongProgramFor(setting, source, wrong);
     if (!program &&
         LaunchOracle(setting.builds, &wrong).test(source.text, task.runner).verdict != Verdict::Same)
       continue;
@@ -316,7 +217,8 @@ std::unique_ptr<Target> launchTarget(const KernelSource &kernel, const std::vect
     if (!program)
       return nullptr;
     setting.builds->guardFrom(program->text, task.runner);
-    return std::make_unique<LaunchTarget>(setting, failure, std::move(*program), nullptr);
+    return std::make_unique<LaunchTarget>(setting, failure, std::move(*program), nullptr,
+                                          cudaLexer.count(source.text));
   }
   return nullptr;
 }

@@ -159,13 +159,15 @@ std::string literalOf(const Bytes &bytes, StringRef type) {
                                                : valueAt<std::int8_t>(bytes, 0));
 }
 
+bool namesLambda(const std::string &kernel) { return StringRef(plainNameOf(kernel)).contains("'lambda"); }
+
 std::optional<Source> programFor(const Source &source, const Launch &launch) {
   constexpr std::size_t mostDataBytes = 200'000;
   const Tokens tokens(source.text, cudaLexer);
   auto [kernel, types] = signatureOf(launch.kernel);
   if (kernel.empty())
     types = declaredTypesOf(tokens, kernel = launch.kernel);
-  if (types.size() != launch.offsets.size())
+  if (types.size() != launch.offsets.size() || namesLambda(launch.kernel))
     return std::nullopt;
   ProgramWriter writer(launch);
   Edits edits;

@@ -9,8 +9,11 @@ namespace cushrink {
 /// The name that an allocation has in a program.
 std::string arrayNameOf(std::size_t region);
 
+/// Whether a lambda's type is among the kernel's template arguments, so that no other code can name it.
+bool namesLambda(const std::string &kernel);
+
 /// The source with a `main` that makes this one launch, from data in literals. Empty if there is too much
-/// data.
+/// data, or the kernel cannot be named.
 std::optional<Source> programFor(const Source &source, const Launch &launch);
 
 /// The variables that stand for `threadIdx` and its kin in a program that runs as one thread.
