@@ -75,6 +75,11 @@ std::optional<Reduction> HeadStart::run() {
   return reduce(*target_, gated);
 }
 
+bool HeadStart::hasCrashed() {
+  const std::scoped_lock lock(mutex_);
+  return target_ != nullptr && target_->bug->failure().kind == Kind::Crash;
+}
+
 bool HeadStart::isOn(const std::optional<Failure> &failure) {
   std::unique_lock lock(mutex_);
   // It is then about to fail too, and will have found the suspect.

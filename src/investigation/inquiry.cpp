@@ -51,6 +51,14 @@ Compile Inquiry::compileBeside(const Task &first, const ReductionOptions &option
   const HeadStart::Claim claims = std::bind_front(&Inquiry::claim, this);
   auto begun = std::make_unique<HeadStart>(brief_.input.task, options, claims);
   Compile compiled = compileWithChances(first);
+  // A crash of the same code is reason to give one that comes and goes more chances, however long they take.
+  constexpr int mostMisses = 6;
+  for (int misses = 1;
+       misses < mostMisses && compiled.observation.result == Result::Compiles && begun->hasCrashed();
+       ++misses) {
+    compiled = compile(first.command, first.conditions, first.runner);
+    compiled.missedRuns = misses;
+  }
   // The limit of an endless compile may have been set too low, which only the weighing tells.
   if (const std::optional<Failure> &failure = compiled.observation.failure;
       failure && !failure->isEndless() && !first.command.sources().empty() && !begun->isOn(failure)) {

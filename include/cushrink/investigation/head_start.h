@@ -21,6 +21,8 @@ public:
   HeadStart(const Task &task, ReductionOptions options, Claim claim, const Compile *first = nullptr);
   ~HeadStart();
 
+  /// Whether the shorter compile has crashed, by now.
+  bool hasCrashed();
   /// Whether the first compile's failure is the one being reduced.
   bool isOn(const std::optional<Failure> &failure);
   /// Likewise, once that failure is known to be a bug; and if not, ends the reduction.
