@@ -206,6 +206,27 @@ TEST(Passes, EachMakesItsEdit) {
         << example.pass;
 }
 
+TEST(Passes, AFunctionsArithmeticGetsAKernelOfItsOwn) {
+  const std::string text =
+      "struct P { int a, b; }; __device__ int least(int, int); template <class T> struct F { T top;"
+      " __device__ T operator()(P p, T *log) { P q = p; T x = -q.a; log[1] = x; return least(x, top) + q.a; "
+      "} };"
+      " __global__ void k() { F<short>()({}, 0); } int main() { k<<<1, 1>>>(); }";
+  const Candidates candidates =
+      cudaLanguage()->parse(text, {}, {"own-kernel"}, /*withGraph=*/false, Runner()).candidates["own-kernel"];
+  ASSERT_EQ(candidates.size(), 1U);
+  const Edits &edits = candidates.front().edits;
+  EXPECT_EQ(
+      spaced(edits.front().text),
+      spaced("__device__ int out0_; __device__ short out1_; __device__ int out2_; __device__ short out3_;"
+             "__global__ void alone0_() { ; short x = -out0_; out1_ = x; { out2_ = least(x, out3_) + out0_; "
+             "return; } }"
+             "int main() { alone0_<<<1, 1>>>(); }"));
+  EXPECT_THAT(applyCandidate(text, {edits.begin() + 1, edits.end()}),
+              testing::HasSubstr(
+                  "T x = -(out0_ = q.a); log[1] = x; return least(x, (out3_ = top)) + (out0_ = q.a);"));
+}
+
 TEST(Passes, ALongFunctionLosesNoValueThatIsRead) {
   const auto function = [](const std::string &start) {
     std::string text = "void g(int, int *); void f(int *q) { " + start;

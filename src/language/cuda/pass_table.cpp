@@ -26,6 +26,8 @@ llvm::ArrayRef<Pass> cudaPasses() {
       {"source-slice", sliceFromSource, Slices | Ordered},
       {"unused-slice", sliceUnused, Slices},
       {"constants", foldConstants, Bulk | MayGrow, 200'000},
+      // Only a language that can run the text lets this one apply.
+      {"own-kernel", giveOwnKernel, ForPrograms | Ordered | Always, 0},
       // A large text is sliced before it is worth a test that removes nothing.
       {"access", openAccess, Always | MayGrow, 200'000},
       {"all-probes", probeAllFunctions, Slices | Locates, 200'000},

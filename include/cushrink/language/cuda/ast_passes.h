@@ -19,6 +19,7 @@ Candidates foldConstants(Ast &ast);
 Candidates replaceByValues(Ast &ast);
 Candidates replaceByInputs(Ast &ast);
 Candidates replaceByOutputs(Ast &ast);
+Candidates giveOwnKernel(Ast &ast);
 Candidates halveLongFunctions(Ast &ast);
 Candidates removeUnusedLocals(Ast &ast);
 Candidates resolveTypes(Ast &ast);

@@ -15,6 +15,7 @@ Language::Traits traitsFrom(const Language::Traits &cuda) {
     };
     named("inputs")->traits |= Pass::MayGrow | Pass::Always | Pass::Repeats;
     std::rotate(named("values"), named("inputs"), named("inputs") + 1);
+    named("own-kernel")->mostTokens = SIZE_MAX;
     table.erase(named("print-earlier"));
     return table;
   }();
@@ -43,9 +44,12 @@ public:
     Listing listing = inner_->parse(text, clues, passes, withGraph, runner);
 
     // Several threads would race for one variable.
-    if (static const Regex alone(R"(<<<\s*1\s*,\s*1\s*[,>])");
-        listing.candidates.contains("outputs") && !alone.isIn(text))
-      listing.candidates["outputs"].clear();
+    static const Regex alone(R"(<<<\s*1\s*,\s*1\s*[,>])");
+    for (const char *name : {"outputs", "own-kernel"})
+      if (listing.candidates.contains(name) && !alone.isIn(text))
+        listing.candidates[name].clear();
+    if (const auto own = listing.candidates.find("own-kernel"); own != listing.candidates.end())
+      runner.forEach(own->second.size(), [&](std::size_t at) { giveValues(own->second[at], text, runner); });
     if (!listing.candidates.contains("inputs"))
       return listing;
     Candidates &candidates = listing.candidates["inputs"];
@@ -71,7 +75,7 @@ private:
         parts.empty() || !read.isIn(expression) ? "" : valueOf(formatted("{} {}", parts[1], expression), [&] {
           Edits probing = candidate.edits;
           probing.front().text = formatted("({} = {})", parts[2], expression);
-          return measure(applyCandidate(text, probing), parts[2], runner);
+          return measure(applyCandidate(text, probing), runner)[parts[2].str()];
         });
 
     if (value.empty())
@@ -80,13 +84,30 @@ private:
       candidate.edits.back().text = formatted("__device__ {} {} = {};\n", parts[1], parts[2], value);
   }
 
-  std::string measure(const std::string &probe, StringRef name, const Runner &runner) const {
+  /// For a kernel of its own: leaves the first edit, with the values that the others have noted.
+  void giveValues(Candidate &candidate, const std::string &text, const Runner &runner) const {
+    Edit change = candidate.edits.front();
+    change.text = valueOf(change.text, [&] {
+      const std::size_t kernel = change.text.find("__global__");
+      std::string variables = change.text.substr(0, kernel);
+      const Edits noting(candidate.edits.begin() + 1, candidate.edits.end());
+      for (const auto &[name, value] : measure(applyCandidate(text, noting), runner))
+        if (!value.empty() && value != "0")
+          variables = replaceAll(variables, formatted(" {};", name), formatted(" {} = {};", name, value));
+      return variables + change.text.substr(kernel);
+    });
+    candidate.edits = {change};
+  }
+
+  /// A literal for what each variable holds after the launch, by its own name.
+  std::map<std::string, std::string> measure(const std::string &probe, const Runner &runner) const {
     const DeviceBuilds::Built built = builds_->build(1, probe, nullptr, runner);
-    const std::optional<Memory> memory = builds_->run(built, built);
-    for (std::size_t at = 0; memory && at < memory->size(); ++at)
-      if (const std::string &variable = built.launch.regions[at].name; StringRef(variable).ends_with(name))
-        return literalOf((*memory)[at], built.module->types.at(variable));
-    return "";
+    const Memory memory = builds_->run(built, built).value_or(Memory());
+    std::map<std::string, std::string> values;
+    for (const auto [region, bytes] : llvm::zip(built.launch.regions, memory))
+      values[region.name.substr(region.name.rfind(':') + 1)] =
+          literalOf(bytes, built.module->types.at(region.name));
+    return values;
   }
 
   /// An expression mostly keeps its value while the text around it shrinks, and a test shows where it has

@@ -93,10 +93,18 @@ PtxTarget::PtxTarget(const Accusation &accusation, const Failure &failure, const
   guardSeconds_ = leastSeconds + margin * stopwatch.seconds();
   replayer.seconds = 2 * (leastSeconds + guardSeconds_) + 1;
   isGuarded_ = isGuarded_ && !run(command_, text, launch, runner).strays;
+  clears_ = habitsOf(text).readsByDescriptor;
+  clears_ = clears_ && run(command_, text, launch, runner).trial;
   log::detail("The launch is now {} of {}{}",
               counted(std::size_t{launch.grid[0]} * launch.grid[1] * launch.grid[2], "block"),
               counted(std::size_t{launch.block[0]} * launch.block[1] * launch.block[2], "thread"),
               isGuarded_ ? "" : ", without guards");
+}
+
+std::string PtxTarget::withClearing(const std::string &text) const {
+  return clears_ && !StringRef(text).contains(fillingRegister) && habitsOf(text).readsByDescriptor
+             ? ptxLanguage()->format(withFilling(text, 0))
+             : text;
 }
 
 Launch PtxTarget::launchFor(const std::string &text) const {
@@ -129,7 +137,8 @@ PtxTarget::Run PtxTarget::run(const Command &command, const std::string &text, c
   careful.memory.resize(launch.regions.size());
   std::vector<Memory> expected = {std::move(careful.memory)};
 
-  const std::optional<Module> optimised = assembler.build(text, /*optimises=*/true, runner).module;
+  const std::string whole = withClearing(text);
+  const std::optional<Module> optimised = assembler.build(whole, /*optimises=*/true, runner).module;
   Replayed actual;
   const auto isWrong = [&] {
     return actual.fate == Fate::Ends
@@ -144,7 +153,7 @@ PtxTarget::Run PtxTarget::run(const Command &command, const std::string &text, c
   runner.forEach(2, [&](std::size_t at) {
     others.at(at) =
         assembler
-            .build(at == 0 ? text : inAnotherOrder(withFilling(text, fillings[1]), launch), false, runner)
+            .build(at == 0 ? whole : inAnotherOrder(withFilling(text, fillings[1]), launch), false, runner)
             .module;
   });
   for (const auto [at, other] : llvm::enumerate(others)) {
@@ -237,18 +246,12 @@ std::optional<PtxTarget::Trial> PtxTarget::trialOf(const std::string &text, cons
 }
 
 std::string PtxTarget::completed(const Repro &repro) const {
-  // No test has seen whether what the tensor cores read was set, but only that it does not matter.
-  Words texts = {repro.text};
-  if (habitsOf(repro.text).readsByDescriptor)
-    texts.insert(texts.begin(), repro.language->format(withFilling(repro.text, 0)));
-  for (const std::string &text : texts)
-    if (const std::optional<Trial> trial =
-            shrunk(repro.command, text, launchFor(text), /*keepsBlock=*/false)) {
-      const std::scoped_lock lock(mutex_);
-      trimmed_[text] = trial->wrong.launch;
-      return text;
-    }
-  return repro.text;
+  const std::string text = withClearing(repro.text);
+  if (const std::optional<Trial> trial = shrunk(repro.command, text, launchFor(text), /*keepsBlock=*/false)) {
+    const std::scoped_lock lock(mutex_);
+    trimmed_[text] = trial->wrong.launch;
+  }
+  return text;
 }
 
 NamedTexts PtxTarget::filesFor(const std::string &text) const {

@@ -122,6 +122,33 @@ std::vector<int> mentionsOf(Ast &ast, StringRef name) {
   return mentionsOf(ast, name, {0, static_cast<Offset>(ast.tokens.text().size())});
 }
 
+bool bindTemplateArguments(Ast &ast, const DeclContext *instance, Span span, Edits &edits) {
+  for (const DeclContext *scope = instance; scope != nullptr; scope = scope->getParent()) {
+    const auto *function = dyn_cast<FunctionDecl>(scope);
+    const auto *record = dyn_cast<ClassTemplateSpecializationDecl>(scope);
+    const Decl *pattern = nullptr;
+    const TemplateArgumentList *arguments = nullptr;
+    if (function != nullptr) {
+      pattern = function->getTemplateInstantiationPattern();
+      arguments = function->getTemplateSpecializationArgs();
+    } else if (record != nullptr) {
+      pattern = record->getTemplateInstantiationPattern();
+      arguments = &record->getTemplateInstantiationArgs();
+    }
+    if (pattern == nullptr || arguments == nullptr || pattern->getDescribedTemplateParams() == nullptr)
+      continue;
+    for (const auto [parameter, argument] :
+         llvm::zip(*pattern->getDescribedTemplateParams(), arguments->asArray()))
+      for (const int mention : mentionsOf(ast, parameter->getName(), span)) {
+        const auto value = spell(ast, argument);
+        if (!value || parameter->isParameterPack())
+          return false;
+        edits.push_back({ast.tokens.span(mention), *value});
+      }
+  }
+  return true;
+}
+
 Span wholeStatement(const Ast &ast, const Site &site) {
   const Tokens &tokens = ast.tokens;
   TokenRange range = tokens.within(site.span);

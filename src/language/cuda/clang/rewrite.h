@@ -30,6 +30,10 @@ std::string freshName(const Ast &ast, StringRef stem, Offset seed);
 std::vector<int> mentionsOf(Ast &ast, StringRef name, Span span);
 std::vector<int> mentionsOf(Ast &ast, StringRef name);
 
+/// Writes in the arguments of the templates around `instance`, for code that is to stand outside of them.
+/// False if one cannot be written.
+bool bindTemplateArguments(Ast &ast, const clang::DeclContext *instance, Span span, Edits &edits);
+
 /// The statement with its semicolon, and with the CUDA keywords and pragmas before it.
 Span wholeStatement(const Ast &ast, const Site &site);
 /// Deletes the item of a comma-separated list that holds the span.

@@ -45,6 +45,8 @@ private:
   class RunOracle;
   struct Run;
   Run run(const Command &command, const std::string &text, const Launch &launch, const Runner &runner) const;
+  /// As its reader will have it.
+  std::string withClearing(const std::string &text) const;
   Launch launchFor(const std::string &text) const;
   std::optional<Trial> shrunk(const Command &command, const std::string &text, const Launch &launch,
                               bool keepsBlock) const;
@@ -55,6 +57,8 @@ private:
   Narrowed narrowed_;
   /// False if the original is one that the guards would stop.
   bool isGuarded_ = true;
+  /// No test sees whether what tensor cores read was set, so such a kernel first clears its shared memory.
+  bool clears_ = false;
   double guardSeconds_ = 0;
   mutable std::mutex mutex_;
   /// By the text that it is for.

@@ -17,34 +17,6 @@ const LambdaExpr *compiledFormOf(Ast &ast, const Site &site) {
   return nullptr;
 }
 
-/// Writes in the arguments of the templates around the lambda, which the class will stand outside of.
-bool bindTemplateArguments(Ast &ast, const LambdaExpr *lambda, Span span, Edits &edits) {
-  for (const DeclContext *scope = lambda->getLambdaClass(); scope != nullptr; scope = scope->getParent()) {
-    const auto *function = dyn_cast<FunctionDecl>(scope);
-    const auto *record = dyn_cast<ClassTemplateSpecializationDecl>(scope);
-    const Decl *pattern = nullptr;
-    const TemplateArgumentList *arguments = nullptr;
-    if (function != nullptr) {
-      pattern = function->getTemplateInstantiationPattern();
-      arguments = function->getTemplateSpecializationArgs();
-    } else if (record != nullptr) {
-      pattern = record->getTemplateInstantiationPattern();
-      arguments = &record->getTemplateInstantiationArgs();
-    }
-    if (pattern == nullptr || arguments == nullptr || pattern->getDescribedTemplateParams() == nullptr)
-      continue;
-    for (const auto [parameter, argument] :
-         llvm::zip(*pattern->getDescribedTemplateParams(), arguments->asArray()))
-      for (const int mention : mentionsOf(ast, parameter->getName(), span)) {
-        const auto value = spell(ast, argument);
-        if (!value || parameter->isParameterPack())
-          return false;
-        edits.push_back({ast.tokens.span(mention), *value});
-      }
-  }
-  return true;
-}
-
 /// Each captured variable becomes a member of its name.
 bool addCaptures(const Ast &ast, const LambdaExpr *lambda, std::string &members, Words &values) {
   for (const auto [capture, field, value] :
@@ -83,7 +55,7 @@ void addClass(Ast &ast, const Site &site, const LambdaExpr *lambda, Candidates &
   Words values;
   Edits inside;
   if (unit == nullptr || !body || !addCaptures(ast, lambda, members, values) ||
-      !bindTemplateArguments(ast, lambda, site.span, inside))
+      !bindTemplateArguments(ast, lambda->getLambdaClass(), site.span, inside))
     return;
 
   Words parameters;
