@@ -92,11 +92,13 @@ TEST(Races, AreWatchedOnlyWhereBarriersAloneOrderTheThreads) {
         entryWith("st.shared.v2.u32 [%r1+8], {%r2, %r3}; " + barrier + " @%p1 ld.shared.u16 %r2, [tile];",
                   ".shared .b8 tile[64];\n"));
   };
+  EXPECT_THAT(watchedWith("bar.sync 0;").notedBy(bytesOf<int>({0, 1})),
+              testing::ElementsAre("ld.shared.u16 [tile]"));
   EXPECT_THAT(
-      watchedWith("bar.sync 0;"),
+      watchedWith("bar.sync 0;").ptx,
       testing::ContainsRegex("at, 8; call cushrink_meet, \\(%cushrink_at, 8, 1,.*barriers, 1; bar.sync 0;"
                              ".*at, tile;.*@%p1 call cushrink_meet, \\(%cushrink_at, 2, 0,"));
-  EXPECT_THAT(watchedWith("bar.sync 1, 64;"), Not(HasSubstr("cushrink_meet")));
+  EXPECT_THAT(watchedWith("bar.sync 1, 64;").ptx, Not(HasSubstr("cushrink_meet")));
 }
 
 TEST(Hazards, AnAddressInSharedMemoryMustComeFromAVariable) {
@@ -107,6 +109,17 @@ TEST(Hazards, AnAddressInSharedMemoryMustComeFromAVariable) {
   EXPECT_EQ(hazardsWith("mov.u32 %r1, tile;"), 0U);
   EXPECT_EQ(hazardsWith("mov.u32 %r1, 1024;"), 1U);
   EXPECT_EQ(hazardsWith("ld.global.u32 %r1, [in];"), 1U);
+}
+
+TEST(Hazards, ABarrierStandsBetweenAStoreAndALoadOfSharedMemory) {
+  const std::string store = "stmatrix.sync.aligned.m8n8.x1.shared.b16 [tile], {1};";
+  const std::string load = "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r1}, [tile];";
+  const auto hazardsOf = [](const std::string &body) {
+    return ptx::countHazards(entryWith(body, ".shared .b8 tile[64];\n"));
+  };
+  EXPECT_EQ(hazardsOf(store + store + "bar.sync 0;" + load + load + "bar.sync 0;" + store), 0U);
+  EXPECT_EQ(hazardsOf("bar.sync 0;" + store + load), 1U);
+  EXPECT_EQ(hazardsOf(load + store), 1U);
 }
 
 TEST(Hazards, AsynchronousWorkNeedsEachOfItsFencesAndWaits) {

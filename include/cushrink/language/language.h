@@ -15,10 +15,9 @@ enum class Flaw : std::uint8_t {
   UninitialisedRead,
   MissingReturn,
   UndefinedBehaviour,
-  UndefinedDeviceFunction,
-  Race
+  UndefinedDeviceFunction
 };
-using Review = std::array<unsigned, 6>;
+using Review = std::array<unsigned, 5>;
 
 inline unsigned &countOf(Review &review, Flaw flaw) { return review.at(static_cast<std::size_t>(flaw)); }
 

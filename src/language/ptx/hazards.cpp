@@ -102,12 +102,29 @@ std::size_t countUnsynchronised(const Tokens &tokens, const std::vector<Statemen
   return count + (products.isUnderWay() ? 1 : 0);
 }
 
+/// Loads of shared memory with no barrier since a store to it, and stores with none since a load.
+std::size_t countUnordered(const Tokens &tokens, const std::vector<Statement> &statements) {
+  bool hasLoaded = false;
+  bool hasStored = false;
+  std::size_t count = 0;
+  for (const Statement &statement : statements) {
+    const StringRef opcode = opcodeOf(tokens, statement);
+    const bool loads = hasModifier(opcode, "shared") && opcode.starts_with("ld");
+    const bool stores = hasModifier(opcode, "shared") && opcode.starts_with("st");
+    count += (loads && hasStored) || (stores && hasLoaded) ? 1 : 0;
+    hasLoaded = loads || (hasLoaded && !opcode.starts_with("bar"));
+    hasStored = stores || (hasStored && !opcode.starts_with("bar"));
+  }
+  return count;
+}
+
 } // namespace
 
 std::size_t countHazards(const std::string &text) {
   const Tokens tokens(text, ptxLexer);
   const std::vector<Statement> statements = parse(tokens);
-  return countConstantAddresses(tokens, statements) + countUnsynchronised(tokens, statements);
+  return countConstantAddresses(tokens, statements) + countUnsynchronised(tokens, statements) +
+         countUnordered(tokens, statements);
 }
 
 } // namespace cushrink::ptx

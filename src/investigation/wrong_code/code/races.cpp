@@ -37,7 +37,6 @@ add.u32 %at, %at, 2; setp.lt.u32 %p, %at, %end; @%p bra NEXT;
 bra DONE;
 MET:
 mov.u64 %cell, cushrink_met; mad.wide.u32 %cell, %number, 4, %cell; atom.global.exch.b32 %n, [%cell], 1;
-setp.eq.u32 %p, %n, 0; @%p red.global.add.u32 [{4}], 1;
 DONE:
 ret;
 }
@@ -54,6 +53,10 @@ bool synchronisesOtherwise(const Tokens &tokens, const ptx::Statement &statement
          (ptx::hasModifier(opcode, "shared") && containsAny(opcode, {"atom.", ".volatile", ".acquire"}));
 }
 
+TokenRange addressOf(const Tokens &tokens, const ptx::Statement &access) {
+  return access.operands.at(ptx::opcodeOf(tokens, access).starts_with("st") ? 0 : 1);
+}
+
 /// The call that goes before a load or a store of shared memory; empty for any other statement.
 std::string meetingFor(const Tokens &tokens, const ptx::Statement &statement, const ptx::Registers &registers,
                        std::size_t number) {
@@ -64,7 +67,7 @@ std::string meetingFor(const Tokens &tokens, const ptx::Statement &statement, co
   if (!ptx::hasModifier(opcode, "shared") || !(movesRows || startsWithAny(opcode, {"ld.", "st."})))
     return "";
   const bool writes = opcode.starts_with("st");
-  const TokenRange address = statement.operands.at(writes ? 0 : 1);
+  const TokenRange address = addressOf(tokens, statement);
   const std::vector<TokenRange> named = ptx::registersIn(statement, address);
   const TokenRange base = named.empty() ? TokenRange{address.first + 1, address.first + 1} : named.front();
   if (tokens.textOf(tokens.span(base)) == fillingRegister)
@@ -79,19 +82,25 @@ std::string meetingFor(const Tokens &tokens, const ptx::Statement &statement, co
 
 } // namespace
 
-std::string withRaceWatch(const std::string &ptx) {
+std::set<std::string> RaceWatch::notedBy(const Bytes &words) const {
+  std::set<std::string> noted;
+  for (const auto [index, access] : llvm::enumerate(accesses))
+    if (valueAt<std::uint32_t>(words, index * sizeof(std::uint32_t)) != 0)
+      noted.insert(access);
+  return noted;
+}
+
+RaceWatch withRaceWatch(const std::string &ptx) {
   const Tokens tokens(ptx, ptxLexer);
   const std::vector<ptx::Statement> statements = ptx::parse(tokens);
   const ptx::Registers registers(tokens, statements);
-  Edits edits = {
-      insert(ptx::afterHeading(tokens, statements), formatted(".global .u32 {};\n", racesVariable))};
-  const std::string unwatched = applyEdits(ptx, edits);
-  std::size_t watched = 0;
+  Edits edits = {insert(ptx::afterHeading(tokens, statements), "")};
+  Words accesses;
   for (const ptx::Statement &statement : statements) {
     const bool isInEntry = statement.function >= 0 && ptx::isEntry(tokens, statements[statement.function]);
     const bool isBarrier = isBlockBarrier(ptx::opcodeOf(tokens, statement));
     if (synchronisesOtherwise(tokens, statement) || (isBarrier && !isInEntry))
-      return unwatched;
+      return {ptx};
     const Offset start = tokens.span(statement.range).begin;
     if (ptx::isEntry(tokens, statement))
       edits.push_back(insert(tokens.span(tokens.partner(statement.range.last)).end,
@@ -99,20 +108,20 @@ std::string withRaceWatch(const std::string &ptx) {
     else if (isBarrier)
       edits.push_back(insert(start, ptx::guardOf(tokens, statement) +
                                         "add.u32 %cushrink_barriers, %cushrink_barriers, 1; "));
-    else if (std::string call = isInEntry ? meetingFor(tokens, statement, registers, watched) : "";
+    else if (std::string call = isInEntry ? meetingFor(tokens, statement, registers, accesses.size()) : "";
              !call.empty()) {
       edits.push_back(insert(start, std::move(call)));
-      ++watched;
+      accesses.push_back(formatted("{} {}", ptx::opcodeOf(tokens, statement),
+                                   tokens.textOf(tokens.span(addressOf(tokens, statement)))));
     }
   }
-  if (watched == 0)
-    return unwatched;
+  if (accesses.empty())
+    return {ptx};
   // The threads of a warp that has barriers of its own count as one.
   constexpr int laneBits = 5;
-  edits.front().text +=
-      formatted(meetingCode, mostSharedBytes * sizeof(std::uint32_t), watched,
-                StringRef(ptx).contains("bar.warp") ? laneBits : 0, mostSharedBytes - 2, racesVariable);
-  return applyEdits(ptx, edits);
+  edits.front().text = formatted(meetingCode, mostSharedBytes * sizeof(std::uint32_t), accesses.size(),
+                                 StringRef(ptx).contains("bar.warp") ? laneBits : 0, mostSharedBytes - 2);
+  return {applyEdits(ptx, edits), accesses};
 }
 
 } // namespace cushrink

@@ -21,8 +21,8 @@ struct PtxTarget::Run {
   std::optional<Trial> trial;
   /// They disagree on another word.
   bool hasNoise = false;
-  /// As `withRaceWatch` counts them.
-  unsigned races = 0;
+  /// The accesses that `withRaceWatch` has noted.
+  std::set<std::string> races;
 };
 
 /// Until a text gives a wrong value, a fault will do if the original had one.
@@ -34,17 +34,20 @@ public:
   Answer test(const std::string &text, const Runner &runner) override {
     const Run run = target_.run(command_, text, target_.launchFor(text), runner);
     const bool isFatal = run.trial && run.trial->builds.fate != Fate::Ends;
-    Answer answer = answerOf(run.seen, text, run.trial && (!isFatal || allowsFatal_));
+    const std::scoped_lock lock(mutex_);
+    // A count would let one edit trade a harmless note, as of threads that store one value, for a race.
+    const bool addsRace = adopted_ && !std::ranges::includes(adopted_->races, run.races);
+    Answer answer =
+        answerOf(run.seen, text, run.trial && !addsRace && (!isFatal || !adopted_ || adopted_->isFatal));
     countOf(answer.flaws, Flaw::UndefinedBehaviour) = run.hasNoise ? 1 : 0;
-    countOf(answer.flaws, Flaw::Race) = run.races;
-    if (const std::scoped_lock lock(mutex_); isFatal)
-      fatal_.insert(digestOf(text));
+    if (answer.verdict == Verdict::Same)
+      accepted_[digestOf(text)] = {isFatal, run.races};
     return answer;
   }
 
   void adopt(const std::string &text, const Answer & /*answer*/, const Runner & /*runner*/) override {
     const std::scoped_lock lock(mutex_);
-    allowsFatal_ = fatal_.contains(digestOf(text));
+    adopted_ = accepted_[digestOf(text)];
   }
 
   std::vector<Check> furtherChecks() override {
@@ -66,12 +69,17 @@ public:
   std::vector<Check> promptChecks() override { return {}; }
 
 private:
+  /// What a text does that its edits may go on doing.
+  struct Allowance {
+    bool isFatal = false;
+    std::set<std::string> races;
+  };
   const PtxTarget &target_;
   Command command_;
   bool sanitises_;
-  std::atomic<bool> allowsFatal_ = true;
   std::mutex mutex_;
-  std::set<std::string> fatal_;
+  std::map<std::string, Allowance> accepted_;
+  std::optional<Allowance> adopted_;
 };
 
 PtxTarget::PtxTarget(const Accusation &accusation, const Failure &failure, const Runner &runner)
@@ -84,7 +92,7 @@ PtxTarget::PtxTarget(const Accusation &accusation, const Failure &failure, const
   const Launch launch = launchFor(text);
   Replayer &replayer = *accusation.builds.replayer;
   const Assembler::Built guarded = Assembler{command_}.build(
-      withRaceWatch(withGuards(withFilling(text, fillings[0]), launch, replayer.seconds)), false, runner);
+      withRaceWatch(withGuards(withFilling(text, fillings[0]), launch, replayer.seconds)).ptx, false, runner);
   const Stopwatch stopwatch;
   isGuarded_ = guarded.module && replayer.run(*guarded.module, ownKernelName, launch);
   if (!isGuarded_)
@@ -124,8 +132,8 @@ PtxTarget::Run PtxTarget::run(const Command &command, const std::string &text, c
   };
   // The guarded build runs first, so that a candidate that is not valid costs no context.
   const std::string filled = withFilling(text, fillings[0]);
-  const Assembler::Built first = assembler.build(
-      withRaceWatch(isGuarded_ ? withGuards(filled, launch, guardSeconds_) : filled), false, runner);
+  const RaceWatch watch = withRaceWatch(isGuarded_ ? withGuards(filled, launch, guardSeconds_) : filled);
+  const Assembler::Built first = assembler.build(watch.ptx, false, runner);
   Run result{first.seen};
   result.seen.messages.clear();
   Launch watched = launch;
@@ -133,7 +141,7 @@ PtxTarget::Run PtxTarget::run(const Command &command, const std::string &text, c
   Replayed careful = first.module ? replay(*first.module, watched, fillings[0]) : Replayed();
   if (careful.fate != Fate::Ends || (result.strays = valueAt<int>(careful.memory.back(), 0) != 0))
     return result;
-  result.races = valueAt<unsigned>(careful.memory.end()[-2], 0);
+  result.races = watch.notedBy(careful.memory.end()[-2]);
   careful.memory.resize(launch.regions.size());
   std::vector<Memory> expected = {std::move(careful.memory)};
 

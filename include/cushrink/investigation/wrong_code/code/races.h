@@ -1,16 +1,28 @@
 #pragma once
 
-#include <string>
+#include "cushrink/investigation/wrong_code/gpu/launch.h"
+#include "cushrink/system/text.h"
+
+#include <set>
 
 namespace cushrink {
 
-/// Counts the instructions of `withRaceWatch` that have been noted.
-constexpr const char *racesVariable = "cushrink_races";
+/// Has a word for each watched instruction, which is set if that has been noted.
+constexpr const char *racesVariable = "cushrink_met";
+
+struct RaceWatch {
+  std::string ptx;
+  /// The opcode and the address of each watched instruction, by which it is known in an edited text.
+  Words accesses;
+
+  /// Given what a run has left in `racesVariable`.
+  std::set<std::string> notedBy(const Bytes &words) const;
+};
 
 /// Notes each instruction that reaches a place in shared memory which another thread of the first block has
 /// reached since the last barrier, where one of the two writes; and each that reads a place which none has
 /// written. That costs a replay milliseconds, and compute-sanitizer seconds. Nothing is watched in a kernel
 /// whose threads agree by other means than barriers of the whole block or warp.
-std::string withRaceWatch(const std::string &ptx);
+RaceWatch withRaceWatch(const std::string &ptx);
 
 } // namespace cushrink
