@@ -6,7 +6,7 @@
 namespace cushrink {
 
 bool Steering::asksFor(const Pass &pass, const ParsedText &text) const {
-  return pass.is(Pass::Repeats) && text.strainedParser();
+  return pass.is(Pass::Repeats) && text.defeatedParser();
 }
 
 Steering &Oracle::steering() {

@@ -38,7 +38,7 @@ bool CostlyOracle::asksFor(const Pass &pass, const ParsedText &text) const {
   if (pass.is(Pass::Reframes))
     return disproportion_.wantsKnob(loweredCount_) && text.size() < knobWaitsFor_;
   // A count that has stalled the parser goes on down, until a knob is cheap to prove.
-  return Steering::asksFor(pass, text) ||
+  return (pass.is(Pass::Repeats) && text.strainedParser()) ||
          (pass.is(Pass::Repeats) && loweredCount_ && disproportion_.wantsKnob(true)) ||
          costOf(text.source().text).leadInSeconds > dearLeadInSeconds;
 }

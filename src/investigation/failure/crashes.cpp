@@ -63,8 +63,14 @@ bool CrashJudge::crashesIn(unsigned needed, unsigned layouts, const std::string 
 
 bool CrashJudge::isSameCrashElsewhere(const std::string &text, const Observation &seen,
                                       const Runner &runner) {
-  learnIfSliceShowsBoth(text, seen, runner);
-  if (!bug_.isShownBy(seen))
+  std::unique_lock lock(mutex_);
+  const unsigned sightings = ++sightings_[seen.failure->signature];
+  lock.unlock();
+  learnIfCandidateShowsBoth(text, seen, sightings, runner);
+  // Only for a place that keeps coming, and ever more seldom, since the crashes of a different bug would
+  // waste these runs.
+  if (constexpr unsigned leastSightings = 4;
+      !bug_.isShownBy(seen) && sightings >= leastSightings && std::has_single_bit(sightings))
     learnIfOneTextShowsBoth(text, *seen.failure, runner);
   if (bug_.isShownBy(seen))
     return true;
@@ -78,17 +84,17 @@ bool CrashJudge::isSameCrashElsewhere(const std::string &text, const Observation
   return same;
 }
 
-void CrashJudge::learnIfSliceShowsBoth(const std::string &text, const Observation &seen,
-                                       const Runner &runner) {
-  // To lose such a slice costs far more than these runs, but those of a different bug must not each have
-  // them.
+void CrashJudge::learnIfCandidateShowsBoth(const std::string &text, const Observation &seen,
+                                           unsigned sightings, const Runner &runner) {
+  // To lose a slice costs far more than these runs, but those of a different bug must not each have them.
   constexpr double affordableSeconds = 3;
-  constexpr unsigned mostRuns = 10, mostSlices = 6;
-  if (text.size() > adoptedBytes() / 2 || ++slicesLookedInto_ > mostSlices)
-    return;
+  constexpr unsigned mostRuns = 10, mostSlices = 6, leastRuns = 2, firstSightings = 3;
+  const bool isSlice = text.size() <= adoptedBytes() / 2 && ++slicesLookedInto_ <= mostSlices;
   Conditions randomised = tester_.conditionsFor(text);
   randomised.steady = randomised.oneOfMany = false;
-  for (unsigned run = 1; run <= mostRuns && run * seen.cpuSeconds < affordableSeconds; ++run)
+  for (unsigned run = 1; (sightings <= firstSightings && run <= leastRuns) ||
+                         (isSlice && run <= mostRuns && run * seen.cpuSeconds < affordableSeconds);
+       ++run)
     if (bug_.isShownBy(tester_.replay.run(text, randomised, runner))) {
       bug_.learn(*seen.failure);
       return;
@@ -99,14 +105,7 @@ void CrashJudge::learnIfOneTextShowsBoth(const std::string &text, const Failure 
                                          const Runner &runner) {
   if (!tester_.replay.isShortcut() || adoptedBytes() > smallBytes)
     return;
-  // Only for a place that keeps coming, and ever more seldom, since the crashes of a different bug would
-  // waste these runs.
-  constexpr unsigned leastSightings = 4;
-  std::unique_lock lock(mutex_);
-  const unsigned sightings = ++sightings_[elsewhere.signature];
-  lock.unlock();
-  if (sightings < leastSightings || !std::has_single_bit(sightings))
-    return;
+
   Conditions randomised = tester_.conditionsFor(text);
   randomised.steady = false;
   if (const Observation seen = tester_.replay.runWhole(adopted_, randomised, runner).observation;

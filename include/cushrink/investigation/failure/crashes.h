@@ -29,8 +29,10 @@ private:
   bool turnsOutFlaky(double secondsInVain, const Runner &runner);
   /// For a text that crashed by the same signal, but in a place that is not known to be the bug's.
   bool isSameCrashElsewhere(const std::string &text, const Observation &seen, const Runner &runner);
-  /// Learns that place if a much smaller text crashes in the known one too, with random addresses.
-  void learnIfSliceShowsBoth(const std::string &text, const Observation &seen, const Runner &runner);
+  /// Learns that place, which has been met so often, if the text crashes in the known one too with random
+  /// addresses.
+  void learnIfCandidateShowsBoth(const std::string &text, const Observation &seen, unsigned sightings,
+                                 const Runner &runner);
   /// Learns that place if this text, or the adopted one, shows both under the plain command, where addresses
   /// are random.
   void learnIfOneTextShowsBoth(const std::string &text, const Failure &elsewhere, const Runner &runner);
