@@ -128,9 +128,11 @@ Reduction Inquiry::reduce(const ReductionOptions &options) {
   return headStart_ ? headStart_->finish() : cushrink::reduce(investigation_->target(), options);
 }
 
-void Inquiry::explain(const Scope &scope) {
-  investigation_->explain(*(headStart_ ? headStart_->target() : investigation_->target()).bug, scope);
+const Bug &Inquiry::bug() const {
+  return *(headStart_ ? headStart_->target() : investigation_->target()).bug;
 }
+
+void Inquiry::explain(const Scope &scope) { investigation_->explain(bug(), scope); }
 
 std::optional<Reduction> Inquiry::reduceNext(const ReductionOptions &options) {
   const Target *next = investigation_->nextTarget();

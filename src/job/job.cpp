@@ -139,7 +139,9 @@ private:
       });
       take(inquiry_->reduce(reductionOptions()));
     }
-    if (early)
+    if (early && (inquiry_->bug().isFlaky || report_.reduction->verification.isFlaky()))
+      log::info("The failure is flaky, so that workaround may have compiled by chance");
+    else if (early)
       report_.explanation.workarounds.push_back(*early);
   }
 

@@ -40,7 +40,7 @@ std::string actualBehaviour(const Report &report, const Reduction &reduction) {
   else if (failure.kind == Kind::Crash)
     text += " with " + failure.reason;
   text += ".";
-  if (verification.failedRuns < verification.runs)
+  if (verification.isFlaky())
     text +=
         formatted(" The failure is flaky: {} of {} runs failed.", verification.failedRuns, verification.runs);
   const std::string output =

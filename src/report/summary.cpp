@@ -82,7 +82,7 @@ std::string reproPart(const Report &report, const Reduction &reduction) {
   if (const auto &other = report.stepReduction; other && other->repro.command.compiler->isLibrary())
     text += formatted("\nThe same from {}, in {}:\n\n{}", other->repro.command.compiler->description.product,
                       other->repro.command.inputs.front(), indented(other->repro.text, shownOfCode));
-  if (verification.failedRuns < verification.runs)
+  if (verification.isFlaky())
     text += formatted("\nFlaky: {} of {} plain runs fail.\n", verification.failedRuns, verification.runs);
   return text;
 }

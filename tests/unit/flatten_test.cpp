@@ -26,7 +26,8 @@ TEST(Flatten, AnInstalledPackagesHeaderIsNotTheUsers) {
 
 TEST(Flatten, APackagesHeaderIsTheUsersWhenThatPackageIsBuilt) {
   const ScratchFolder root;
-  EXPECT_EQ(roleOf(root / "build/_deps/lib-src/a.h", root / "build/_deps/lib-build"), Origins::Role::UsersHeader);
+  EXPECT_EQ(roleOf(root / "build/_deps/lib-src/a.h", root / "build/_deps/lib-build"),
+            Origins::Role::UsersHeader);
 }
 
 } // namespace

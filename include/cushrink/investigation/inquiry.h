@@ -20,6 +20,8 @@ public:
   std::optional<Workaround> findWorkaround(const Runner &runner) const {
     return investigation_->findWorkaround(runner);
   }
+  /// As the reduction has come to know it.
+  const Bug &bug() const;
   /// Empty if the investigation has no next target.
   std::optional<Reduction> reduceNext(const ReductionOptions &options);
 

@@ -63,6 +63,8 @@ struct Verification {
   std::string remark;
   /// The repro is flaky although the original is not, and a slower setup may do better.
   bool couldBeSteadier = false;
+
+  bool isFlaky() const { return failedRuns < runs; }
 };
 
 /// What a reduction must preserve: a compiler failure, wrong code, or the verdict of the user's script.

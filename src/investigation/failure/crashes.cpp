@@ -9,7 +9,7 @@
 namespace cushrink {
 
 CrashJudge::CrashJudge(Bug &bug, const Tester &tester, bool steady, std::string originalDigest)
-    : bug_(bug), tester_(tester), steady_(steady), originalDigest_(std::move(originalDigest)) {
+    : bug_(bug), tester_(tester), originalDigest_(std::move(originalDigest)) {
   constexpr unsigned strictLayouts = 5;
   needed_ = layouts_ = steady ? strictLayouts : 0;
 }

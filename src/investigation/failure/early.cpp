@@ -10,9 +10,10 @@ namespace cushrink {
 std::optional<Workaround> earlyWorkaround(const Task &task, const Compile &original, const Runner &runner) {
   const Failure &failure = *original.observation.failure;
   const Compiler &compiler = *task.command.compiler;
-  // Each try of a compile that does not end would take a core for a whole limit.
+  // Each try of a compile that does not end would take a core for a whole limit, and a single one says
+  // nothing of a crash that comes and goes.
   if (&compiler != &defaultCompiler() || !original.failingStep || failure.isEndless() ||
-      task.conditions.match)
+      task.conditions.match || original.missedRuns > 0)
     return std::nullopt;
   Step step = original.steps[*original.failingStep];
   const bool isStep = step.stage == Stage::Cicc || step.stage == Stage::Ptxas;

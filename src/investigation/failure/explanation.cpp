@@ -69,10 +69,13 @@ void explainRepro(const FailureTarget &target, const Bug &bug, const Reduction &
       sweepSeconds = stopwatch.seconds();
       return;
     }
-    const bool suspected = rateOf(reduction).isFlaky() || bug.isFlaky;
+    const bool suspected = rateOf(reduction).isFlaky() || bug.isFlaky || original.missedRuns > 0;
     const Rate rate = bug.failure().kind == Kind::Crash && (suspected || failsQuickly)
                           ? measureRate(task, original, suspected)
                           : Rate();
+    // What was found beside the reduction rests on one compile.
+    if (rate.isFlaky())
+      explanation.workarounds.clear();
     // A flaky crash tends to show without address randomisation.
     tryOriginal = repeating(rate, {task.conditions.limits, task.conditions.match, /*steady=*/rate.isFlaky()},
                             timedCompile);

@@ -48,7 +48,7 @@ std::string FailureInvestigation::scriptLines(const Command &command, const Scri
   // How often a flaky failure is given the chance to show.
   constexpr int flakyRuns = 50;
   const std::optional<Reduction> &reduction = brief_.report.reduction;
-  const bool flaky = reduction && reduction->verification.failedRuns < reduction->verification.runs;
+  const bool flaky = reduction && reduction->verification.isFlaky();
   return linesBeforeCall(command, call) +
          (flaky ? formatted("# The failure is flaky.\nfor _ in $(seq {}); do\n  {} || exit\ndone\n",
                             flakyRuns, call.line)

@@ -136,8 +136,7 @@ Verification FailureTarget::verify(const Repro &repro, const Approach &approach)
   // A small text may still include a large library.
   constexpr double quickSeconds = 2;
   if (repeats && (!approach.stopped || runs.back().seconds < quickSeconds) &&
-      (!verification.reproduces || verification.failedRuns < verification.runs ||
-       (!approach.stopped && isFlaky(repro))))
+      (!verification.reproduces || verification.isFlaky() || (!approach.stopped && isFlaky(repro))))
     runTimes(runsForRate - verification.runs);
   // Otherwise all that was done would be thrown away by chance.
   constexpr int mostFlakyRuns = 8;
@@ -148,8 +147,8 @@ Verification FailureTarget::verify(const Repro &repro, const Approach &approach)
       bug->learn(*seen.failure);
   // A repro that fails now and then does not do for an original that always fails; one more try is worth
   // making.
-  verification.couldBeSteadier = verification.reproduces && verification.failedRuns < verification.runs &&
-                                 !approach.steadier && !approach.stopped && originalIsSteady();
+  verification.couldBeSteadier = verification.reproduces && verification.isFlaky() && !approach.steadier &&
+                                 !approach.stopped && originalIsSteady();
   return verification;
 }
 

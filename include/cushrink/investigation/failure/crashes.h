@@ -43,7 +43,6 @@ private:
 
   Bug &bug_;
   const Tester &tester_;
-  const bool steady_;
   const std::string originalDigest_;
   /// Empty until one is adopted.
   std::string adopted_;
