@@ -335,6 +335,13 @@ TEST(Slices, KeepWhatNoReferenceShows) {
        "lane(t); } int x = g(1);",
        ""},
       {"namespace a { using ::Id; } namespace b { using a::Id; } b::Id x;", "typedef int Id;"},
+      // Only nvcc accepts `f`.
+      {"template <class> struct A { A(int); constexpr int f() { Heavy h; return 0; } }; A<int> a(1); int x = "
+       "a.f();",
+       "struct Heavy { ~Heavy(); };"},
+      {"template <class> struct A { A(int); constexpr int f(Heavy) { return 0; } }; A<int> a(1); int x = "
+       "a.f({});",
+       "struct Heavy { ~Heavy(); };"},
   };
   for (const auto &[text, prelude] : texts)
     EXPECT_THAT(resultsOf("unused-slice", "struct Idle {}; " + text, prelude),

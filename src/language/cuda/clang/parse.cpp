@@ -7,6 +7,7 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Sema/Sema.h>
 #include <llvm/TargetParser/Host.h>
 
 namespace cushrink {
@@ -14,14 +15,41 @@ namespace {
 
 using namespace clang;
 
+/// In a template nvcc accepts a constexpr function that cannot be one. Clang marks it invalid, and then drops
+/// every use of its class without a word. This takes the mark off again.
+class ConstexprPardon {
+public:
+  explicit ConstexprPardon(CompilerInstance &compiler) : compiler_(compiler) {}
+
+  /// Clang sets the mark just after the error, so the next token is the first chance to take it off.
+  void note(unsigned error) {
+    if (!llvm::is_contained({diag::err_constexpr_local_var_non_literal_type,
+                             diag::err_constexpr_non_literal_param, diag::err_constexpr_non_literal_return,
+                             diag::err_constexpr_body_no_return},
+                            error))
+      return;
+    if (FunctionDecl *function = compiler_.getSema().getCurFunctionDecl(/*AllowLambda=*/true))
+      marked_.push_back(function);
+    compiler_.getPreprocessor().setTokenWatcher([this](const clang::Token &) {
+      while (!marked_.empty())
+        marked_.pop_back_val()->setInvalidDecl(false);
+    });
+  }
+
+private:
+  CompilerInstance &compiler_;
+  llvm::SmallVector<FunctionDecl *> marked_;
+};
+
 /// Notes the flaws that Clang reports in the editable text.
 class FlawCollector : public DiagnosticConsumer {
 public:
-  explicit FlawCollector(Offset base) : base_(base) {}
+  FlawCollector(Offset base, CompilerInstance &compiler) : base_(base), pardon_(compiler) {}
 
   void HandleDiagnostic(DiagnosticsEngine::Level level, const clang::Diagnostic &info) override {
     if (level < DiagnosticsEngine::Warning || info.getLocation().isInvalid())
       return;
+    pardon_.note(info.getID());
     const SourceManager &sources = info.getSourceManager();
     const auto [file, offset] = sources.getDecomposedExpansionLoc(info.getLocation());
     if (file != sources.getMainFileID() || offset < base_)
@@ -39,6 +67,7 @@ public:
 
 private:
   Offset base_;
+  ConstexprPardon pardon_;
 };
 
 /// The pragma that ends the prelude.
@@ -120,9 +149,8 @@ void withAst(const ParseSetting &setting, Depth depth, std::size_t room,
              const std::function<ParseInput()> &read, const std::function<void(Ast &)> &use) {
   const std::string before = formatted("{}{}\n#pragma {}\n", maskSupport,
                                        mask(Tokens(setting.prelude, cudaLexer)).text, textFollows);
-  FlawCollector flaws(before.size());
-
   CompilerInstance compiler;
+  FlawCollector flaws(before.size(), compiler);
   compiler.createVirtualFileSystem();
   compiler.createDiagnostics(&flaws, /*ShouldOwnClient=*/false);
   const Words arguments = frontEndArguments(setting, depth);
