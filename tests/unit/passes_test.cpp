@@ -335,6 +335,11 @@ TEST(Slices, KeepWhatNoReferenceShows) {
        "lane(t); } int x = g(1);",
        ""},
       {"namespace a { using ::Id; } namespace b { using a::Id; } b::Id x;", "typedef int Id;"},
+      // B's member makes the test fail.
+      {"struct A { static const int n = 1; }; struct B : A { using n = void; }; "
+       "template <class T> auto f(T *) -> decltype(T::n); char f(...); int x = sizeof f((A *)0) + sizeof "
+       "f((B *)0);",
+       ""},
       // Only nvcc accepts `f`.
       {"template <class> struct A { A(int); constexpr int f() { Heavy h; return 0; } }; A<int> a(1); int x = "
        "a.f();",

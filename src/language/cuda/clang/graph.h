@@ -36,6 +36,7 @@ private:
   void addNeeds(const clang::Decl *declaration, Node node);
   void addClassNeeds(const clang::CXXRecordDecl *record, Node node);
   void addMemberNeeds(const clang::Decl *member);
+  void addHiding(const clang::NamedDecl *member);
   void addFunctionUses(const clang::FunctionDecl *function, llvm::SmallVectorImpl<Node> &premises);
   /// Adds those of the tags that an edit can remove; the others only if there would be no premise.
   void addPremises(llvm::ArrayRef<const clang::NamedDecl *> tags, llvm::SmallVectorImpl<Node> &premises);

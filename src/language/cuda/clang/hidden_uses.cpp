@@ -78,6 +78,23 @@ void GraphBuilder::addMemberNeeds(const Decl *member) {
         addEdge(nodeOf(member), nodeOf(other));
 }
 
+/// A type that hides a base's value, or the reverse, makes a test of that name fail, and a lookup that fails
+/// marks nothing.
+void GraphBuilder::addHiding(const NamedDecl *member) {
+  const auto *record = dyn_cast<CXXRecordDecl>(member->getDeclContext());
+  if (record == nullptr || record->isDependentContext() || !record->hasDefinition() ||
+      member->getIdentifier() == nullptr || member->isImplicit())
+    return;
+
+  record->forallBases([&](const CXXRecordDecl *base) {
+    for (const NamedDecl *hidden : base->lookup(member->getDeclName()))
+      if (isa<TypeDecl>(member) != isa<TypeDecl>(hidden))
+        addRule({nodeOf(record), partAt(ast_.offsetOf(hidden->getLocation())), mentionOf(member->getName())},
+                nodeOf(member));
+    return true;
+  });
+}
+
 void GraphBuilder::addFunctionUses(const FunctionDecl *function, llvm::SmallVectorImpl<Node> &premises) {
   const Node node = nodeOf(function);
   // A probe can make a root of any body, used or not.
@@ -196,6 +213,7 @@ void GraphBuilder::addHiddenUses(const Decl *declaration) {
   const Node around = nodeOf(cast<Decl>(scope));
   const bool isMember = scope->isRecord();
   addMemberNeeds(named);
+  addHiding(named);
   addDemands(named, around);
   if (const auto *value = dyn_cast<VarTemplatePartialSpecializationDecl>(named);
       value != nullptr && isGenerous())
