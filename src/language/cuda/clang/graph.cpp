@@ -51,8 +51,8 @@ bool hasDeletedOverload(const FunctionDecl *function) {
              });
 }
 
-/// The constructor without which a class could be no parameter of a constexpr function; null if it needs
-/// none.
+/// The constructor without which a class could be no parameter or result of a constexpr function; null if it
+/// needs none.
 const Decl *whatMakesLiteral(QualType type) {
   const CXXRecordDecl *record = type->getAsCXXRecordDecl();
   if (record == nullptr || !record->hasDefinition())
@@ -276,9 +276,11 @@ void GraphBuilder::addNeeds(const Decl *declaration, Node node) {
   if (!function->isTemplated() &&
       (function->isConstexpr() || deduced || function->isDefaulted() || isa<CXXDestructorDecl>(function)))
     addEdge(node, bodyNodeOf(function));
-  if (!function->isTemplated() && function->isConstexpr() && !isGenerated(function))
+  if (!function->isTemplated() && function->isConstexpr() && !isGenerated(function)) {
+    addEdge(node, nodeOf(whatMakesLiteral(function->getReturnType())));
     for (const ParmVarDecl *parameter : function->parameters())
       addEdge(node, nodeOf(whatMakesLiteral(parameter->getType())));
+  }
 }
 
 void GraphBuilder::addClassNeeds(const CXXRecordDecl *record, Node node) {

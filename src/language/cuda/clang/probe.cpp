@@ -68,9 +68,14 @@ public:
     for (const ParmVarDecl *each : function_->parameters())
       types.push_back(checked(spell(ast_, each->getType().getUnqualifiedType())));
     const std::string list = llvm::join(types, ", ");
-    // nvcc takes no explicit instantiation from outside an unnamed namespace.
+    // nvcc takes no explicit instantiation from outside an unnamed namespace, nor one that does not repeat
+    // each `__grid_constant__`.
+    const bool byAddress = function_->isInAnonymousNamespace() ||
+                           llvm::any_of(function_->parameters(), [&](const ParmVarDecl *each) {
+                             return ast_.isMarked(each, "__grid_constant__");
+                           });
     return !writable_ ? ""
-           : function_->isInAnonymousNamespace()
+           : byAddress
                ? formatted("\nvoid (*kernel{})({}) = {};\n", digestOf(name_).substr(0, 8), list, name_)
                : formatted("\ntemplate __global__ void {}({});\n", name_, list);
   }
