@@ -306,6 +306,9 @@ TEST(Slices, KeepWhatNoReferenceShows) {
       {"struct H { constexpr H(int) {} H(char *); }; constexpr int f(H) { return 0; } int x = f(H((char "
        "*)0));",
        ""},
+      {"struct H { constexpr H(int) {} H(char *); }; constexpr H f(H *h) { return *h; } H x = f(new H((char "
+       "*)0));",
+       ""},
       {"using namespace n; A a;", "namespace n { struct A {}; }"},
       {"struct A { template <int> int get(); }; template <> struct std::tuple_size<A> { static const int "
        "value "
@@ -377,6 +380,9 @@ TEST(Probes, NameAnyFunction) {
             "f <1, 2>(in0_)"},
            {"namespace { template <class T> __global__ void k(T) {} } void f() { k<<<1, 1>>>(1); }",
             "(int) = k <int>;"},
+           {"template <class T> __global__ void k(const __grid_constant__ T t) {} void f() { k<<<1, 1>>>(1); "
+            "}",
+            "(int) = k <int>;"},
            {"template <class T> __global__ void __launch_bounds__(decltype(T{}){1}) k(T) {} void f() { "
             "k<<<1, 1>>>(1); }",
             "template __global__ void k <int>(int);"},
@@ -384,6 +390,34 @@ TEST(Probes, NameAnyFunction) {
             "((A &&)*in0_).f <int>(in1_)"},
            {"class A { template <class T> static void f(T) {} void g() { f(1); } };", "public: template"}})
     EXPECT_THAT(resultsOf("all-probes", text), testing::Contains(testing::HasSubstr(spaced(part)))) << text;
+}
+
+TEST(PlainPart, IsAKernelWithoutTheClassTemplates) {
+  std::string library = "template <class T> struct Tile { static constexpr int rank = 2; T *data; void "
+                        "load(); T &at(int); }; template <int> __device__ void wait() {} int table[] = {";
+  for (std::size_t tokens = 0; tokens < dearTokens; tokens += 2)
+    library += "0, ";
+  // A body, and the kernel that is left of it from its parameters on.
+  for (const auto &[body, kernel] : std::vector<std::pair<std::string, std::string>>{
+           {"tile.load(); tile.at(n) = tile.data[1] + member; return 0;",
+            "(int n, int *in1_, int *in2_, int in3_, int *in4_) { ; (*in1_) = in2_[1] + in3_; { *in4_ = (0); "
+            "return; } }"},
+           {"auto copy = tile; wait<T::rank>(); U u = U(N); if constexpr (N > 5) copy.none(); else n = u; "
+            "return 0;",
+            "(int n, int *in1_) { ; wait<((int)2)>(); unsigned char u = decltype((unsigned "
+            "char)0)(((int)3)); n = u; { *in1_ = (0); return; } }"},
+           {"int set; tile.load(); return set;",
+            "(int n, int in1_, int *in2_) { int set = in1_; ; { *in2_ = (set); return; } }"}}) {
+    const Words results = resultsOf(
+        "plain-part",
+        formatted("{0}}; template <class T, class U, int N> struct Loop {{ int member; __device__ int run(T "
+                  "tile, int n) {{ {1} } }; "
+                  "__global__ void k(Tile<int> t) {{ Loop<Tile<int>, unsigned char, 3>().run(t, 1); }",
+                  library, body));
+    EXPECT_THAT(results, testing::Contains(testing::AllOf(testing::EndsWith(spaced(kernel)),
+                                                          testing::Not(testing::HasSubstr("Tile")))))
+        << body;
+  }
 }
 
 TEST(Access, LeavesTemplateParametersAlone) {

@@ -25,6 +25,7 @@ llvm::ArrayRef<Pass> cudaPasses() {
       {"suspect-slice", sliceFromSuspect, Slices},
       {"source-slice", sliceFromSource, Slices | Ordered},
       {"unused-slice", sliceUnused, Slices},
+      {"plain-part", keepPlainPart, Slices | Ordered, 200'000},
       {"constants", foldConstants, Bulk | MayGrow, 200'000},
       // Only a language that can run the text lets this one apply.
       {"own-kernel", giveOwnKernel, ForPrograms | Ordered | Always, 0},

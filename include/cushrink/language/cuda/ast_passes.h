@@ -6,6 +6,7 @@
 namespace cushrink::passes {
 
 Candidates probeSuspects(Ast &ast);
+Candidates keepPlainPart(Ast &ast);
 Candidates probeAllFunctions(Ast &ast);
 Candidates probeKernels(Ast &ast);
 Candidates removeBodies(Ast &ast);

@@ -208,6 +208,11 @@ bool Index::standsInBlock(const Site &site) const {
          (label != nullptr && ast_.offsetOf(label->getColonLoc()) < site.span.begin);
 }
 
+const Site *Index::siteAround(Offset offset) const {
+  const int site = siteOfToken_[ast_.tokens.indexAt(offset)];
+  return site >= 0 ? &sites[site] : nullptr;
+}
+
 const Site *Index::statementAround(Offset offset) const {
   int site = siteOfToken_[ast_.tokens.indexAt(offset)];
   while (site >= 0 && !standsInBlock(sites[site]))

@@ -65,6 +65,8 @@ struct Index {
   /// The tokens that are this word, in order.
   llvm::ArrayRef<int> tokensSpelling(StringRef word) const;
 
+  /// The innermost site around an offset; null if there is none.
+  const Site *siteAround(Offset offset) const;
   /// The innermost statement around an offset that stands directly in a block; null if there is none.
   const Site *statementAround(Offset offset) const;
   bool standsInBlock(const Site &site) const;
