@@ -134,6 +134,19 @@ class Faults(Test):
             self.reduce(self.fake(PHINODE), env={"CUSHRINK_CLANG_WORKER": worker})["repro"]["tokens"], 6
         )
 
+    def test_clang_has_longer_after_a_slow_text(self):
+        # The first call outlines the prelude.
+        worker = self.write(
+            "worker",
+            f"#!/bin/sh\nfor pause in 0 3 6; do mkdir {self.folder}/slept$pause 2>/dev/null && sleep $pause && break; done\n"
+            f'exec {CUSHRINK} "$@"\n',
+            executable=True,
+        )
+        words = ["reduce", "-v", "-j", "1", "--no-sweep", "-o", self.out, "--", *self.fake(PHINODE)]
+        said = self.cushrink(*words, env={"CUSHRINK_CLANG_WORKER": worker}).stderr
+        self.assertTrue((self.folder / "slept6").exists())
+        self.assertNotIn("Clang hung", said)
+
     def test_ptrace_and_personality_refused(self):
         command = self.command_of("switch-unreachable-default")
         self.assertEqual(self.call("gcc", self.write("confined.c", CONFINED), "-o", "confined").returncode, 0)

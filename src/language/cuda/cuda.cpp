@@ -26,7 +26,9 @@ public:
   std::optional<Review> review(const std::string &text, const Runner &runner) const override {
     if (const std::scoped_lock lock(mutex_); reviews_.contains(digestOf(text)))
       return reviews_.at(digestOf(text));
-    return noted(text, listInWorker(settingWith(preludeFor(text)), {text}, {.review = true}, runner)).review;
+    return noted(text,
+                 listInWorker(settingWith(preludeFor(text)), {text}, {.review = true}, parseSeconds_, runner))
+        .review;
   }
 
   Listing parse(const std::string &text, const Clues &clues, const Words &passes, bool withGraph,
@@ -34,7 +36,11 @@ public:
     const llvm::BitVector needed = dialect_.prelude.neededBy(text);
     noteUsualPrelude(needed);
     const Products wanted{text.size() <= traits.mostReviewedBytes, withGraph, passes};
-    return noted(text, listInWorker(settingWith(preludeWith(needed)), {text, clues}, wanted, runner)).listing;
+    Parsed parsed =
+        listInWorker(settingWith(preludeWith(needed)), {text, clues}, wanted, parseSeconds_, runner);
+    if (parsed.seconds > 0)
+      parseSeconds_ = parsed.seconds;
+    return noted(text, std::move(parsed)).listing;
   }
 
   bool declares(StringRef name) const override { return dialect_.prelude.declares(name); }
@@ -92,6 +98,8 @@ private:
   CudaDialect dialect_;
   mutable std::mutex mutex_;
   mutable llvm::BitVector usual_;
+  /// Of the last parse that finished.
+  mutable std::atomic<double> parseSeconds_ = 0;
   /// By the digest of the text.
   mutable std::map<std::string, Review> reviews_;
 };

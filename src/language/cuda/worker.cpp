@@ -77,14 +77,15 @@ template <class Value> Value readFrom(FILE *file) {
 }
 
 /// Each product is a file of its name, so that those before a crash are kept.
-ScratchFolder runWorker(const ParseSetting &setting, const ParseInput &input, Depth depth,
-                        const Words &products, const Runner &runner) {
-  ScratchFolder folder;
+Outcome runWorker(const ParseSetting &setting, const ParseInput &input, Depth depth, const Words &products,
+                  double secondsBefore, const ScratchFolder &folder, const Runner &runner) {
   const std::string opening =
       encodeMessage(Preparation{setting, depth, std::max(input.text.size(), usualRoom)});
   writeFile(folder / "input", opening + encodeMessage(Request{input, products}));
-  // Clang reads about 3 MB a second; ten times as long is a hang.
-  const double seconds = 5 + static_cast<double>(input.text.size() + setting.prelude.size()) / 300'000;
+  // Clang reads about 3 MB a second; ten times as long is a hang. But a slice can be small and still
+  // instantiate all that the text before it did.
+  const double seconds = std::max(
+      5 + static_cast<double>(input.text.size() + setting.prelude.size()) / 300'000, 3 * secondsBefore);
   const std::string standIn = environmentValue("CUSHRINK_CLANG_WORKER");
   Invocation invocation{.words = {standIn.empty() ? "/proc/self/exe" : standIn, workerFlag.str()},
                         .folder = folder.path(),
@@ -92,12 +93,12 @@ ScratchFolder runWorker(const ParseSetting &setting, const ParseInput &input, De
                         .account = Account::Parser};
   if (input.text.size() <= usualRoom)
     invocation.opening = {"input", opening.size(), digestOf(opening), /*threads=*/2};
-  if (const Outcome outcome = runner.run(invocation);
-      !outcome.succeeded() && outcome.ending != Ending::Cancelled)
+  Outcome outcome = runner.run(invocation);
+  if (!outcome.succeeded() && outcome.ending != Ending::Cancelled)
     log::detail("Clang {} on the way to {}", outcome.ending == Ending::OutOfTime ? "hung" : "crashed",
                 *llvm::partition_point(llvm::ArrayRef(products).drop_back(),
                                        [&](const std::string &name) { return isFile(folder / name); }));
-  return folder;
+  return outcome;
 }
 
 void makeProduct(const std::string &name, Ast &ast) {
@@ -115,15 +116,18 @@ void makeProduct(const std::string &name, Ast &ast) {
 } // namespace
 
 Parsed listInWorker(const ParseSetting &setting, const ParseInput &input, const Products &wanted,
-                    const Runner &runner) {
+                    double secondsBefore, const Runner &runner) {
   Words products = wanted.passes;
   if (wanted.graph)
     products.insert(products.begin(), "graph");
   if (wanted.review)
     products.insert(products.begin(), "review");
-  const ScratchFolder folder =
-      runWorker(setting, input, wanted.review ? Depth::BodiesAndFlaws : Depth::Bodies, products, runner);
-  Parsed parsed{load<Review>(folder / "review"), {load<DependencyGraph>(folder / "graph")}};
+  const ScratchFolder folder;
+  const Outcome outcome = runWorker(setting, input, wanted.review ? Depth::BodiesAndFlaws : Depth::Bodies,
+                                    products, secondsBefore, folder, runner);
+  Parsed parsed{load<Review>(folder / "review"),
+                {load<DependencyGraph>(folder / "graph")},
+                outcome.succeeded() ? outcome.seconds : 0};
   for (const std::string &pass : wanted.passes)
     if (auto candidates = load<Candidates>(folder / pass))
       parsed.listing.candidates[pass] = std::move(*candidates);
@@ -131,8 +135,9 @@ Parsed listInWorker(const ParseSetting &setting, const ParseInput &input, const 
 }
 
 Prelude outlineInWorker(std::string text, const std::string &standard, const Runner &runner) {
-  auto outline = load<std::vector<Declared>>(
-      runWorker({.standard = standard}, {text}, Depth::Declarations, {"outline"}, runner) / "outline");
+  const ScratchFolder folder;
+  runWorker({.standard = standard}, {text}, Depth::Declarations, {"outline"}, 0, folder, runner);
+  auto outline = load<std::vector<Declared>>(folder / "outline");
   return {std::move(text), std::move(outline).value_or(std::vector<Declared>())};
 }
 

@@ -15,10 +15,13 @@ struct Products {
 struct Parsed {
   std::optional<Review> review;
   Listing listing;
+  /// What it took; 0 if Clang did not finish.
+  double seconds = 0;
 };
 
+/// `secondsBefore` is what the text that this one came from took.
 Parsed listInWorker(const ParseSetting &setting, const ParseInput &input, const Products &wanted,
-                    const Runner &runner);
+                    double secondsBefore, const Runner &runner);
 /// Without an outline, the prelude is never sliced.
 Prelude outlineInWorker(std::string text, const std::string &standard, const Runner &runner);
 
