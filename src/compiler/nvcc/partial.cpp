@@ -41,10 +41,14 @@ std::optional<Compile> runStepsTowards(const Failure &goal, const Command &comma
     Invocation invocation = invocationOf(step, command.folder, conditions.limits);
     invocation.environment.insert(invocation.environment.begin(), command.environment.begin(),
                                   command.environment.end());
-    invocation.limits.seconds = std::min(
-        conditions.limits.seconds, conditions.suspicion.seconds + static_cast<double>(result.inputBytes()) /
-                                                                      conditions.suspicion.bytesPerSecond);
     const bool namesPasses = step.stage == Stage::Cicc && goal.stage == Stage::Unknown;
+    // Templates can make the front end this much slower, and a hang after it is noticed anyway.
+    constexpr double slowestFrontEnd = 6;
+    const double secondsToRead = (namesPasses ? slowestFrontEnd : 1) *
+                                 static_cast<double>(result.inputBytes()) /
+                                 conditions.suspicion.bytesPerSecond;
+    invocation.limits.seconds =
+        std::min(conditions.limits.seconds, conditions.suspicion.seconds + secondsToRead);
     if (namesPasses) {
       llvm::append_range(invocation.words, ciccPassLimit(unlimitedPasses));
       // Once a pass has begun the input has been read, and the time allowed for that is not needed.
