@@ -63,7 +63,8 @@ struct Reducer {
     };
     return {{setup.language, options.runner, [this] { return suspect.get(); },
              options.secrets ? options.secrets->words : Words(), improved,
-             failure.stage == Stage::Cudafe || failure.stage == Stage::Host},
+             failure.stage == Stage::Cudafe || failure.stage == Stage::Host,
+             target.isJudgedByLimit() ? 0 : target.compileSeconds()},
             failure.file,
             failure.line,
             failure.line != 0 ? failure.message : "",

@@ -16,8 +16,9 @@ Offset offsetOfLine(StringRef text, unsigned line) {
 } // namespace
 
 std::unique_ptr<ParsedText> Trail::read(Source source, const Answer &answer) const {
-  Clues clues{settings_.suspect(), offsetOfLine(source.text, answer.line), settings_.avoidedNames,
-              settings_.inFrontEnd, offsetOfLine(source.text, answer.evaluatedLine)};
+  Clues clues{
+      settings_.suspect(),  offsetOfLine(source.text, answer.line),          settings_.avoidedNames,
+      settings_.inFrontEnd, offsetOfLine(source.text, answer.evaluatedLine), settings_.compileSeconds};
   return std::make_unique<ParsedText>(std::move(source), settings_.language, std::move(clues),
                                       &settings_.runner.stop());
 }

@@ -21,6 +21,8 @@ struct Clues {
   bool inFrontEnd = false;
   /// The innermost call of a constant expression that the compiler could not evaluate.
   Offset evaluatedOffset = noOffset;
+  /// What the compiler needed for the first text, as a measure of what a parser may need; 0 if it is none.
+  double compileSeconds = 0;
 };
 
 class Language;

@@ -87,6 +87,8 @@ public:
   virtual std::string findSuspect() const { return ""; }
   /// Of the user's text, where the forms are made from a part of it; otherwise 0.
   virtual std::size_t tokensBefore() const { return 0; }
+  /// Of the compile that failed, if there was one.
+  virtual double compileSeconds() const { return 0; }
   virtual bool needsWholeProgram() const { return false; }
   /// Whether each run takes a whole limit of time or memory, and so may pass it or not by chance.
   virtual bool isJudgedByLimit() const { return false; }

@@ -17,6 +17,7 @@ public:
     /// Told of each text that is smaller than any before, and that has been seen to fail.
     std::function<void(const Source &)> improved = [](const Source &) {};
     bool inFrontEnd = false;
+    double compileSeconds = 0;
   };
 
   Trail(Oracle &oracle, const Settings &settings) : oracle_(oracle), settings_(settings) {}

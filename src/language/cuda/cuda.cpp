@@ -36,8 +36,9 @@ public:
     const llvm::BitVector needed = dialect_.prelude.neededBy(text);
     noteUsualPrelude(needed);
     const Products wanted{text.size() <= traits.mostReviewedBytes, withGraph, passes};
+    const double secondsBefore = parseSeconds_ > 0 ? parseSeconds_.load() : clues.compileSeconds;
     Parsed parsed =
-        listInWorker(settingWith(preludeWith(needed)), {text, clues}, wanted, parseSeconds_, runner);
+        listInWorker(settingWith(preludeWith(needed)), {text, clues}, wanted, secondsBefore, runner);
     if (parsed.seconds > 0)
       parseSeconds_ = parsed.seconds;
     return noted(text, std::move(parsed)).listing;

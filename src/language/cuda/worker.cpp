@@ -82,8 +82,8 @@ Outcome runWorker(const ParseSetting &setting, const ParseInput &input, Depth de
   const std::string opening =
       encodeMessage(Preparation{setting, depth, std::max(input.text.size(), usualRoom)});
   writeFile(folder / "input", opening + encodeMessage(Request{input, products}));
-  // Clang reads about 3 MB a second; ten times as long is a hang. But a slice can be small and still
-  // instantiate all that the text before it did.
+  // Clang reads about 3 MB a second; ten times as long is a hang. But templates can make any text
+  // take as long as the compiler did, and a slice as long as the text before it.
   const double seconds = std::max(
       5 + static_cast<double>(input.text.size() + setting.prelude.size()) / 300'000, 3 * secondsBefore);
   const std::string standIn = environmentValue("CUSHRINK_CLANG_WORKER");

@@ -23,6 +23,7 @@ public:
   std::optional<Setup> plainerSetup(const Source &source, const Setup &reduced,
                                     const Approach &approach) const override;
   std::string findSuspect() const override;
+  double compileSeconds() const override { return original.observation.seconds; }
   bool survives(const Repro &repro, bool quickly, const Runner &runner) const override;
   Verification verify(const Repro &repro, const Approach &approach) const override;
 
