@@ -30,7 +30,8 @@ bool standsAsStatement(const Stmt *node, const Stmt *parent) {
 /// without one its statement goes.
 class PlainPart : public DynamicRecursiveASTVisitor {
 public:
-  PlainPart(Ast &ast, Span unit) : ast_(ast), unit_(unit) {}
+  /// With `takesObjects`, an object of a plain class can be such a value too, which keeps that class.
+  PlainPart(Ast &ast, Span unit, bool takesObjects) : ast_(ast), unit_(unit), takesObjects_(takesObjects) {}
 
   /// Nothing if the whole body is plain, since its probe is then as good.
   std::optional<Candidate> candidateFor(const FunctionDecl *function, Span body) {
@@ -45,6 +46,7 @@ public:
     TraverseStmt(function->getBody());
     if (edits_.empty())
       return std::nullopt;
+    eraseCountedPragmas(body);
     Candidate candidate{{{{unit_.begin, body.begin},
                           formatted("\n__global__ void {}({}) ", freshName(ast_, "kernel", body.begin),
                                     llvm::join(parameters_, ", "))},
@@ -62,6 +64,8 @@ public:
     const Stmt *parent = parent_;
     const llvm::SaveAndRestore inside(parent_, static_cast<const Stmt *>(node));
     const bool wasForeign = std::exchange(isForeign_, false);
+    if (const auto *block = dyn_cast<StmtExpr>(node); block != nullptr && !block->getType()->isVoidType())
+      results_.push_back(block->getSubStmt()->body_back());
     const Mark mark{edits_.size(), parameters_.size(), roots_.size(), locals_.size()};
     const std::optional<Span> span = writtenSpanOf(node);
     if (auto *choice = dyn_cast<IfStmt>(node); choice != nullptr && choice->isConstexpr() && span)
@@ -138,6 +142,16 @@ private:
     locals_.resize(mark.locals);
   }
 
+  /// Clang does not see the count of a `#pragma unroll`, which may name anything.
+  void eraseCountedPragmas(Span body) {
+    const TokenRange range = ast_.tokens.within(body);
+    for (int at = range.first; at <= range.last; ++at)
+      if (StringRef count = ast_.tokens[at];
+          count.consume_front("#pragma unroll") && llvm::any_of(count, llvm::isAlpha) &&
+          llvm::none_of(edits_, [&](const Edit &edit) { return edit.span.contains(ast_.tokens.span(at)); }))
+        edits_.push_back(erase(ast_.tokens.span(at)));
+  }
+
   bool markForeignIf(bool condition) {
     isForeign_ = isForeign_ || condition;
     return true;
@@ -163,6 +177,14 @@ private:
   bool isPlainValue(QualType type) const {
     return (type->isArithmeticType() || type->isEnumeralType() || type->isObjectPointerType()) &&
            isPlain(type) && !spell(ast_, type).empty();
+  }
+  bool canBeInput(const Expr *value) const {
+    const QualType type = value->getType();
+    // Any other expression of a class may be written as part of a declaration.
+    return isPlainValue(type) ||
+           (takesObjects_ && isa<CallExpr, MemberExpr, DeclRefExpr, UnaryOperator>(value) &&
+            type->isRecordType() && (value->isGLValue() || type.isTriviallyCopyableType(ast_.context)) &&
+            isPlain(type) && !spell(ast_, type).empty());
   }
 
   std::string spelling(QualType type, StringRef name = "") {
@@ -205,7 +227,7 @@ private:
 
   /// False if only something around the node can be replaced.
   bool replace(const Stmt *node, Span span, const Stmt *parent, const Mark &mark) {
-    if (standsAsStatement(node, parent)) {
+    if (standsAsStatement(node, parent) && !llvm::is_contained(results_, node)) {
       backTo(mark);
       edits_.push_back({wholeStatement(ast_, {node, span}), isa<ReturnStmt>(node) ? "return;" : ";"});
       return true;
@@ -213,7 +235,7 @@ private:
     const auto *value = dyn_cast<Expr>(node);
     const auto *conversion = dyn_cast<ImplicitCastExpr>(parent);
     if (value == nullptr || value->getType().isNull() || value->isValueDependent() ||
-        isa<CXXThisExpr>(value) || !isPlainValue(value->getType()) ||
+        isa<CXXThisExpr>(value) || !canBeInput(value) ||
         (conversion != nullptr && conversion->getCastKind() == CK_LValueToRValue))
       return false;
     backTo(mark);
@@ -246,7 +268,10 @@ private:
   Ast &ast_;
   /// The declaration at namespace scope that holds the body, and that the kernel takes the place of.
   Span unit_;
+  bool takesObjects_;
   const Stmt *parent_ = nullptr;
+  /// The last statements of `({ ... })`, which are values.
+  std::vector<const Stmt *> results_;
   bool isForeign_ = false;
   Edits edits_;
   Words parameters_;
@@ -258,7 +283,7 @@ private:
 
 Candidates keepPlainPart(Ast &ast) {
   // Without a line, the failure may be in whatever was inlined. Each of these costs one small test.
-  constexpr std::size_t mostFunctions = 6;
+  constexpr std::size_t mostCandidates = 8;
   if (!isDear(ast))
     return {};
   const Calls calls = callsIn(ast);
@@ -274,16 +299,20 @@ Candidates keepPlainPart(Ast &ast) {
     const Unit *unit = body ? ast.outermostUnitAt(body->begin) : nullptr;
     if (unit == nullptr || sideOf(ast, calls, function) != Side::Device || !seen.insert(body->begin).second)
       continue;
-    std::optional<Candidate> candidate = PlainPart(ast, unit->span).candidateFor(function, *body);
-    if (!candidate)
-      continue;
-    int kept = ast.sizeOf(unit->span);
-    for (const Edit &edit : candidate->edits)
-      kept -= ast.sizeOf(edit.span);
-    ranked.emplace_back(suspects.contains(function) ? INT_MIN : -kept, std::move(*candidate));
+    int keptBefore = -1;
+    for (const bool takesObjects : {false, true}) {
+      auto candidate = PlainPart(ast, unit->span, takesObjects).candidateFor(function, *body);
+      if (!candidate)
+        break;
+      int kept = ast.sizeOf(unit->span);
+      for (const Edit &edit : candidate->edits)
+        kept -= ast.sizeOf(edit.span);
+      if (kept != std::exchange(keptBefore, kept))
+        ranked.emplace_back(suspects.contains(function) ? INT_MIN : -kept, std::move(*candidate));
+    }
   }
   llvm::stable_sort(ranked, llvm::less_first());
-  ranked.resize(std::min(ranked.size(), mostFunctions));
+  ranked.resize(std::min(ranked.size(), mostCandidates));
   Candidates candidates;
   llvm::append_range(candidates, llvm::make_second_range(ranked));
   return candidates;
