@@ -22,13 +22,14 @@ std::string spaced(const std::string &text) {
 }
 
 /// Every text that one candidate of the pass leads to.
-Words resultsOf(StringRef name, const std::string &before, const std::string &prelude = "") {
+Words resultsOf(StringRef name, const std::string &before, const std::string &prelude = "",
+                const Clues &clues = {}) {
   const SharedLanguage language = name.starts_with("ptx")   ? languageWithSuffix(".ptx")
                                   : name.starts_with("ir-") ? languageWithSuffix(".ll")
                                                             : cudaLanguage({"c++20", "", {prelude, {}}});
   const Pass *pass =
       llvm::find_if(language->traits.passes, [&](const Pass &each) { return each.name == name; });
-  ParsedText parsed({before}, language, {});
+  ParsedText parsed({before}, language, clues);
   Words results;
   for (const Candidate &candidate : parsed.list(pass, pass->is(Pass::Slices), Runner())) {
     Selection selection{{}, candidate.roots};
@@ -392,9 +393,18 @@ TEST(Probes, NameAnyFunction) {
     EXPECT_THAT(resultsOf("all-probes", text), testing::Contains(testing::HasSubstr(spaced(part)))) << text;
 }
 
+TEST(Probes, FindTheInstanceThatNvccManglesInItsOwnWay) {
+  const std::string text = "namespace n { template <int N> static __device__ void f() {} } "
+                           "__global__ void k() { n::f<1>(); n::f<2>(); n::f<3>(); }";
+  for (const char *suspect : {"_ZN1n1fILi2EEEvv", "_ZN11_INTERNAL_a1n1fILi2EEEvv"})
+    EXPECT_THAT(resultsOf("probes", text, "", {suspect}).front(), testing::EndsWith(spaced("n::f<2>(); }")));
+}
+
 TEST(PlainPart, IsAKernelWithoutTheClassTemplates) {
-  std::string library = "template <class T> struct Tile { static constexpr int rank = 2; T *data; void "
-                        "load(); T &at(int); }; template <int> __device__ void wait() {} int table[] = {";
+  std::string library =
+      "struct Pair { int a, b; }; template <class T> struct Tile { static constexpr int rank = 2; T *data; "
+      "void "
+      "load(); T &at(int); Pair &pair(); }; template <int> __device__ void wait() {} int table[] = {";
   for (std::size_t tokens = 0; tokens < dearTokens; tokens += 2)
     library += "0, ";
   // A body, and the kernel that is left of it from its parameters on.
@@ -406,6 +416,12 @@ TEST(PlainPart, IsAKernelWithoutTheClassTemplates) {
             "return 0;",
             "(int n, int *in1_) { ; wait<((int)2)>(); unsigned char u = decltype((unsigned "
             "char)0)(((int)3)); n = u; { *in1_ = (0); return; } }"},
+           {"n = ({ tile.pair(); }).b; return 0;",
+            "(int n, int in1_, int *in2_) { n = in1_; { *in2_ = (0); return; } }"},
+           {"n = ({ tile.pair(); }).b; return 0;",
+            "(int n, Pair *in1_, int *in2_) { n = ({ (*in1_); }).b; { *in2_ = (0); return; } }"},
+           {"\n#pragma unroll N\nwhile (n) --n; return member;",
+            "(int n, int in1_, int *in2_) { while (n) --n; { *in2_ = (in1_); return; } }"},
            {"int set; tile.load(); return set;",
             "(int n, int in1_, int *in2_) { int set = in1_; ; { *in2_ = (set); return; } }"}}) {
     const Words results = resultsOf(

@@ -151,12 +151,13 @@ private:
   bool writable_;
 };
 
-std::string baseNameOf(const std::string &mangled) {
-  llvm::ItaniumPartialDemangler demangler;
+using Demangler = llvm::ItaniumPartialDemangler;
+
+std::string partOf(const std::string &mangled, decltype(&Demangler::getFunctionName) part) {
+  Demangler demangler;
   if (demangler.partialDemangle(mangled.c_str()))
     return mangled;
-  const std::unique_ptr<char, decltype(&std::free)> name(demangler.getFunctionBaseName(nullptr, nullptr),
-                                                         std::free);
+  const std::unique_ptr<char, decltype(&std::free)> name((demangler.*part)(nullptr, nullptr), std::free);
   return name ? name.get() : "";
 }
 
@@ -164,22 +165,28 @@ std::string baseNameOf(const std::string &mangled) {
 
 Functions suspectsAmong(Ast &ast, const Functions &all) {
   Functions suspects;
-  const std::string baseName = baseNameOf(ast.clues.suspectFunction);
+  const std::string baseName = partOf(ast.clues.suspectFunction, &Demangler::getFunctionBaseName);
+  const std::string fullName = "::" + partOf(ast.clues.suspectFunction, &Demangler::getFunctionName);
   ASTNameGenerator mangler(ast.context);
+  std::vector<const FunctionDecl *> overloads;
   std::vector<const FunctionDecl *> alike;
   for (const FunctionDecl *function : all) {
     const auto span = ast.spanOf(function->getSourceRange());
     const bool named =
         !baseName.empty() && StringRef(function->getNameAsString()).split('<').first == baseName;
-    if (named && mangler.getName(function) == ast.clues.suspectFunction)
+    const std::string mangled = named ? mangler.getName(function) : "";
+    if (named && mangled == ast.clues.suspectFunction)
       suspects.insert(function);
+    else if (named && fullName.ends_with("::" + partOf(mangled, &Demangler::getFunctionName)))
+      overloads.push_back(function);
     else if (named || (span && span->contains(ast.clues.suspectOffset)))
       alike.push_back(function);
   }
-  // nvcc mangles local and internal names in its own way. The user's types come last, and are the likelier
-  // cause.
+  // nvcc mangles local and internal names in its own way, and puts some into a namespace. The user's types
+  // come last, and are the likelier cause.
   if (suspects.empty())
-    suspects.insert_range(llvm::reverse(llvm::ArrayRef(alike).take_back(mostSuspects)));
+    suspects.insert_range(
+        llvm::reverse(llvm::ArrayRef(overloads.empty() ? alike : overloads).take_back(mostSuspects)));
   return suspects;
 }
 
