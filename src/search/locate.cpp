@@ -83,6 +83,8 @@ private:
     for (const std::size_t index : group) {
       probes.text += StringRef(offer_.candidates[index].edits.front().text).ltrim();
       llvm::append_range(selection.roots, offer_.candidates[index].roots);
+      for (const Edit &edit : llvm::drop_begin(offer_.candidates[index].edits))
+        selection.edits.impose(edit);
     }
     selection.edits.impose(probes);
     return selection;
@@ -91,7 +93,7 @@ private:
   bool lookInto(const Level &level, std::size_t part) {
     Group group = level.parts[part];
     const Selection &repaired = level.attempts[part].reached.selection;
-    const std::vector<StringRef> kept = linesOf(repaired.edits.edits().begin()->second.text);
+    const std::vector<StringRef> kept = linesOf(repaired.edits.edits().rbegin()->second.text);
     const std::size_t before = group.size();
     llvm::erase_if(group, [&](std::size_t index) {
       return !llvm::is_contained(kept, StringRef(offer_.candidates[index].edits.front().text).trim());

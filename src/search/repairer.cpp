@@ -32,16 +32,17 @@ bool isProgress(const Offer &offer, Size from, Size next) {
 
 /// Of several probes, one to a line, drops those that the compiler blames.
 bool dropBlamedProbes(const MissingNames &missing, Selection &selection) {
-  if (selection.roots.empty() || selection.edits.edits().size() != 1)
+  if (selection.roots.empty() || selection.edits.edits().empty())
     return false;
-  Edit probes = selection.edits.edits().begin()->second;
+  Edit probes = selection.edits.edits().rbegin()->second;
+  if (probes.span.size() != 0)
+    return false;
   std::vector<StringRef> lines = linesOf(StringRef(probes.text).trim());
   const std::size_t before = lines.size();
   llvm::erase_if(lines, [&](StringRef line) { return missing.blames(line); });
   if (lines.empty() || lines.size() == before)
     return false;
   probes.text = "\n" + llvm::join(lines, "\n") + "\n";
-  selection.edits = {};
   selection.edits.impose(probes);
   return true;
 }

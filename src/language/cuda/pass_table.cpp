@@ -29,9 +29,9 @@ llvm::ArrayRef<Pass> cudaPasses() {
       {"constants", foldConstants, Bulk | MayGrow, 200'000},
       // Only a language that can run the text lets this one apply.
       {"own-kernel", giveOwnKernel, ForPrograms | Ordered | Always, 0},
+      {"all-probes", probeAllFunctions, Slices | Locates, 200'000},
       // A large text is sliced before it is worth a test that removes nothing.
       {"access", openAccess, Always | MayGrow, 200'000},
-      {"all-probes", probeAllFunctions, Slices | Locates, 200'000},
       {"lambdas", nameLambdas, Always | MayGrow | Bulk, 60'000},
       // Again, for the functions that take what was a lambda.
       {"all-probes", probeAllFunctions, Slices | Locates, 60'000},
