@@ -110,6 +110,11 @@ const std::vector<Example> examples = {
     {"typedefs", "template <class T> using P = T *; P<long> p;", "long *p;"},
     {"calls", "int twice(int a) { return a + a; } int f(int n) { return twice(n * 3); }",
      "int f(int n) { return ((n * 3) + (n * 3)); }"},
+    {"instances",
+     "template <int N, class T> T f(T &&a) { if constexpr (N == 0) return a; else return f<N - 1>(-a + N); } "
+     "int g(long n) { return f<1>(n + 0); }",
+     "long f1_(long &&a) { return a; } long f0_(long &&a) { return f1_(-a + 1); } "
+     "int g(long n) { return f0_(n + 0); }"},
     {"template-parameters", "template <class T, int N> struct A { T x[N]; }; A<long, 4> a;",
      "template <class T> struct A { T x[4]; }; A<long> a;"},
     {"template-parameters", "template <class T> struct A { T x; }; struct B {}; A<B> a;",

@@ -62,6 +62,7 @@ llvm::ArrayRef<Pass> cudaPasses() {
       {"calls", inlineCalls, 0, 20'000},
       {"template-parameters", removeTemplateParameters, 0, 20'000},
       {"specialisations", promoteSpecialisations, MayGrow, 20'000},
+      {"instances", writeOutInstances, MayGrow, 2'000},
       {"packs", expandPacks, MayGrow, 20'000},
       {"members", moveMembers, 0, 20'000},
       {"variables", removeVariables, 0, 20'000},

@@ -39,6 +39,7 @@ Candidates removeIndirection(Ast &ast);
 Candidates replaceKernels(Ast &ast);
 Candidates defineInPlace(Ast &ast);
 Candidates inlineCalls(Ast &ast);
+Candidates writeOutInstances(Ast &ast);
 Candidates nameLambdas(Ast &ast);
 Candidates nameGenericLambdas(Ast &ast);
 Candidates removeVariables(Ast &ast);

@@ -160,6 +160,29 @@ Span wholeStatement(const Ast &ast, const Site &site) {
   return tokens.span(range);
 }
 
+std::optional<Span> writtenSpanOf(Ast &ast, const Stmt *node) {
+  const std::optional<Span> span = ast.spanOf(node->getSourceRange());
+  if (isa<Expr>(node) || ast.offsetOf(node->getBeginLoc()) == noOffset)
+    return span;
+  // An instantiation lacks the branch that `if constexpr` discards, so a statement's end is the template's.
+  const Site *site = ast.index().siteAround(ast.offsetOf(node->getBeginLoc()));
+  if (site != nullptr && site->node->getStmtClass() == node->getStmtClass())
+    return wholeStatement(ast, *site);
+  return span ? std::optional(wholeStatement(ast, {node, *span})) : span;
+}
+
+Edits keepChosenBranch(Ast &ast, const IfStmt *choice) {
+  const std::optional<Span> whole = choice->isConstexpr() ? writtenSpanOf(ast, choice) : std::nullopt;
+  if (!whole)
+    return {};
+  const Stmt *chosen = choice->getNondiscardedCase(ast.context).value_or(nullptr);
+  const std::optional<Span> span = chosen != nullptr ? writtenSpanOf(ast, chosen) : std::nullopt;
+  if (!span)
+    return {{*whole, ";"}};
+  const Span kept = wholeStatement(ast, {chosen, *span});
+  return {erase({whole->begin, kept.begin}), erase({kept.end, whole->end})};
+}
+
 Edit eraseItemAround(const Ast &ast, Span span) {
   const Tokens &tokens = ast.tokens;
   TokenRange item = tokens.within(span);

@@ -36,6 +36,10 @@ bool bindTemplateArguments(Ast &ast, const clang::DeclContext *instance, Span sp
 
 /// The statement with its semicolon, and with the CUDA keywords and pragmas before it.
 Span wholeStatement(const Ast &ast, const Site &site);
+/// Where code of an instantiation is written; a statement as a whole.
+std::optional<Span> writtenSpanOf(Ast &ast, const clang::Stmt *node);
+/// Leaves of an instantiation's `if constexpr` what it does not discard. No edits for any other `if`.
+Edits keepChosenBranch(Ast &ast, const clang::IfStmt *choice);
 /// Deletes the item of a comma-separated list that holds the span.
 Edit eraseItemAround(const Ast &ast, Span span);
 /// Deletes every declaration of an entity that has a unit, or a statement, to itself.

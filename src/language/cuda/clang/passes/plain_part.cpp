@@ -67,11 +67,13 @@ public:
     if (const auto *block = dyn_cast<StmtExpr>(node); block != nullptr && !block->getType()->isVoidType())
       results_.push_back(block->getSubStmt()->body_back());
     const Mark mark{edits_.size(), parameters_.size(), roots_.size(), locals_.size()};
-    const std::optional<Span> span = writtenSpanOf(node);
-    if (auto *choice = dyn_cast<IfStmt>(node); choice != nullptr && choice->isConstexpr() && span)
-      keepChosenBranch(choice, *span);
-    else
+    const std::optional<Span> span = writtenSpanOf(ast_, node);
+    if (auto *choice = dyn_cast<IfStmt>(node); choice != nullptr && choice->isConstexpr() && span) {
+      llvm::append_range(edits_, keepChosenBranch(ast_, choice));
+      TraverseStmt(choice->getNondiscardedCase(ast_.context).value_or(nullptr));
+    } else {
       DynamicRecursiveASTVisitor::TraverseStmt(node);
+    }
     if (isForeign_ && span && parent != nullptr)
       isForeign_ = !replace(node, *span, parent, mark);
     else if (const auto *exit = dyn_cast<ReturnStmt>(node); exit != nullptr && span)
@@ -201,28 +203,6 @@ private:
     const std::string name = freshName(ast_, "in", parameters_.size());
     parameters_.push_back(spelling(type.getUnqualifiedType(), name));
     return name;
-  }
-
-  /// An instantiation lacks the branch that `if constexpr` discards, so a statement's end is the template's.
-  std::optional<Span> writtenSpanOf(const Stmt *node) const {
-    const std::optional<Span> span = ast_.spanOf(node->getSourceRange());
-    if (isa<Expr>(node) || ast_.offsetOf(node->getBeginLoc()) == noOffset)
-      return span;
-    const Site *site = ast_.index().siteAround(ast_.offsetOf(node->getBeginLoc()));
-    if (site != nullptr && site->node->getStmtClass() == node->getStmtClass())
-      return wholeStatement(ast_, *site);
-    return span ? std::optional(wholeStatement(ast_, {node, *span})) : span;
-  }
-
-  void keepChosenBranch(IfStmt *choice, Span whole) {
-    Stmt *chosen = choice->getNondiscardedCase(ast_.context).value_or(nullptr);
-    const std::optional<Span> span = chosen != nullptr ? writtenSpanOf(chosen) : std::nullopt;
-    if (!span)
-      return edits_.push_back({whole, ";"});
-    const Span kept = wholeStatement(ast_, {chosen, *span});
-    edits_.push_back(erase({whole.begin, kept.begin}));
-    edits_.push_back(erase({kept.end, whole.end}));
-    TraverseStmt(chosen);
   }
 
   /// False if only something around the node can be replaced.
