@@ -147,6 +147,19 @@ class Faults(Test):
         self.assertTrue((self.folder / "slept6").exists())
         self.assertNotIn("Clang hung", said)
 
+    def test_clang_has_longer_after_a_slow_compile(self):
+        worker = self.write(
+            "worker",
+            f"#!/bin/sh\nfor pause in 0 6; do mkdir {self.folder}/slept$pause 2>/dev/null && sleep $pause && break; done\n"
+            f'exec {CUSHRINK} "$@"\n',
+            executable=True,
+        )
+        slow = f"mkdir {self.folder}/compiled 2>/dev/null && sleep 3"
+        words = ["reduce", "-v", "-j", "1", "--no-sweep", "-o", self.out, "--", *self.fake(PHINODE, before=slow)]
+        said = self.cushrink(*words, env={"CUSHRINK_CLANG_WORKER": worker}).stderr
+        self.assertTrue((self.folder / "slept6").exists())
+        self.assertNotIn("Clang hung", said)
+
     def test_ptrace_and_personality_refused(self):
         command = self.command_of("switch-unreachable-default")
         self.assertEqual(self.call("gcc", self.write("confined.c", CONFINED), "-o", "confined").returncode, 0)

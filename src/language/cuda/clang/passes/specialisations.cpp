@@ -1,5 +1,6 @@
 // Before:  template <class T, bool B> struct A { x };    template <class U> struct A<U, true> { y };
 // After:   template <class T, bool B> struct A;          template <class U, bool> struct A { y };
+// Or, where both are in use, the specialisation becomes a template of its own.
 
 #include "../rewrite.h"
 
@@ -27,6 +28,28 @@ std::string headingFor(const Ast &ast, const ClassTemplateSpecializationDecl *sp
   return formatted("template <{}> ", llvm::join(parameters, ", "));
 }
 
+/// `head` is the specialisation's name with its arguments.
+Edits separate(Ast &ast, const ClassTemplatePartialSpecializationDecl *special, Span head) {
+  const Tokens &tokens = ast.tokens;
+  const std::string name = freshName(ast, special->getName(), 0);
+  Edits edits = {{head, name}};
+  // Its constructors.
+  for (const int mention : mentionsOf(ast, special->getName(), ast.bodyOf(special).value_or(Span())))
+    if (tokens[mention + 1] != "<")
+      edits.push_back({tokens.span(mention), name});
+  for (const TypeSite &site : ast.index().types) {
+    const llvm::ArrayRef<QualType> types = ast.index().typesAt(site.span);
+    if (!site.type.getAs<TemplateSpecializationTypeLoc>() || types.empty() ||
+        llvm::any_of(edits, [&](const Edit &edit) { return edit.span.contains(site.span); }))
+      continue;
+    const auto *instance = dyn_cast_or_null<ClassTemplateSpecializationDecl>(types[0]->getAsCXXRecordDecl());
+    if (instance != nullptr && instance->getTemplateInstantiationPattern() == special)
+      if (const auto arguments = spell(ast, instance->getTemplateInstantiationArgs().asArray()))
+        edits.push_back({site.span, formatted("{}<{}>", name, *arguments)});
+  }
+  return edits;
+}
+
 } // namespace
 
 Candidates promoteSpecialisations(Ast &ast) {
@@ -47,6 +70,11 @@ Candidates promoteSpecialisations(Ast &ast) {
     if (const auto body = primary != nullptr ? ast.bodyOf(primary) : std::nullopt)
       edits.push_back(erase(*body));
     candidates.push_back({edits});
+    // That only prepares for other edits, which do not reach a specialisation.
+    constexpr int mostTokens = 500;
+    if (const auto *partial = dyn_cast<ClassTemplatePartialSpecializationDecl>(special);
+        partial != nullptr && tokens.size() <= mostTokens)
+      candidates.push_back({separate(ast, partial, tokens.span(name, close))});
   }
   return candidates;
 }
