@@ -20,11 +20,15 @@ LineKey keyAt(const Source &source, const Tokens &tokens, int at) {
 std::vector<SourceLine> byWeight(const Source &source, const Tokens &tokens, const Language &language) {
   std::map<LineKey, int> weights;
   std::map<LineKey, std::vector<StringRef>> left;
+  // Of the blocks in a function. The braces of a class or a namespace have no parameters before them.
   int depth = 0;
+  bool afterParameters = false;
   for (int at = 0; at < tokens.size(); ++at) {
     const LineKey key = keyAt(source, tokens, at);
     left[key].push_back(tokens[at]);
-    depth += static_cast<int>(tokens[at] == "{") - static_cast<int>(tokens[at] == "}");
+    if (depth > 0 || afterParameters)
+      depth += static_cast<int>(tokens[at] == "{") - static_cast<int>(tokens[at] == "}");
+    afterParameters = tokens[at] == ")" || (afterParameters && !isOneOf(tokens[at], {";", "{", "}"}));
     constexpr int ofATrigger = 100;
     weights[key] += language.isLikelyTrigger(tokens, at) ? ofATrigger : 1 + 2 * std::max(depth, 0);
   }

@@ -409,6 +409,20 @@ TEST(Probes, FindTheInstanceThatNvccManglesInItsOwnWay) {
     EXPECT_THAT(resultsOf("probes", text, "", {suspect}).front(), testing::EndsWith(spaced("n::f<2>(); }")));
 }
 
+TEST(Probes, AreOfTheLongestBodiesWhereAllWouldBeTooMany) {
+  const std::string tag(2000, 'T');
+  const auto probesWith = [&](int instances) {
+    const std::string text = formatted("struct {0}; template <class T, int N> __device__ void step() {{ if "
+                                       "constexpr (N) step<T, N - 1>(); } "
+                                       "__global__ void k() {{ step<{0}, {1}>(); }",
+                                       tag, instances - 1);
+    return resultsOf("all-probes", text);
+  };
+  EXPECT_THAT(probesWith(10), testing::SizeIs(11));
+  EXPECT_THAT(probesWith(300),
+              testing::ElementsAre(testing::EndsWith(spaced("299>(); }")), testing::HasSubstr("void k")));
+}
+
 TEST(PlainPart, IsAKernelWithoutTheClassTemplates) {
   std::string library =
       "struct Pair { int a, b; }; template <class T> struct Tile { static constexpr int rank = 2; T *data; "

@@ -2,6 +2,8 @@
 #include "cushrink/batch/summary.h"
 #include "cushrink/explain/diff.h"
 #include "cushrink/explain/flakiness.h"
+#include "cushrink/explain/user_line.h"
+#include "cushrink/language/cuda/cuda.h"
 #include "cushrink/report/explorer_link.h"
 #include "cushrink/report/markup.h"
 #include "cushrink/report/output_folder.h"
@@ -248,6 +250,20 @@ TEST(Summary, MarksNewKnownAndFixedAndEscapes) {
   EXPECT_THAT(summaryAsJunit(after), HasSubstr(R"(tests="5" failures="1" skipped="3")"));
   for (const std::string &text : {summaryAsHtml(after), summaryAsJunit(after), summaryAsMarkdown(after)})
     EXPECT_THAT(text, Not(HasSubstr("`<script>")));
+}
+
+TEST(UsersLine, IsAStatementRatherThanALongerHeadingInAClass) {
+  const ScratchFolder folder;
+  Reduction reduction;
+  reduction.repro.language = cudaLanguage({});
+  Source &source = reduction.source;
+  source.text =
+      "struct A {\nA(int a, int b, int c) : x(a) {}\nint x; };\nvoid f(A *p) {\n*p = A(1, 2, 3);\n}\n";
+  writeFile(folder / "a.cu", source.text);
+  for (const auto [number, line] : llvm::enumerate(linesOf(source.text)))
+    source.origins.note(line.data() - source.text.data(), {(folder / "a.cu").string(), Origins::Role::Source},
+                        number + 1);
+  EXPECT_EQ(usersLineOf(reduction, {}, Runner()).value_or(SourceLine()).line, 5);
 }
 
 } // namespace
