@@ -94,9 +94,12 @@ std::optional<Failure> failureOf(const Symptom &symptom, Stage stage, const Line
     return Failure{stage, Kind::OutOfMemory, failure.message};
   if (symptom.sign == Sign::Verifier || symptom.sign == Sign::BrokenModule)
     failure.kind = Kind::Verifier;
-  if (symptom.sign == Sign::InternalError)
+  // cicc prints LLVM's fatal errors like this. What it finds wrong with the source has a place.
+  const bool isFromBackEnd =
+      symptom.sign == Sign::Error && stage == Stage::Cicc && symptom.line.starts_with_insensitive("error: ");
+  if (symptom.sign == Sign::InternalError || isFromBackEnd)
     failure.kind = Kind::InternalError;
-  if (symptom.sign != Sign::Error)
+  if (symptom.sign != Sign::Error || isFromBackEnd)
     return failure;
   const auto line = llvm::find_if(lines, [&](const OutputLine &each) { return each.text == symptom.line; });
   if (line == lines.end() || !line->diagnostic)

@@ -111,6 +111,17 @@ TEST(Classify, TheVerifiersReasonOutranksTheCrashAfterIt) {
             "cicc verifier");
 }
 
+TEST(Classify, AnErrorOfCiccWithoutAPlaceIsItsBackEnds) {
+  for (const char *output : {"error: A reason nobody has seen yet", "Error: A reason nobody has seen yet"}) {
+    EXPECT_EQ(verdict(output, 1, Stage::Cicc), "cicc internal-error");
+    EXPECT_EQ(verdict(output, 1, Stage::Host), "ordinary-error");
+  }
+  for (const char *output :
+       {"a.cu(2): Error: Formal parameter space overflowed", "a.h(107) Error: unsupported operation",
+        "Command-line error: invalid macro definition: 1"})
+    EXPECT_EQ(verdict(output, 1, Stage::Cicc), "ordinary-error") << output;
+}
+
 TEST(Classify, NamesAKillFromOutside) {
   EXPECT_THAT(classify({Ending::Signalled, SIGKILL}, {Stage::Cicc}).cause,
               testing::HasSubstr("cicc was killed from outside"));
