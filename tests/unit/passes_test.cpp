@@ -126,6 +126,9 @@ const std::vector<Example> examples = {
      "template <class...> struct A {}; template <class U> struct A<int, U> { A() {} A<U> y; }; A<int, long> "
      "a;",
      "template <class...> struct A {}; template <class U> struct A0_ { A0_() {} A<U> y; }; A0_<long> a;"},
+    {"specialisations",
+     "template <class> struct A {}; template <> struct A<int> { int y; }; A<int> a; A<long> b;",
+     "template <class> struct A {}; struct A0_ { int y; }; A0_ a; A<long> b;"},
     {"packs", "template <class... A> void f(A... a) { g(a...); } void h() { f(1, 2); }",
      "template <class A_0, class A_1> void f(A_0 a_0, A_1 a_1) { g(a_0, a_1); } void h() { f(1, 2); }"},
     {"members", "struct A { static int f() { return 1; } }; int x = A::f();",

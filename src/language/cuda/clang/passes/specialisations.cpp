@@ -1,6 +1,6 @@
 // Before:  template <class T, bool B> struct A { x };    template <class U> struct A<U, true> { y };
 // After:   template <class T, bool B> struct A;          template <class U, bool> struct A { y };
-// Or, where both are in use, the specialisation becomes a template of its own.
+// Or, where both are in use, the specialisation gets a name of its own.
 
 #include "../rewrite.h"
 
@@ -29,10 +29,14 @@ std::string headingFor(const Ast &ast, const ClassTemplateSpecializationDecl *sp
 }
 
 /// `head` is the specialisation's name with its arguments.
-Edits separate(Ast &ast, const ClassTemplatePartialSpecializationDecl *special, Span head) {
+Edits separate(Ast &ast, const ClassTemplateSpecializationDecl *special, Span head) {
   const Tokens &tokens = ast.tokens;
   const std::string name = freshName(ast, special->getName(), 0);
   Edits edits = {{head, name}};
+  const bool isPartial = isa<ClassTemplatePartialSpecializationDecl>(special);
+  if (!isPartial)
+    edits.push_back(
+        erase({ast.unitOf(special)->span.begin, tokens.span(tokens.indexAt(head.begin) - 1).begin}));
   // Its constructors.
   for (const int mention : mentionsOf(ast, special->getName(), ast.bodyOf(special).value_or(Span())))
     if (tokens[mention + 1] != "<")
@@ -43,7 +47,9 @@ Edits separate(Ast &ast, const ClassTemplatePartialSpecializationDecl *special, 
         llvm::any_of(edits, [&](const Edit &edit) { return edit.span.contains(site.span); }))
       continue;
     const auto *instance = dyn_cast_or_null<ClassTemplateSpecializationDecl>(types[0]->getAsCXXRecordDecl());
-    if (instance != nullptr && instance->getTemplateInstantiationPattern() == special)
+    if (instance == special && !isPartial)
+      edits.push_back({site.span, name});
+    else if (instance != nullptr && instance->getTemplateInstantiationPattern() == special)
       if (const auto arguments = spell(ast, instance->getTemplateInstantiationArgs().asArray()))
         edits.push_back({site.span, formatted("{}<{}>", name, *arguments)});
   }
@@ -72,9 +78,8 @@ Candidates promoteSpecialisations(Ast &ast) {
     candidates.push_back({edits});
     // That only prepares for other edits, which do not reach a specialisation.
     constexpr int mostTokens = 500;
-    if (const auto *partial = dyn_cast<ClassTemplatePartialSpecializationDecl>(special);
-        partial != nullptr && tokens.size() <= mostTokens)
-      candidates.push_back({separate(ast, partial, tokens.span(name, close))});
+    if (tokens.size() <= mostTokens)
+      candidates.push_back({separate(ast, special, tokens.span(name, close))});
   }
   return candidates;
 }
