@@ -155,7 +155,17 @@ class Faults(Test):
             executable=True,
         )
         slow = f"mkdir {self.folder}/compiled 2>/dev/null && sleep 3"
-        words = ["reduce", "-v", "-j", "1", "--no-sweep", "-o", self.out, "--", *self.fake(PHINODE, before=slow)]
+        words = [
+            "reduce",
+            "-v",
+            "-j",
+            "1",
+            "--no-sweep",
+            "-o",
+            self.out,
+            "--",
+            *self.fake(PHINODE, before=slow),
+        ]
         said = self.cushrink(*words, env={"CUSHRINK_CLANG_WORKER": worker}).stderr
         self.assertTrue((self.folder / "slept6").exists())
         self.assertNotIn("Clang hung", said)
