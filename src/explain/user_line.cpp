@@ -26,11 +26,11 @@ std::vector<SourceLine> byWeight(const Source &source, const Tokens &tokens, con
   for (int at = 0; at < tokens.size(); ++at) {
     const LineKey key = keyAt(source, tokens, at);
     left[key].push_back(tokens[at]);
-    if (depth > 0 || afterParameters)
+    if (depth > 0 || (afterParameters && tokens[at] == "{"))
       depth += static_cast<int>(tokens[at] == "{") - static_cast<int>(tokens[at] == "}");
     afterParameters = tokens[at] == ")" || (afterParameters && !isOneOf(tokens[at], {";", "{", "}"}));
     constexpr int ofATrigger = 100;
-    weights[key] += language.isLikelyTrigger(tokens, at) ? ofATrigger : 1 + 2 * std::max(depth, 0);
+    weights[key] += language.isLikelyTrigger(tokens, at) ? ofATrigger : 1 + 2 * depth;
   }
   std::vector<SourceLine> lines = linesBehind(source, tokens.lexer());
   // Nothing is left of a line for which only a placeholder such as `pass` stands.

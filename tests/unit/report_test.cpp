@@ -253,17 +253,20 @@ TEST(Summary, MarksNewKnownAndFixedAndEscapes) {
 }
 
 TEST(UsersLine, IsAStatementRatherThanALongerHeadingInAClass) {
-  const ScratchFolder folder;
-  Reduction reduction;
-  reduction.repro.language = cudaLanguage({});
-  Source &source = reduction.source;
-  source.text =
-      "struct A {\nA(int a, int b, int c) : x(a) {}\nint x; };\nvoid f(A *p) {\n*p = A(1, 2, 3);\n}\n";
-  writeFile(folder / "a.cu", source.text);
-  for (const auto [number, line] : llvm::enumerate(linesOf(source.text)))
-    source.origins.note(line.data() - source.text.data(), {(folder / "a.cu").string(), Origins::Role::Source},
-                        number + 1);
-  EXPECT_EQ(usersLineOf(reduction, {}, Runner()).value_or(SourceLine()).line, 5);
+  for (const char *member : {"int x;", "enum { size = sizeof(int) }; int x;"}) {
+    const ScratchFolder folder;
+    Reduction reduction;
+    reduction.repro.language = cudaLanguage({});
+    Source &source = reduction.source;
+    source.text = formatted(
+        "struct A {{\nA(int a, int b, int c) : x(a) {{}\n{} };\nvoid f(A *p) {{\n*p = A(1, 2, 3);\n}\n",
+        member);
+    writeFile(folder / "a.cu", source.text);
+    for (const auto [number, line] : llvm::enumerate(linesOf(source.text)))
+      source.origins.note(line.data() - source.text.data(),
+                          {(folder / "a.cu").string(), Origins::Role::Source}, number + 1);
+    EXPECT_EQ(usersLineOf(reduction, {}, Runner()).value_or(SourceLine()).line, 5) << member;
+  }
 }
 
 } // namespace
