@@ -134,41 +134,25 @@ class Faults(Test):
             self.reduce(self.fake(PHINODE), env={"CUSHRINK_CLANG_WORKER": worker})["repro"]["tokens"], 6
         )
 
-    def test_clang_has_longer_after_a_slow_text(self):
-        # The first call outlines the prelude.
+    def check_clang_may_take_six_seconds(self, command, pauses_before):
         worker = self.write(
             "worker",
-            f"#!/bin/sh\nfor pause in 0 3 6; do mkdir {self.folder}/slept$pause 2>/dev/null && sleep $pause && break; done\n"
+            f"#!/bin/sh\nfor pause in {pauses_before} 6; do mkdir {self.folder}/slept$pause 2>/dev/null && sleep $pause && break; done\n"
             f'exec {CUSHRINK} "$@"\n',
             executable=True,
         )
-        words = ["reduce", "-v", "-j", "1", "--no-sweep", "-o", self.out, "--", *self.fake(PHINODE)]
+        words = ["reduce", "-v", "-j", "1", "--no-sweep", "-o", self.out, "--", *command]
         said = self.cushrink(*words, env={"CUSHRINK_CLANG_WORKER": worker}).stderr
         self.assertTrue((self.folder / "slept6").exists())
         self.assertNotIn("Clang hung", said)
 
+    def test_clang_has_longer_after_a_slow_text(self):
+        # The first call outlines the prelude.
+        self.check_clang_may_take_six_seconds(self.fake(PHINODE), "0 3")
+
     def test_clang_has_longer_after_a_slow_compile(self):
-        worker = self.write(
-            "worker",
-            f"#!/bin/sh\nfor pause in 0 6; do mkdir {self.folder}/slept$pause 2>/dev/null && sleep $pause && break; done\n"
-            f'exec {CUSHRINK} "$@"\n',
-            executable=True,
-        )
         slow = f"mkdir {self.folder}/compiled 2>/dev/null && sleep 3"
-        words = [
-            "reduce",
-            "-v",
-            "-j",
-            "1",
-            "--no-sweep",
-            "-o",
-            self.out,
-            "--",
-            *self.fake(PHINODE, before=slow),
-        ]
-        said = self.cushrink(*words, env={"CUSHRINK_CLANG_WORKER": worker}).stderr
-        self.assertTrue((self.folder / "slept6").exists())
-        self.assertNotIn("Clang hung", said)
+        self.check_clang_may_take_six_seconds(self.fake(PHINODE, before=slow), "0")
 
     def test_ptrace_and_personality_refused(self):
         command = self.command_of("switch-unreachable-default")

@@ -70,10 +70,14 @@ const Unit *Ast::outermostUnitAt(Offset offset) {
   return unit;
 }
 
+std::optional<Span> Ast::blockOf(const FunctionDecl *function) const {
+  return function->getBody() != nullptr ? spanOf(function->getBody()->getSourceRange()) : std::nullopt;
+}
+
 std::optional<Span> Ast::bodyOf(const FunctionDecl *function) const {
-  if (!function->doesThisDeclarationHaveABody() || function->isDefaulted() || function->getBody() == nullptr)
+  if (!function->doesThisDeclarationHaveABody() || function->isDefaulted())
     return std::nullopt;
-  std::optional<Span> body = spanOf(function->getBody()->getSourceRange());
+  std::optional<Span> body = blockOf(function);
   if (body && isa<CXXConstructorDecl>(function)) {
     int at = tokenAt(function->getLocation());
     const int brace = tokens.indexAt(body->begin);

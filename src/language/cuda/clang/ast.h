@@ -57,6 +57,8 @@ public:
   std::optional<Span> bodyOf(const clang::FunctionDecl *function) const;
   /// From the base classes, if any, to the closing brace and the attributes after it.
   std::optional<Span> bodyOf(const clang::CXXRecordDecl *record) const;
+  /// The braces of its definition, wherever that is, and what is between them.
+  std::optional<Span> blockOf(const clang::FunctionDecl *function) const;
   /// Whether a CUDA keyword, which Clang does not see, stands on the declaration.
   bool isMarked(const clang::Decl *declaration, StringRef keyword) const;
 

@@ -231,6 +231,13 @@ Edits eraseDeclarations(Ast &ast, const Decl *declaration) {
   return edits;
 }
 
+Edits eraseCopiedDeclarations(Ast &ast, const Decl *declaration) {
+  Edits edits = eraseDeclarations(ast, declaration);
+  for (Edit &edit : edits)
+    edit.copiedFrom = edit.span.begin;
+  return edits;
+}
+
 Edits eraseInitialisers(Ast &ast, const CXXRecordDecl *record,
                         llvm::function_ref<bool(const CXXCtorInitializer &)> chosen) {
   Edits edits;

@@ -44,6 +44,8 @@ Edits keepChosenBranch(Ast &ast, const clang::IfStmt *choice);
 Edit eraseItemAround(const Ast &ast, Span span);
 /// Deletes every declaration of an entity that has a unit, or a statement, to itself.
 Edits eraseDeclarations(Ast &ast, const clang::Decl *declaration);
+/// Likewise, for one whose text is copied: the deletion must not swallow an edit that the copy lacks.
+Edits eraseCopiedDeclarations(Ast &ast, const clang::Decl *declaration);
 /// Deletes the constructors' initialisers that are `chosen`.
 Edits eraseInitialisers(Ast &ast, const clang::CXXRecordDecl *record,
                         llvm::function_ref<bool(const clang::CXXCtorInitializer &)> chosen);

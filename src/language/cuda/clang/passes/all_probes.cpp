@@ -47,8 +47,7 @@ Functions longestOf(Ast &ast, const Functions &all) {
   constexpr std::size_t most = 64;
   std::map<Span, const clang::FunctionDecl *> written;
   for (const clang::FunctionDecl *function : all)
-    if (const auto body =
-            function->getBody() != nullptr ? ast.spanOf(function->getBody()->getSourceRange()) : std::nullopt)
+    if (const auto body = ast.blockOf(function))
       written[*body] = function;
   std::vector<std::pair<Span, const clang::FunctionDecl *>> ranked(written.begin(), written.end());
   llvm::stable_sort(ranked,

@@ -91,7 +91,7 @@ private:
 
 bool inlineAt(Ast &ast, const FunctionDecl *function, const Call &call, Edits &edits) {
   const auto *block = dyn_cast<CompoundStmt>(function->getBody());
-  const auto body = ast.spanOf(function->getBody()->getSourceRange());
+  const auto body = ast.blockOf(function);
   if (block == nullptr || !body || body->contains(call.span))
     return false;
   const auto *last = block->body_empty() ? nullptr : dyn_cast<ReturnStmt>(block->body_back());
@@ -127,10 +127,7 @@ Candidates inlineCalls(Ast &ast) {
     if (!ast.bodyOf(function) || calls.empty() || calls.size() > mostCalls ||
         isa<CXXConstructorDecl, CXXDestructorDecl>(function) || ast.isMarked(function, "__global__"))
       continue;
-    Edits edits = eraseDeclarations(ast, function);
-    // The function's own text is copied, so its deletion must not swallow an edit that the copy lacks.
-    for (Edit &edit : edits)
-      edit.copiedFrom = edit.span.begin;
+    Edits edits = eraseCopiedDeclarations(ast, function);
     if (!edits.empty() &&
         llvm::all_of(calls, [&](const Call &call) { return inlineAt(ast, function, call, edits); }))
       candidates.push_back({edits});

@@ -72,6 +72,26 @@ private:
   std::string definitions_;
 };
 
+/// Nothing if a call from outside the body cannot be redirected.
+std::optional<Edits> writeOut(Ast &ast, const FunctionDecl *pattern, Span body) {
+  Instances instances(ast, pattern, body);
+  Edits edits = eraseCopiedDeclarations(ast, pattern);
+  std::map<Offset, std::string> aboveCallers;
+  for (const Call &call : ast.index().callsOf(pattern)) {
+    if (body.contains(call.span))
+      continue;
+    const Unit *caller = ast.outermostUnitAt(call.span.begin);
+    const auto *expression = dyn_cast<CallExpr>(call.expression);
+    if (caller == nullptr || expression == nullptr || expression->getDirectCallee() == nullptr ||
+        call.callee->isTemplated() || !instances.redirect(expression, edits))
+      return std::nullopt;
+    aboveCallers[caller->span.begin] += instances.takeDefinitions();
+  }
+  for (const auto &[place, definitions] : aboveCallers)
+    edits.push_back({{place, place}, definitions, EditKind::Plain, body.begin});
+  return edits;
+}
+
 } // namespace
 
 Candidates writeOutInstances(Ast &ast) {
@@ -83,26 +103,8 @@ Candidates writeOutInstances(Ast &ast) {
     if (!body || function->getDescribedFunctionTemplate() == nullptr || function->isCXXClassMember() ||
         function->getIdentifier() == nullptr || llvm::none_of(calls, isInside))
       continue;
-    Instances instances(ast, function, *body);
-    Edits edits = eraseDeclarations(ast, function);
-    for (Edit &edit : edits)
-      edit.copiedFrom = edit.span.begin;
-    std::map<Offset, std::string> aboveCallers;
-    if (!llvm::all_of(calls, [&](const Call &call) {
-          if (isInside(call))
-            return true;
-          const Unit *caller = ast.outermostUnitAt(call.span.begin);
-          const auto *expression = dyn_cast<CallExpr>(call.expression);
-          if (caller == nullptr || expression == nullptr || expression->getDirectCallee() == nullptr ||
-              call.callee->isTemplated() || !instances.redirect(expression, edits))
-            return false;
-          aboveCallers[caller->span.begin] += instances.takeDefinitions();
-          return true;
-        }))
-      continue;
-    for (const auto &[place, definitions] : aboveCallers)
-      edits.push_back({{place, place}, definitions, EditKind::Plain, body->begin});
-    candidates.push_back({edits});
+    if (std::optional<Edits> edits = writeOut(ast, function, *body))
+      candidates.push_back({std::move(*edits)});
   }
   return candidates;
 }

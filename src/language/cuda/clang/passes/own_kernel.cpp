@@ -108,7 +108,7 @@ private:
 
 Edits hoisted(Ast &ast, const FunctionDecl *function, Span main) {
   const Index &index = ast.index();
-  const auto body = ast.spanOf(function->getBody()->getSourceRange());
+  const auto body = ast.blockOf(function);
   const Unit *unit = body ? ast.outermostUnitAt(body->begin) : nullptr;
   const llvm::ArrayRef<const Decl *> instances = index.instancesOf(function);
   Edits arguments;

@@ -274,8 +274,7 @@ Candidates keepPlainPart(Ast &ast) {
   std::set<Offset> seen;
   std::vector<std::pair<int, Candidate>> ranked;
   for (const FunctionDecl *function : functions) {
-    const auto body =
-        function->getBody() != nullptr ? ast.spanOf(function->getBody()->getSourceRange()) : std::nullopt;
+    const auto body = ast.blockOf(function);
     const Unit *unit = body ? ast.outermostUnitAt(body->begin) : nullptr;
     if (unit == nullptr || sideOf(ast, calls, function) != Side::Device || !seen.insert(body->begin).second)
       continue;

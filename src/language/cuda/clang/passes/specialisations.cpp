@@ -1,6 +1,6 @@
 // Before:  template <class T, bool B> struct A { x };    template <class U> struct A<U, true> { y };
 // After:   template <class T, bool B> struct A;          template <class U, bool> struct A { y };
-// Or, where both are in use, the specialisation gets a name of its own.
+// Or the specialisation gets a name of its own, which serves where both are in use.
 
 #include "../rewrite.h"
 
