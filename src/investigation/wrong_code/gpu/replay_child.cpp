@@ -5,6 +5,7 @@
 
 #include <llvm/ADT/ScopeExit.h>
 
+#include <cstdio>
 #include <set>
 #include <unistd.h>
 
@@ -205,7 +206,10 @@ std::optional<int> serveAsReplayer(int argc, char **argv) {
   if (argc > 2) {
     const std::string stored = readFile(argv[2]);
     std::string_view bytes = stored;
-    return replayed(decodeMessage<ReplayRequest>(bytes).value_or(ReplayRequest())).fate == Fate::Ends ? 0 : 1;
+    const Replayed answer = replayed(decodeMessage<ReplayRequest>(bytes).value_or(ReplayRequest()));
+    if (answer.clashes)
+      std::puts(clashMessage);
+    return answer.fate == Fate::Ends ? 0 : 1;
   }
   while (const auto request = Server::nextRequest<ReplayRequest>())
     if (const Replayed answer = replayed(*request);

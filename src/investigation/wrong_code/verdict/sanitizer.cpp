@@ -18,7 +18,9 @@ Sanitised sanitise(const fs::path &sanitizer, const Invocation &program, const W
     Invocation checked = program;
     checked.words.insert(checked.words.begin(), {sanitizer, "--tool", tools[at], "--report-api-errors", "no",
                                                  "--show-backtrace", "device"});
-    outcomes[at] = runner.run(checked);
+    for (int turn = 0;
+         turn == 0 || (turn < mostLayouts && StringRef(outcomes[at].output).contains(clashMessage)); ++turn)
+      outcomes[at] = runner.run(checked);
   });
   static const Regex summary(R"(SUMMARY: (?:\d+ hazards? displayed \()?(\d+) error)");
   static const Regex report(
