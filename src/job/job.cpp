@@ -32,6 +32,22 @@ public:
 
   JobResult run(Input input) {
     input_ = std::move(input);
+    try {
+      return work();
+    } catch (const std::exception &error) {
+      // Finding a wrong launch may have taken a long run, and its workarounds need no repro.
+      if (!report_.wrongLaunch || !folder_ || folder_->holdsRepro())
+        throw;
+      report_.finished = false;
+      publish(/*saves=*/true);
+      throw Error("{}. What was found is in {}", error.what(), folder_->path() / "next-steps.md");
+    }
+  }
+
+private:
+  const Runner &runner() const { return request_.input.task.runner; }
+
+  JobResult work() {
     keepFailures();
     if (request_.goal == Goal::Reduce)
       folder_->requireApartFrom(input_.task.command);
@@ -56,9 +72,6 @@ public:
     }
     return publish(/*saves=*/true);
   }
-
-private:
-  const Runner &runner() const { return request_.input.task.runner; }
 
   void startBudget(double reserve) const {
     if (request_.timeBudget > 0)
