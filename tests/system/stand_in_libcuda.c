@@ -8,10 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define DOES_NOTHING(name) int name(void) { return 0; }
 DOES_NOTHING(cuInit) DOES_NOTHING(cuDevicePrimaryCtxRetain) DOES_NOTHING(cuCtxSetCurrent) DOES_NOTHING(cuCtxGetCurrent)
-DOES_NOTHING(cuModuleUnload) DOES_NOTHING(cuStreamIsCapturing) DOES_NOTHING(cuStreamQuery) DOES_NOTHING(cuMemFree_v2)
+DOES_NOTHING(cuModuleUnload) DOES_NOTHING(cuStreamIsCapturing) DOES_NOTHING(cuMemFree_v2)
 DOES_NOTHING(cuStreamSynchronize) DOES_NOTHING(cuMemCreate) DOES_NOTHING(cuMemMap) DOES_NOTHING(cuMemSetAccess)
 DOES_NOTHING(cuFuncSetAttribute)
 
@@ -21,11 +22,12 @@ typedef struct { char *address, *slot, before[32], expected[32]; } Entry;
 typedef struct { void *table; Entry *entries; unsigned mask, capacity, count, differing; } Log;
 
 static struct { char *start; size_t size; } allocations[64];
-static int count;
+static int count, streamError;
 
+int cuStreamQuery(void) { return streamError; }
 int cuDeviceGetAttribute(int *value, int attribute) { return *value = attribute == 75 ? 9 : 0, 0; }
 int cuMemAddressReserve(void **start, size_t size, size_t alignment, void *wanted) {
-  *start = mmap(wanted, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  *start = mmap(getenv("ADDRESSES_ARE_TAKEN") ? NULL : wanted, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   return 0;
 }
 int cuMemAlloc_v2(void **start, size_t size) {
@@ -129,6 +131,19 @@ static int setUp(Module *module) {
   *(void **)variableOf(module, "cushrink_parameters", &size) = first;
   return 0;
 }
+/* With LEFTOVER set, an optimised kernel faults if it runs after one with guards: only the next one if it
+   is "next", and else every one, by a file of that name. */
+static int faultsOnLeftover(Function *function, int isOptimised) {
+  static int followsGuards;
+  size_t size;
+  const char *which = getenv("LEFTOVER");
+  const int hasGuards = variableOf(function->module, "cushrink_strayed", &size) != NULL;
+  const int faults = which && isOptimised && (followsGuards || access(which, F_OK) == 0);
+  if (which && hasGuards && strcmp(which, "next"))
+    fclose(fopen(which, "w"));
+  followsGuards = hasGuards;
+  return faults;
+}
 int cuLaunchKernelEx(void *shape, Function *function, void ***parameters) {
   enum { genericStore = 0x185, globalStore = 0x186, threeWayMinimum = 0x00f };
   size_t size;
@@ -136,6 +151,8 @@ int cuLaunchKernelEx(void *shape, Function *function, void ***parameters) {
     return settle(*parameters[0], (long)*parameters[1]);
   if (!strcmp(function->name, "cushrink_setup"))
     return setUp(function->module);
+  if (faultsOnLeftover(function, hasInstruction(function, threeWayMinimum)))
+    return streamError = 700, 0;
   int *place = variableOf(function->module, "out", &size);
   if (place == NULL && cuFuncGetParamInfo(function, 0, &size, &size) == 0) {
     touch(function->module, *parameters[0]);

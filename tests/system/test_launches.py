@@ -1,5 +1,6 @@
 """Wrong code under any command, from the search to the repro, against a stand-in for the driver."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -40,6 +41,13 @@ int main(int count, char **names) {
   }
   std::printf("value %d\\n", stored[0][1]);
 }
+"""
+# Each tool's first run finds the addresses taken.
+SANITIZER = """#!/bin/sh
+mkdir "$0.$2" 2>/dev/null && export ADDRESSES_ARE_TAKEN=1
+shift 6
+"$@" || exit
+echo "========= ERROR SUMMARY: 0 errors"
 """
 
 
@@ -82,11 +90,30 @@ class Launches(Test):
         self.assertEqual(self.call("sh", "-c", self.build + " -lineinfo").returncode, 0)
         self.assertEqual(self.check("./app faulty", status=0)["wrong_code"]["kernel"], "faulty")
 
-    def test_the_ptx_is_reduced_to_a_repro_that_stands_alone(self):
+    def words_that_reduce_ptx(self):
         self.assertEqual(self.call("sh", "-c", self.build.replace("-cubin", "-ptx -lineinfo")).returncode, 0)
         line = f"{Path(self.nvcc('13.0')).with_name('ptxas')} -arch=sm_90 kernels.ptx -o kernels.cubin && ./app faulty"
-        words = ["reduce", "--wrong-code", "--toolkits", "13.0", "-o", self.out, "--", "sh", "-c", line]
-        report = self.json_of(*words, env=self.env)
+        return ["reduce", "--wrong-code", "--toolkits", "13.0", "-o", self.out, "--", "sh", "-c", line]
+
+    def test_a_build_that_faults_on_what_the_guarded_one_has_left_is_still_reduced(self):
+        report = self.json_of(*self.words_that_reduce_ptx(), env={**self.env, "LEFTOVER": "next"})
+        self.assertLessEqual(report["repro"]["tokens"], 150)
+        self.assertIn("-3", report["repro"]["output"])
+
+    def test_the_verdict_is_kept_when_the_launch_cannot_be_reduced(self):
+        env = {**self.env, "LEFTOVER": self.folder / "leftover"}
+        said = self.cushrink(*self.words_that_reduce_ptx(), env=env, status=2).stderr
+        self.assertIn("the optimised build fails in another way. What was found is in", said)
+        self.assertIn("-O", (self.out / "next-steps.md").read_text())
+        self.assertEqual(json.loads((self.out / "report.json").read_text())["wrong_code"]["kernel"], "faulty")
+
+    def test_the_sanitizer_runs_again_when_the_launchs_addresses_are_taken(self):
+        self.write("bin/compute-sanitizer", SANITIZER, executable=True)
+        report = self.check(f"{self.build} && ./app faulty", status=0)
+        self.assertIn("memcheck, racecheck, synccheck find nothing", " ".join(report["findings"]))
+
+    def test_the_ptx_is_reduced_to_a_repro_that_stands_alone(self):
+        report = self.json_of(*self.words_that_reduce_ptx(), env=self.env)
         self.assertEqual((report["repro"]["file"], report["user_line"]["line"]), ("repro.ptx", 7))
         instructions = re.findall(r"^ +[a-z@].*;$", (self.out / "repro.ptx").read_text(), re.MULTILINE)
         self.assertLessEqual(len(instructions), 10)

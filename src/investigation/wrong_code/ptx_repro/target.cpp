@@ -2,8 +2,6 @@
 
 #include "cushrink/investigation/wrong_code/code/instrument.h"
 #include "cushrink/investigation/wrong_code/code/kernel.h"
-#include "cushrink/investigation/wrong_code/code/races.h"
-#include "cushrink/investigation/wrong_code/code/variants.h"
 #include "cushrink/investigation/wrong_code/ptx_repro/launch_file.h"
 #include "cushrink/language/ptx/running.h"
 #include "cushrink/reduction/answer.h"
@@ -12,19 +10,6 @@
 
 namespace cushrink {
 
-/// What a text does on the launch.
-struct PtxTarget::Run {
-  /// Of its first compile.
-  Observation seen;
-  bool strays = false;
-  /// Only if the optimised build goes wrong, and the others agree on that word.
-  std::optional<Trial> trial;
-  /// They disagree on another word.
-  bool hasNoise = false;
-  /// The accesses that `withRaceWatch` has noted.
-  std::set<std::string> races;
-};
-
 /// Until a text gives a wrong value, a fault will do if the original had one.
 class PtxTarget::RunOracle : public Oracle {
 public:
@@ -32,7 +17,7 @@ public:
       : target_(target), command_(std::move(command)), sanitises_(sanitises) {}
 
   Answer test(const std::string &text, const Runner &runner) override {
-    const Run run = target_.run(command_, text, target_.launchFor(text), runner);
+    const PtxRun run = target_.tester_.run(command_, text, target_.launchFor(text), standingOf(text), runner);
     const bool isFatal = run.trial && run.trial->builds.fate != Fate::Ends;
     const std::scoped_lock lock(mutex_);
     // A count would let one edit trade a harmless note, as of threads that store one value, for a race.
@@ -45,7 +30,8 @@ public:
     return answer;
   }
 
-  void adopt(const std::string &text, const Answer & /*answer*/, const Runner & /*runner*/) override {
+  void adopt(const std::string &text, const Answer & /*answer*/, const Runner &runner) override {
+    target_.tester_.offerForClearing(text, target_.launchFor(text), runner);
     const std::scoped_lock lock(mutex_);
     adopted_ = accepted_[digestOf(text)];
   }
@@ -54,7 +40,7 @@ public:
     if (!sanitises_)
       return {};
     return {[this](const std::string &text, const Runner &runner) {
-      const std::optional<Trial> trial = target_.trialOf(command_, text, runner);
+      const std::optional<PtxTrial> trial = target_.trialOf(command_, text, runner);
       const std::string objection =
           trial ? sanitiseLaunch(trial->builds.replayer->requestFor(trial->builds.reference, ownKernelName,
                                                                     trial->wrong.launch),
@@ -69,6 +55,11 @@ public:
   std::vector<Check> promptChecks() override { return {}; }
 
 private:
+  Standing standingOf(const std::string &text) {
+    const std::scoped_lock lock(mutex_);
+    return !adopted_ || accepted_.contains(digestOf(text)) ? Standing::HasGoneWrong : Standing::New;
+  }
+
   /// What a text does that its edits may go on doing.
   struct Allowance {
     bool isFatal = false;
@@ -85,34 +76,14 @@ private:
 PtxTarget::PtxTarget(const Accusation &accusation, const Failure &failure, const Runner &runner)
     : Target(failure), accusation_(accusation),
       command_(accusation.culprit.value_or(Assembler()).ptxas.value_or(Command())), runner_(runner),
-      narrowed_(narrowLaunch(accusation, {command_}, runner)) {
-  // Other contexts take turns on the GPU while a guarded thread's clock runs.
-  constexpr double leastSeconds = 0.05, margin = 5;
-  const std::string &text = narrowed_.ptx.text;
-  const Launch launch = launchFor(text);
-  Replayer &replayer = *accusation.builds.replayer;
-  const Assembler::Built guarded = Assembler{command_}.build(
-      withRaceWatch(withGuards(withFilling(text, fillings[0]), launch, replayer.seconds)).ptx, false, runner);
-  const Stopwatch stopwatch;
-  isGuarded_ = guarded.module && replayer.run(*guarded.module, ownKernelName, launch);
-  if (!isGuarded_)
-    log::detail("With guards the kernel does not {}",
-                guarded.module ? "end" : "assemble: " + shortened(guarded.seen.output, mostQuotedOutput));
-  guardSeconds_ = leastSeconds + margin * stopwatch.seconds();
-  replayer.seconds = 2 * (leastSeconds + guardSeconds_) + 1;
-  isGuarded_ = isGuarded_ && !run(command_, text, launch, runner).strays;
-  clears_ = habitsOf(text).readsByDescriptor;
-  clears_ = clears_ && run(command_, text, launch, runner).trial;
+      narrowed_(narrowLaunch(accusation, {command_}, runner)),
+      tester_(accusation, command_, narrowed_.ptx.text, launchOf(narrowed_.ptx.text, narrowed_.wrong.launch),
+              runner) {
+  const Launch launch = launchFor(narrowed_.ptx.text);
   log::detail("The launch is now {} of {}{}",
               counted(std::size_t{launch.grid[0]} * launch.grid[1] * launch.grid[2], "block"),
               counted(std::size_t{launch.block[0]} * launch.block[1] * launch.block[2], "thread"),
-              isGuarded_ ? "" : ", without guards");
-}
-
-std::string PtxTarget::withClearing(const std::string &text) const {
-  return clears_ && !StringRef(text).contains(fillingRegister) && habitsOf(text).readsByDescriptor
-             ? ptxLanguage()->format(withFilling(text, 0))
-             : text;
+              tester_.isGuarded() ? "" : ", without guards");
 }
 
 Launch PtxTarget::launchFor(const std::string &text) const {
@@ -121,72 +92,9 @@ Launch PtxTarget::launchFor(const std::string &text) const {
   return launchOf(text, narrowed_.wrong.launch);
 }
 
-PtxTarget::Run PtxTarget::run(const Command &command, const std::string &text, const Launch &launch,
-                              const Runner &runner) const {
-  const Assembler assembler{command};
-  Replayer &replayer = *accusation_.builds.replayer;
-  const auto replay = [&](const Module &module, const Launch &given, std::uint8_t filling) {
-    ReplayRequest request = replayer.requestFor(module, ownKernelName, given);
-    request.filling = filling;
-    return runner.isCancelled() ? Replayed() : replayer.serve(request);
-  };
-  // The guarded build runs first, so that a candidate that is not valid costs no context.
-  const std::string filled = withFilling(text, fillings[0]);
-  const RaceWatch watch = withRaceWatch(isGuarded_ ? withGuards(filled, launch, guardSeconds_) : filled);
-  const Assembler::Built first = assembler.build(watch.ptx, false, runner);
-  Run result{first.seen};
-  result.seen.messages.clear();
-  Launch watched = launch;
-  watched.regions.insert(watched.regions.end(), {{racesVariable}, {strayedVariable}});
-  Replayed careful = first.module ? replay(*first.module, watched, fillings[0]) : Replayed();
-  if (careful.fate != Fate::Ends || (result.strays = valueAt<int>(careful.memory.back(), 0) != 0))
-    return result;
-  result.races = watch.notedBy(careful.memory.end()[-2]);
-  careful.memory.resize(launch.regions.size());
-  std::vector<Memory> expected = {std::move(careful.memory)};
-
-  const std::string whole = withClearing(text);
-  const std::optional<Module> optimised = assembler.build(whole, /*optimises=*/true, runner).module;
-  Replayed actual;
-  const auto isWrong = [&] {
-    return actual.fate == Fate::Ends
-               ? compareMemory(actual.memory, expected, optimised->hasFloats).first.has_value()
-               : actual.fate == accusation_.builds.fate;
-  };
-  for (int turn = 0; optimised && turn < accusation_.builds.tries && !isWrong(); ++turn)
-    actual = replay(*optimised, launch, 0);
-  if (!isWrong())
-    return result;
-  std::array<std::optional<Module>, 2> others;
-  runner.forEach(2, [&](std::size_t at) {
-    others.at(at) =
-        assembler
-            .build(at == 0 ? whole : inAnotherOrder(withFilling(text, fillings[1]), launch), false, runner)
-            .module;
-  });
-  for (const auto [at, other] : llvm::enumerate(others)) {
-    Replayed again = other ? replay(*other, launch, at == 0 ? 0 : fillings[1]) : Replayed();
-    if (again.fate != Fate::Ends)
-      return result;
-    expected.push_back(std::move(again.memory));
-  }
-  // What an earlier launch has left behind may have been all that made the difference.
-  if (actual.fate == Fate::Ends && accusation_.builds.tries == 1)
-    if (actual = replay(*optimised, launch, 0); !isWrong())
-      return result;
-  const Differences found = compareMemory(actual.fate == Fate::Ends ? actual.memory : expected.front(),
-                                          expected, optimised->hasFloats);
-  result.hasNoise = found.hasNoise;
-  if (actual.fate == Fate::Ends ? found.first && !found.differsInNoise : !found.hasNoise)
-    result.trial = {
-        {launch, found.first.value_or(Difference())},
-        {*optimised, *others[0], &replayer, actual.fate, accusation_.builds.tries, ownKernelName}};
-  return result;
-}
-
-std::optional<PtxTarget::Trial> PtxTarget::trialOf(const Command &command, const std::string &text,
-                                                   const Runner &runner) const {
-  return run(command, text, launchFor(text), runner).trial;
+std::optional<PtxTrial> PtxTarget::trialOf(const Command &command, const std::string &text,
+                                           const Runner &runner) const {
+  return tester_.run(command, text, launchFor(text), Standing::HasGoneWrong, runner).trial;
 }
 
 std::optional<Setup> PtxTarget::setup(const Approach &approach) const {
@@ -216,18 +124,20 @@ std::optional<Setup> PtxTarget::setup(const Approach &approach) const {
 }
 
 bool PtxTarget::survives(const Repro &repro, bool /*quickly*/, const Runner &runner) const {
-  return trialOf(repro.command, repro.text, runner).has_value();
+  return tester_.run(repro.command, repro.text, launchFor(repro.text), Standing::New, runner)
+      .trial.has_value();
 }
 
-std::optional<PtxTarget::Trial> PtxTarget::shrunk(const Command &command, const std::string &text,
-                                                  const Launch &launch, bool keepsBlock) const {
-  std::optional<Trial> valid = run(command, text, launch, runner_).trial;
+std::optional<PtxTrial> PtxTarget::shrunk(const Command &command, const std::string &text,
+                                          const Launch &launch, bool keepsBlock) const {
+  std::optional<PtxTrial> valid = tester_.run(command, text, launch, Standing::HasGoneWrong, runner_).trial;
   if (!valid)
     return valid;
-  Trial trial = *valid;
+  PtxTrial trial = *valid;
   WrongLaunch &wrong = trial.wrong;
   const auto keepIfValid = [&] {
-    if (std::optional<Trial> smaller = run(command, text, wrong.launch, runner_).trial)
+    if (std::optional<PtxTrial> smaller =
+            tester_.run(command, text, wrong.launch, Standing::New, runner_).trial)
       valid = std::move(smaller);
   };
   const Habits habits = habitsOf(text);
@@ -247,15 +157,16 @@ std::optional<PtxTarget::Trial> PtxTarget::shrunk(const Command &command, const 
   return valid;
 }
 
-std::optional<PtxTarget::Trial> PtxTarget::trialOf(const std::string &text, const Launch &launch,
-                                                   const Runner &runner) const {
-  Run seen = run(command_, text, launch, runner);
+std::optional<PtxTrial> PtxTarget::trialOf(const std::string &text, const Launch &launch,
+                                           const Runner &runner) const {
+  PtxRun seen = tester_.run(command_, text, launch, Standing::New, runner);
   return seen.hasNoise ? std::nullopt : std::move(seen.trial);
 }
 
 std::string PtxTarget::completed(const Repro &repro) const {
-  const std::string text = withClearing(repro.text);
-  if (const std::optional<Trial> trial = shrunk(repro.command, text, launchFor(text), /*keepsBlock=*/false)) {
+  const std::string text = tester_.withClearing(repro.text);
+  if (const std::optional<PtxTrial> trial =
+          shrunk(repro.command, text, launchFor(text), /*keepsBlock=*/false)) {
     const std::scoped_lock lock(mutex_);
     trimmed_[text] = trial->wrong.launch;
   }
@@ -272,7 +183,7 @@ NamedTexts PtxTarget::filesFor(const std::string &text) const {
 }
 
 Verification PtxTarget::verify(const Repro &repro, const Approach & /*approach*/) const {
-  const std::optional<Trial> trial = trialOf(repro.command, repro.text, runner_);
+  const std::optional<PtxTrial> trial = trialOf(repro.command, repro.text, runner_);
   if (!trial)
     return {};
   // As its reader will run it, where there is a C compiler.
@@ -286,10 +197,17 @@ Verification PtxTarget::verify(const Repro &repro, const Approach & /*approach*/
       folder.path(),
       {"here=here", "PTXAS=" + repro.command.program.string()},
       {.bytes = UINT64_MAX}};
-  return verificationOf(*trial, findProgram("cc") ? std::optional(script) : std::nullopt);
+  Verification verification =
+      verificationOf(*trial, findProgram("cc") ? std::optional(script) : std::nullopt);
+  if (lacksClearing(repro.text))
+    verification.remark =
+        "The repro's tensor-core instructions may read shared memory that it has not set. Its "
+        "reference gives the same result with that filled in two ways.";
+  return verification;
 }
 
-Verification PtxTarget::verificationOf(const Trial &trial, const std::optional<Invocation> &comparing) const {
+Verification PtxTarget::verificationOf(const PtxTrial &trial,
+                                       const std::optional<Invocation> &comparing) const {
   const auto &[wrong, builds] = trial;
   Sanitised sanitised;
   Outcome script{.status = 1};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cushrink/investigation/wrong_code/ptx_repro/narrowing.h"
+#include "cushrink/investigation/wrong_code/ptx_repro/tester.h"
 #include "cushrink/reduction/target.h"
 #include "cushrink/syntax/units.h"
 
@@ -24,42 +25,30 @@ public:
   /// With as little data as is known to do for this text.
   NamedTexts filesFor(const std::string &text) const;
 
-  /// A text that goes wrong, ready to run.
-  struct Trial {
-    WrongLaunch wrong;
-    Builds builds;
-  };
-  /// Empty if it does not go wrong.
-  std::optional<Trial> trialOf(const Command &command, const std::string &text, const Runner &runner) const;
+  /// Of a text that has gone wrong before; empty if it does not now.
+  std::optional<PtxTrial> trialOf(const Command &command, const std::string &text,
+                                  const Runner &runner) const;
 
   /// The same for other PTX of the same kernel, which must leave no word to chance.
-  std::optional<Trial> trialOf(const std::string &text, const Launch &launch, const Runner &runner) const;
+  std::optional<PtxTrial> trialOf(const std::string &text, const Launch &launch, const Runner &runner) const;
   /// With as little memory and as few blocks as will do.
-  std::optional<Trial> smallestTrialOf(const std::string &text, const Launch &launch) const {
+  std::optional<PtxTrial> smallestTrialOf(const std::string &text, const Launch &launch) const {
     return shrunk(command_, text, launch, /*keepsBlock=*/true);
   }
   /// `comparing` is the script that its reader will run.
-  Verification verificationOf(const Trial &trial, const std::optional<Invocation> &comparing) const;
+  Verification verificationOf(const PtxTrial &trial, const std::optional<Invocation> &comparing) const;
 
 private:
   class RunOracle;
-  struct Run;
-  Run run(const Command &command, const std::string &text, const Launch &launch, const Runner &runner) const;
-  /// As its reader will have it.
-  std::string withClearing(const std::string &text) const;
   Launch launchFor(const std::string &text) const;
-  std::optional<Trial> shrunk(const Command &command, const std::string &text, const Launch &launch,
-                              bool keepsBlock) const;
+  std::optional<PtxTrial> shrunk(const Command &command, const std::string &text, const Launch &launch,
+                                 bool keepsBlock) const;
 
   const Accusation &accusation_;
   Command command_;
   Runner runner_;
   Narrowed narrowed_;
-  /// False if the original is one that the guards would stop.
-  bool isGuarded_ = true;
-  /// No test sees whether what tensor cores read was set, so such a kernel first clears its shared memory.
-  bool clears_ = false;
-  double guardSeconds_ = 0;
+  PtxTester tester_;
   mutable std::mutex mutex_;
   /// By the text that it is for.
   mutable std::map<std::string, Launch> trimmed_;

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "cushrink/investigation/wrong_code/verdict/judge.h"
+
+#include <set>
+
+namespace cushrink {
+
+/// A text that goes wrong, ready to run.
+struct PtxTrial {
+  WrongLaunch wrong;
+  Builds builds;
+};
+
+/// What a text does on a launch.
+struct PtxRun {
+  /// Of its first compile.
+  Observation seen;
+  bool strays = false;
+  /// Only if the optimised build goes wrong, and the others agree on that word.
+  std::optional<PtxTrial> trial;
+  /// Otherwise why not, as a clause.
+  StringRef obstacle;
+  /// They disagree on another word.
+  bool hasNoise = false;
+  /// The accesses that `withRaceWatch` has noted.
+  std::set<std::string> races;
+};
+
+/// A wrong build may read a register that it has not set, so that what earlier launches have left there
+/// decides whether it gives a wrong value, faults or is right. A text that has gone wrong before is therefore
+/// given further chances.
+enum class Standing : std::uint8_t { New, HasGoneWrong };
+
+/// Says whether a text is a valid kernel that the accused ptxas gets wrong. Safe to use from several threads.
+class PtxTester {
+public:
+  /// Sets the guards by the text as it is before any edit, and throws an `Error` if that does not pass. The
+  /// accusation must outlive this.
+  PtxTester(const Accusation &accusation, Command command, const std::string &original, const Launch &launch,
+            const Runner &runner);
+
+  PtxRun run(const Command &command, const std::string &text, const Launch &launch, Standing standing,
+             const Runner &runner) const;
+
+  /// False if the original is one that the guards would stop.
+  bool isGuarded() const { return isGuarded_; }
+
+  /// No test sees whether what tensor cores read was set, so such a kernel first clears its shared memory.
+  /// That begins with the first text of those offered here that still goes wrong with it.
+  void offerForClearing(const std::string &text, const Launch &launch, const Runner &runner) const;
+  /// As its reader will have it.
+  std::string withClearing(const std::string &text) const;
+
+private:
+  /// `whole` is the text as its reader will have it.
+  PtxRun run(const Command &command, const std::string &text, const std::string &whole, const Launch &launch,
+             Standing standing, const Runner &runner) const;
+
+  const Accusation &accusation_;
+  Command command_;
+  bool isGuarded_ = true;
+  double guardSeconds_ = 0;
+  mutable std::mutex mutex_;
+  mutable bool clears_ = false;
+  /// The digests of the texts that were offered before that.
+  mutable std::set<std::string> uncleared_;
+  mutable std::size_t lastTriedBytes_ = SIZE_MAX;
+};
+
+/// Whether it reads shared memory through descriptors, and does not first clear that.
+bool lacksClearing(const std::string &text);
+
+} // namespace cushrink
