@@ -27,7 +27,7 @@ static int count, streamError;
 int cuStreamQuery(void) { return streamError; }
 int cuDeviceGetAttribute(int *value, int attribute) { return *value = attribute == 75 ? 9 : 0, 0; }
 int cuMemAddressReserve(void **start, size_t size, size_t alignment, void *wanted) {
-  *start = mmap(getenv("ADDRESSES_ARE_TAKEN") ? NULL : wanted, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  *start = mmap(getenv("ADDRESSES_ARE_TAKEN") && (size_t)wanted >> 44 == 5 ? NULL : wanted, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   return 0;
 }
 int cuMemAlloc_v2(void **start, size_t size) {

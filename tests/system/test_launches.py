@@ -42,11 +42,10 @@ int main(int count, char **names) {
   std::printf("value %d\\n", stored[0][1]);
 }
 """
-# Each tool's first run finds the addresses taken.
+# As the real one does with a memory pool's, it takes the program's addresses for itself.
 SANITIZER = """#!/bin/sh
-mkdir "$0.$2" 2>/dev/null && export ADDRESSES_ARE_TAKEN=1
 shift 6
-"$@" || exit
+ADDRESSES_ARE_TAKEN=1 "$@" || exit
 echo "========= ERROR SUMMARY: 0 errors"
 """
 
@@ -107,7 +106,7 @@ class Launches(Test):
         self.assertIn("-O", (self.out / "next-steps.md").read_text())
         self.assertEqual(json.loads((self.out / "report.json").read_text())["wrong_code"]["kernel"], "faulty")
 
-    def test_the_sanitizer_runs_again_when_the_launchs_addresses_are_taken(self):
+    def test_a_launch_is_moved_for_a_sanitizer_that_takes_its_addresses(self):
         self.write("bin/compute-sanitizer", SANITIZER, executable=True)
         report = self.check(f"{self.build} && ./app faulty", status=0)
         self.assertIn("memcheck, racecheck, synccheck find nothing", " ".join(report["findings"]))

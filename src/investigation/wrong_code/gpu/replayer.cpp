@@ -18,8 +18,10 @@ ReplayRequest Replayer::requestFor(const Module &module, const std::string &kern
 }
 
 Replayed Replayer::serve(const ReplayRequest &request) {
+  // Each new child has another layout.
+  constexpr int mostTurns = 6;
   Replayed replayed = askAChild(request);
-  for (int turn = 1; replayed.clashes && turn < mostLayouts; ++turn)
+  for (int turn = 1; replayed.clashes && turn < mostTurns; ++turn)
     replayed = askAChild(request);
   return replayed;
 }

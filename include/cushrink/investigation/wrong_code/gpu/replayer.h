@@ -51,8 +51,6 @@ template <class Stream> void fields(Stream &s, Replayed &v) { s(v.fate, v.memory
 constexpr const char *replayFlag = "--replay-launches";
 /// What the child that serves a file prints if it `clashes`.
 constexpr const char *clashMessage = "cushrink: the launch's addresses are taken";
-/// Each new child has another layout, so this many are tried.
-constexpr int mostLayouts = 6;
 
 /// Runs launches, at the addresses that they had in the program, in children that keep their CUDA contexts.
 /// One that faults or hangs ends, and another is started. Safe to use from several threads.

@@ -22,6 +22,10 @@ fs::path findSanitizer(const fs::path &compiler);
 Sanitised sanitise(const fs::path &sanitizer, const Invocation &program, const Words &tools,
                    const Runner &runner);
 
+/// The same launch at other addresses. Each aligned word that points into its allocations is taken for a
+/// pointer.
+Launch movedElsewhere(Launch launch);
+
 Sanitised sanitiseLaunch(ReplayRequest request, const Assembler &assembler, const Runner &runner);
 
 } // namespace cushrink
