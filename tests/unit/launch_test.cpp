@@ -5,6 +5,7 @@
 #include "cushrink/investigation/wrong_code/gpu/difference.h"
 #include "cushrink/investigation/wrong_code/launch/program.h"
 #include "cushrink/investigation/wrong_code/launch/wrong_program.h"
+#include "cushrink/investigation/wrong_code/verdict/sanitizer.h"
 #include "cushrink/language/cuda/cuda.h"
 #include "cushrink/language/ptx/flow.h"
 #include "cushrink/language/ptx/hazards.h"
@@ -16,7 +17,9 @@
 namespace cushrink {
 namespace {
 
+using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::IsEmpty;
 using testing::Not;
 
 template <class Value> Bytes bytesOf(const std::vector<Value> &values) {
@@ -86,40 +89,76 @@ TEST(Flow, AResultIsOverwrittenOnlyIfNothingCanReadIt) {
     EXPECT_EQ(overwrittenAcross(between), 0U) << between;
 }
 
-TEST(Races, AreWatchedOnlyWhereBarriersAloneOrderTheThreads) {
+TEST(Races, AreWatchedInSharedMemoryOnlyWhereBarriersAloneOrderTheThreads) {
   const auto watchedWith = [](const std::string &barrier) {
     return withRaceWatch(
         entryWith("st.shared.v2.u32 [%r1+8], {%r2, %r3}; " + barrier + " @%p1 ld.shared.u16 %r2, [tile];",
-                  ".shared .b8 tile[64];\n"));
+                  ".shared .b8 tile[64];\n"),
+        {.block = {64, 1, 1}});
   };
-  EXPECT_THAT(watchedWith("bar.sync 0;").notedBy(bytesOf<int>({0, 1})),
-              testing::ElementsAre("ld.shared.u16 [tile]"));
+  EXPECT_THAT(watchedWith("bar.sync 0;").notedBy(bytesOf<int>({0, 1})), ElementsAre("ld.shared.u16 [tile]"));
   EXPECT_THAT(
       watchedWith("bar.sync 0;").ptx,
-      testing::ContainsRegex("at, 8; call cushrink_meet, \\(%cushrink_at, 8, 1,.*barriers, 1; bar.sync 0;"
-                             ".*at, tile;.*@%p1 call cushrink_meet, \\(%cushrink_at, 2, 0,"));
+      testing::ContainsRegex("at, 8; call cushrink_meet, \\(%cushrink_at, 8, 1, 0,.*barriers, 1; bar.sync 0;"
+                             ".*at, tile;.*@%p1 call cushrink_meet, \\(%cushrink_at, 2, 0, 0,"));
   EXPECT_THAT(watchedWith("bar.sync 1, 64;").ptx, Not(HasSubstr("cushrink_meet")));
+}
+
+TEST(Races, AreWatchedInGlobalMemoryWhereThereAreSeveralThreads) {
+  const std::string text =
+      entryWith("ld.param.u64 %rd1, [k_param_0]; ld.global.nc.u32 %r1, [%rd1]; ld.u32 %r2, [%rd1+4]; "
+                "bar.sync 1, 64; st.volatile.global.u32 [%rd1], %r1; st.global.u32 [out], %r2;",
+                ".global .b32 out;\n.entry cushrink_setup() { st.global.u32 [out+0], 1; }\n");
+  for (const Launch &launch : {Launch{.block = {64, 1, 1}}, Launch{.grid = {2, 1, 1}}})
+    EXPECT_THAT(withRaceWatch(text, launch).accesses, ElementsAre("ld.u32 [%rd1+4]", "st.global.u32 [out]"));
+  EXPECT_EQ(withRaceWatch(text, {}).ptx, text);
+}
+
+TEST(AMovedLaunch, TakesItsPointersAlongAndNothingElse) {
+  constexpr Address pool = 0x302000000, moved = 0x400302000000, outside = pool + 4097;
+  const Launch launch =
+      movedElsewhere({.parameters = bytesOf<Address>({pool, 7, pool + 4096, outside}),
+                      .regions = {{"", pool + 64, bytesOf<Address>({pool + 72, 0}), pool, 4096},
+                                  {"table", 0x7f0000000000, bytesOf<Address>({pool + 64})}}});
+  EXPECT_EQ(launch.parameters, bytesOf<Address>({moved, 7, moved + 4096, outside}));
+  EXPECT_EQ(launch.regions[0].address, moved + 64);
+  EXPECT_EQ(launch.regions[0].bytes, bytesOf<Address>({moved + 72, 0}));
+  EXPECT_EQ(launch.regions[1].address, 0x7f0000000000);
+  EXPECT_EQ(launch.regions[1].bytes, bytesOf<Address>({moved + 64}));
+}
+
+TEST(Clearing, CoversEachSharedVariableWithoutABranch) {
+  const std::string cleared = withSharedMemoryCleared(
+      entryWith("ret;", ".extern .shared .align 1024 .b8 tiles[];\n.shared .align 8 .b64 gates[3];\n"),
+      {.block = {128, 1, 1}, .sharedBytes = 2 * 2048 + 32});
+  EXPECT_THAT(cleared,
+              testing::ContainsRegex("%fill_at, tiles;.*%fill_thread, 16,.*"
+                                     "\nst.shared.v4.b32 .%fill_at\\+0.*\nst.shared.v4.b32 .%fill_at\\+2048.*"
+                                     "%fill_thread, 2; @%fill_more st.shared.v4.b32 .%fill_at\\+4096.*"
+                                     "%fill_at, gates;.*%fill_thread, 3; @%fill_more st.shared.b64 "
+                                     ".%fill_at\\+0.*bar.sync 0;\nld.param"));
+  EXPECT_THAT(cleared, Not(HasSubstr("bra")));
 }
 
 TEST(Hazards, AnAddressInSharedMemoryMustComeFromAVariable) {
   const auto hazardsWith = [](const std::string &start) {
-    return ptx::countHazards(entryWith(start + " add.u32 %r2, %r1, 4; st.shared.u32 [%r2], 1;",
-                                       ".shared .b8 tile[64];\n.global .b32 in = 1024;\n"));
+    return ptx::hazardsIn(entryWith(start + " add.u32 %r2, %r1, 4; st.shared.u32 [%r2], 1;",
+                                    ".shared .b8 tile[64];\n.global .b32 in = 1024;\n"));
   };
-  EXPECT_EQ(hazardsWith("mov.u32 %r1, tile;"), 0U);
-  EXPECT_EQ(hazardsWith("mov.u32 %r1, 1024;"), 1U);
-  EXPECT_EQ(hazardsWith("ld.global.u32 %r1, [in];"), 1U);
+  EXPECT_THAT(hazardsWith("mov.u32 %r1, tile;"), IsEmpty());
+  EXPECT_THAT(hazardsWith("mov.u32 %r1, 1024;"), ElementsAre("no variable: [%r2]"));
+  EXPECT_THAT(hazardsWith("ld.global.u32 %r1, [in];"), ElementsAre("no variable: [%r2]"));
 }
 
 TEST(Hazards, ABarrierStandsBetweenAStoreAndALoadOfSharedMemory) {
   const std::string store = "stmatrix.sync.aligned.m8n8.x1.shared.b16 [tile], {1};";
   const std::string load = "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r1}, [tile];";
   const auto hazardsOf = [](const std::string &body) {
-    return ptx::countHazards(entryWith(body, ".shared .b8 tile[64];\n"));
+    return ptx::hazardsIn(entryWith(body, ".shared .b8 tile[64];\n"));
   };
-  EXPECT_EQ(hazardsOf(store + store + "bar.sync 0;" + load + load + "bar.sync 0;" + store), 0U);
-  EXPECT_EQ(hazardsOf("bar.sync 0;" + store + load), 1U);
-  EXPECT_EQ(hazardsOf(load + store), 1U);
+  EXPECT_THAT(hazardsOf(store + store + "bar.sync 0;" + load + load + "bar.sync 0;" + store), IsEmpty());
+  EXPECT_THAT(hazardsOf("bar.sync 0;" + store + load), ElementsAre("no barrier: {%r1}"));
+  EXPECT_THAT(hazardsOf(load + store), ElementsAre("no barrier: [tile]"));
 }
 
 TEST(Hazards, AsynchronousWorkNeedsEachOfItsFencesAndWaits) {
@@ -136,14 +175,24 @@ TEST(Hazards, AsynchronousWorkNeedsEachOfItsFencesAndWaits) {
       "wgmma.wait_group.sync.aligned 0;",
       "st.global.u32 [%rd2], %r1;"};
   const auto hazardsOf = [](const Words &kept) {
-    return ptx::countHazards(entryWith(llvm::join(kept, "\n"), ".shared .b8 tile[64];\n"));
+    return ptx::hazardsIn(entryWith(llvm::join(kept, "\n"), ".shared .b8 tile[64];\n"));
   };
-  EXPECT_EQ(hazardsOf(lines), 0U);
+  EXPECT_THAT(hazardsOf(lines), IsEmpty());
   for (const int dropped : {1, 2, 4, 5, 6, 8, 9}) {
     Words kept = lines;
     kept.erase(kept.begin() + dropped);
-    EXPECT_GT(hazardsOf(kept), 0U) << lines[dropped];
+    EXPECT_THAT(hazardsOf(kept), Not(IsEmpty())) << lines[dropped];
   }
+  const auto hazardsWith = [&](std::ptrdiff_t before, const char *line) {
+    Words more = lines;
+    more.insert(more.begin() + before, line);
+    return hazardsOf(more);
+  };
+  EXPECT_THAT(hazardsWith(6, "mov.b32 %r2, 0;"), IsEmpty());
+  EXPECT_THAT(hazardsWith(7, "mov.b32 %r2, 0;"), ElementsAre("no wgmma.fence: %r2"));
+  EXPECT_THAT(hazardsWith(7, "add.s64 %rd1, %rd1, 2;"), IsEmpty());
+  EXPECT_THAT(hazardsWith(9, "bar.sync 0; st.shared.u32 [tile], 2;"), ElementsAre("no wait: [tile]"));
+  EXPECT_THAT(hazardsWith(10, "bar.sync 0; st.shared.u32 [tile], 2;"), IsEmpty());
 }
 
 TEST(Guards, GoWhereAllThreadsAgree) {

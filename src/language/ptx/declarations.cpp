@@ -43,6 +43,8 @@ std::vector<Variable> variablesIn(const Tokens &tokens, const std::vector<Statem
         variable.name = word;
       else if (isOneOf(word, {"global", "const", "shared", "local"}))
         variable.space = word;
+      else if (word == "align")
+        tokens[at + 1].getAsInteger(0, variable.alignment);
       else if (isOneOf(word, {"v2", "v4"}))
         lanes = word.back() - '0';
       else if (bitsOf(word) > 1)

@@ -4,8 +4,6 @@
 #include "cushrink/language/ptx/flow.h"
 #include "cushrink/language/ptx/ptx.h"
 
-#include <set>
-
 namespace cushrink::ptx {
 namespace {
 
@@ -40,9 +38,20 @@ private:
   std::set<StringRef> names_;
 };
 
-std::size_t countConstantAddresses(const Tokens &tokens, const std::vector<Statement> &statements) {
+/// Gathers the hazards of one text.
+struct Notes {
+  const Tokens &tokens;
+  std::set<std::string> hazards;
+
+  void addIf(bool holds, StringRef lack, TokenRange culprit) {
+    if (holds)
+      hazards.insert(formatted("no {}: {}", lack, tokens.textOf(tokens.span(culprit))));
+  }
+};
+
+void noteConstantAddresses(const std::vector<Statement> &statements, Notes &notes) {
+  const Tokens &tokens = notes.tokens;
   const OwnAddresses addresses(tokens, statements);
-  std::size_t count = 0;
   for (const Statement &statement : statements) {
     const StringRef opcode = opcodeOf(tokens, statement);
     for (const auto [index, operand] : llvm::enumerate(statement.operands)) {
@@ -50,10 +59,9 @@ std::size_t countConstantAddresses(const Tokens &tokens, const std::vector<State
           opcode.starts_with("wgmma.mma") && (index == 1 || index == 2) && tokens[operand.first] != "{";
       const bool isAddress = tokens[operand.first] == "[" && !hasModifier(opcode, "global") &&
                              (hasModifier(opcode, "local") || hasModifier(opcode, "shared"));
-      count += (isDescriptor || isAddress) && !addresses.areIn(operand) ? 1 : 0;
+      notes.addIf((isDescriptor || isAddress) && !addresses.areIn(operand), "variable", operand);
     }
   }
-  return count;
 }
 
 /// One kind of asynchronous work, from its start through its commit to its wait.
@@ -71,60 +79,79 @@ struct Asynchronous {
   }
 };
 
-std::size_t countUnsynchronised(const Tokens &tokens, const std::vector<Statement> &statements) {
-  Asynchronous products{"wgmma.mma", "wgmma.commit_group", "wgmma.wait_group"};
-  Asynchronous copies{"cp.async.c", "cp.async.commit_group", "cp.async.wait"};
+constexpr Asynchronous noProducts{"wgmma.mma", "wgmma.commit_group", "wgmma.wait_group"};
+
+/// The registers of a product's sum and of its first factor need a fence after they are set, and those of
+/// the sum a wait before they are used.
+void noteProductsRegisters(const std::vector<Statement> &statements, Notes &notes) {
+  const Tokens &tokens = notes.tokens;
+  Asynchronous products = noProducts;
   std::set<StringRef> accumulators;
   bool isFenced = false;
-  // Of stores to shared memory, which a product reads through another proxy, and for other warps.
-  bool lacksProxyFence = false;
-  bool lacksBarrier = false;
-  std::size_t count = 0;
+  std::set<StringRef> setSinceFence;
   for (const Statement &statement : statements) {
     const StringRef opcode = opcodeOf(tokens, statement);
     products.follow(opcode);
-    copies.follow(opcode);
-    const bool isShared = hasModifier(opcode, "shared");
     if (opcode.starts_with(products.start)) {
-      count += llvm::count(std::array{!isFenced, lacksProxyFence, lacksBarrier, copies.isUnderWay()}, true);
+      notes.addIf(!isFenced, "wgmma.fence", statement.operands.front());
+      for (const TokenRange operand : statement.operands)
+        for (const TokenRange name : registersIn(statement, operand))
+          notes.addIf(tokens[operand.first] == "{" && setSinceFence.contains(spellingOf(tokens, name)),
+                      "wgmma.fence", name);
       for (const TokenRange result : registersIn(statement, statement.operands.front()))
         accumulators.insert(spellingOf(tokens, result));
-    } else if (products.isUnderWay()) {
-      count += llvm::any_of(statement.registers,
-                            [&](TokenRange name) { return accumulators.contains(spellingOf(tokens, name)); });
+      continue;
     }
-    count += isShared && opcode.starts_with("ld") && copies.isUnderWay() ? 1 : 0;
-    const bool stores = isShared && opcode.starts_with("st");
+    for (const TokenRange name : statement.registers)
+      notes.addIf(products.isUnderWay() && accumulators.contains(spellingOf(tokens, name)), "wait", name);
+    if (statement.writes)
+      for (const TokenRange result : resultsOf(statement))
+        setSinceFence.insert(spellingOf(tokens, result));
+    if (opcode.starts_with("wgmma.fence"))
+      setSinceFence.clear();
     isFenced = opcode.starts_with("wgmma.fence") || (isFenced && !opcode.starts_with(products.wait));
-    lacksProxyFence = stores || (lacksProxyFence && !opcode.starts_with("fence.proxy.async"));
-    lacksBarrier = stores || (lacksBarrier && !opcode.starts_with("bar"));
   }
-  return count + (products.isUnderWay() ? 1 : 0);
+  if (products.isUnderWay())
+    notes.hazards.emplace("no wait at the end");
 }
 
-/// Loads of shared memory with no barrier since a store to it, and stores with none since a load.
-std::size_t countUnordered(const Tokens &tokens, const std::vector<Statement> &statements) {
+/// Between a store to shared memory and what reads it, and between a read and the next store.
+void noteUnorderedSharing(const std::vector<Statement> &statements, Notes &notes) {
+  Asynchronous products = noProducts;
+  Asynchronous copies{"cp.async.c", "cp.async.commit_group", "cp.async.wait"};
   bool hasLoaded = false;
   bool hasStored = false;
-  std::size_t count = 0;
+  // A product reads through another proxy.
+  bool lacksProxyFence = false;
   for (const Statement &statement : statements) {
-    const StringRef opcode = opcodeOf(tokens, statement);
-    const bool loads = hasModifier(opcode, "shared") && opcode.starts_with("ld");
+    const StringRef opcode = opcodeOf(notes.tokens, statement);
+    products.follow(opcode);
+    copies.follow(opcode);
+    const bool multiplies = opcode.starts_with(products.start);
+    const bool loads = multiplies || (hasModifier(opcode, "shared") && opcode.starts_with("ld"));
     const bool stores = hasModifier(opcode, "shared") && opcode.starts_with("st");
-    count += (loads && hasStored) || (stores && hasLoaded) ? 1 : 0;
+    if (loads || stores) {
+      const TokenRange first = statement.operands.front();
+      notes.addIf(loads ? hasStored : hasLoaded, "barrier", first);
+      notes.addIf(loads ? copies.isUnderWay() : products.isUnderWay(), "wait", first);
+      notes.addIf(multiplies && lacksProxyFence, "proxy fence", first);
+    }
     hasLoaded = loads || (hasLoaded && !opcode.starts_with("bar"));
     hasStored = stores || (hasStored && !opcode.starts_with("bar"));
+    lacksProxyFence = stores || (lacksProxyFence && !opcode.starts_with("fence.proxy.async"));
   }
-  return count;
 }
 
 } // namespace
 
-std::size_t countHazards(const std::string &text) {
+std::set<std::string> hazardsIn(const std::string &text) {
   const Tokens tokens(text, ptxLexer);
   const std::vector<Statement> statements = parse(tokens);
-  return countConstantAddresses(tokens, statements) + countUnsynchronised(tokens, statements) +
-         countUnordered(tokens, statements);
+  Notes notes{tokens};
+  noteConstantAddresses(statements, notes);
+  noteProductsRegisters(statements, notes);
+  noteUnorderedSharing(statements, notes);
+  return std::move(notes.hazards);
 }
 
 } // namespace cushrink::ptx

@@ -1,7 +1,6 @@
 #include "cushrink/language/ptx/running.h"
 
 #include "cushrink/language/ptx/flow.h"
-#include "cushrink/language/ptx/hazards.h"
 #include "cushrink/language/ptx/passes.h"
 #include "cushrink/language/ptx/ptx.h"
 #include "cushrink/syntax/comments.h"
@@ -46,7 +45,6 @@ public:
   std::optional<Review> review(const std::string &text, const Runner & /*runner*/) const override {
     Review review = {};
     countOf(review, Flaw::UninitialisedRead) = ptx::countUnsetReads(text);
-    countOf(review, Flaw::UndefinedBehaviour) = ptx::countHazards(text);
     return review;
   }
 

@@ -13,6 +13,8 @@ struct Variable {
   /// 0 for an array whose length is not given.
   std::size_t bytes = 0;
   const Statement *declaration = nullptr;
+  /// As declared; its type may ask for more.
+  std::size_t alignment = 1;
 };
 
 std::vector<Variable> variablesIn(const Tokens &tokens, const std::vector<Statement> &statements);

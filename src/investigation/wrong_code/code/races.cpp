@@ -1,8 +1,12 @@
 #include "cushrink/investigation/wrong_code/code/races.h"
 
+#include "cushrink/investigation/wrong_code/code/instrument.h"
 #include "cushrink/investigation/wrong_code/code/variants.h"
+#include "cushrink/investigation/wrong_code/gpu/replayer.h"
 #include "cushrink/language/ptx/declarations.h"
 #include "cushrink/language/ptx/ptx.h"
+
+#include <bit>
 
 namespace cushrink {
 namespace {
@@ -12,22 +16,29 @@ constexpr std::size_t mostSharedBytes = 256 << 10;
 
 // Each two bytes have a cell with the mark of their last writer, and then that of their last reader. A mark
 // is a count of barriers above ten bits that name a thread, so two that differ only in those have met.
+// Global memory has the second half of the cells. Its places share them, so a hash of the rest of the address
+// is mixed into the count. Its threads are named with their blocks, and it may be read before it is written.
 constexpr const char *meetingCode = R"(
 .global .align 8 .b8 cushrink_cells[{0}];
 .global .align 4 .b32 cushrink_met[{1}];
-.func cushrink_meet(.reg .b32 %at, .reg .b32 %bytes, .reg .b32 %writes, .reg .b32 %barriers, .reg .b32 %number)
+.func cushrink_meet(.reg .b64 %address, .reg .b32 %bytes, .reg .b32 %writes, .reg .b32 %global, .reg .b32 %barriers, .reg .b32 %number)
 {{
-.reg .pred %p, %stores; .reg .b32 %mark, %writer, %reader, %end, %n, %m; .reg .b64 %cell;
-mov.u32 %n, %ctaid.x; mov.u32 %m, %ctaid.y; or.b32 %n, %n, %m; mov.u32 %m, %ctaid.z; or.b32 %n, %n, %m;
-setp.ne.u32 %p, %n, 0; @%p bra DONE;
+.reg .pred %p, %stores, %shared; .reg .b32 %at, %block, %mark, %writer, %reader, %end, %n, %m; .reg .b64 %cell, %hash;
+mov.u32 %block, %ctaid.z; mov.u32 %n, %nctaid.y; mov.u32 %m, %ctaid.y; mad.lo.u32 %block, %block, %n, %m;
+mov.u32 %n, %nctaid.x; mov.u32 %m, %ctaid.x; mad.lo.u32 %block, %block, %n, %m;
+setp.eq.u32 %shared, %global, 0; setp.ne.and.u32 %p, %block, 0, %shared; @%p bra DONE;
+isspacep.global %p, %address; or.pred %p, %p, %shared; @!%p bra DONE;
 mov.u32 %mark, %tid.z; mov.u32 %n, %ntid.y; mov.u32 %m, %tid.y; mad.lo.u32 %mark, %mark, %n, %m;
 mov.u32 %n, %ntid.x; mov.u32 %m, %tid.x; mad.lo.u32 %mark, %mark, %n, %m; shr.u32 %mark, %mark, {2};
-mad.lo.u32 %mark, %barriers, 1024, %mark; add.u32 %end, %at, %bytes; setp.ne.u32 %stores, %writes, 0;
+mad.lo.u32 %mark, %block, 33, %mark; and.b32 %mark, %mark, 1023;
+shr.u64 %hash, %address, {5}; mul.lo.u64 %hash, %hash, 0x9E3779B97F4A7C15; mov.b64 {{%m, %n}, %hash;
+selp.u32 %n, 0, %n, %shared; add.u32 %n, %n, %barriers; mad.lo.u32 %mark, %n, 1024, %mark;
+cvt.u32.u64 %at, %address; and.b32 %at, %at, {4}; add.u32 %end, %at, %bytes; setp.ne.u32 %stores, %writes, 0;
 NEXT:
-and.b32 %n, %at, {3}; mov.u64 %cell, cushrink_cells; mad.wide.u32 %cell, %n, 4, %cell;
+and.b32 %n, %at, {4}; mad.lo.u32 %n, %global, {3}, %n; mov.u64 %cell, cushrink_cells; mad.wide.u32 %cell, %n, 4, %cell;
 @%stores bra STORES;
 atom.global.exch.b32 %n, [%cell+4], %mark; atom.global.or.b32 %writer, [%cell], 0; mov.u32 %reader, 0;
-setp.eq.u32 %p, %writer, 0; @%p bra MET; bra JUDGE;
+setp.eq.and.u32 %p, %writer, 0, %shared; @%p bra MET; bra JUDGE;
 STORES:
 atom.global.exch.b32 %writer, [%cell], %mark; atom.global.or.b32 %reader, [%cell+4], 0;
 JUDGE:
@@ -57,27 +68,41 @@ TokenRange addressOf(const Tokens &tokens, const ptx::Statement &access) {
   return access.operands.at(ptx::opcodeOf(tokens, access).starts_with("st") ? 0 : 1);
 }
 
-/// The call that goes before a load or a store of shared memory; empty for any other statement.
+enum class Space : std::uint8_t { None, Shared, Global };
+
+/// Of a load or a store that may race. A generic address is watched if it turns out to be a global one.
+Space spaceOf(StringRef opcode) {
+  const bool isPlain = startsWithAny(opcode, {"ld.", "st."});
+  // With fewer than four matrices, some threads' addresses mean nothing.
+  if (ptx::hasModifier(opcode, "shared"))
+    return isPlain || (startsWithAny(opcode, {"ldmatrix", "stmatrix"}) && ptx::hasModifier(opcode, "x4"))
+               ? Space::Shared
+               : Space::None;
+  // Neighbouring bytes share a cell.
+  return isPlain && ptx::bytesMovedBy(opcode) > 1 &&
+                 !containsAny(opcode, {".local", ".param", ".const", ".nc", ".volatile", ".relaxed",
+                                       ".acquire", ".release"})
+             ? Space::Global
+             : Space::None;
+}
+
+/// The call that goes before a load or a store; empty for one of a filling or a guard.
 std::string meetingFor(const Tokens &tokens, const ptx::Statement &statement, const ptx::Registers &registers,
                        std::size_t number) {
   constexpr unsigned rowBytes = 16;
   const StringRef opcode = ptx::opcodeOf(tokens, statement);
-  // With fewer than four matrices, some threads' addresses mean nothing.
-  const bool movesRows = startsWithAny(opcode, {"ldmatrix", "stmatrix"}) && ptx::hasModifier(opcode, "x4");
-  if (!ptx::hasModifier(opcode, "shared") || !(movesRows || startsWithAny(opcode, {"ld.", "st."})))
-    return "";
-  const bool writes = opcode.starts_with("st");
   const TokenRange address = addressOf(tokens, statement);
   const std::vector<TokenRange> named = ptx::registersIn(statement, address);
   const TokenRange base = named.empty() ? TokenRange{address.first + 1, address.first + 1} : named.front();
-  if (tokens.textOf(tokens.span(base)) == fillingRegister)
+  if (isOneOf(tokens.textOf(tokens.span(base)), {fillingRegister, strayedVariable}))
     return "";
-  return formatted("{{ .reg .b32 %cushrink_at; {} %cushrink_at, {}; add.s32 %cushrink_at, %cushrink_at, {}; "
-                   "{}call cushrink_meet, (%cushrink_at, {}, {}, %cushrink_barriers, {}); }\n",
-                   named.empty() ? "mov.u32" : formatted("cvt.u32.u{}", registers.at(base.last).bits),
+  return formatted("{{ .reg .b64 %cushrink_at; {} %cushrink_at, {}; add.s64 %cushrink_at, %cushrink_at, {}; "
+                   "{}call cushrink_meet, (%cushrink_at, {}, {}, {}, %cushrink_barriers, {}); }\n",
+                   named.empty() ? "mov.u64" : formatted("cvt.u64.u{}", registers.at(base.last).bits),
                    tokens.textOf(tokens.span(base)), ptx::offsetIn(tokens, address, base),
-                   ptx::guardOf(tokens, statement), movesRows ? rowBytes : ptx::bytesMovedBy(opcode),
-                   writes ? 1 : 0, number);
+                   ptx::guardOf(tokens, statement),
+                   opcode.contains("matrix") ? rowBytes : ptx::bytesMovedBy(opcode),
+                   opcode.starts_with("st") ? 1 : 0, spaceOf(opcode) == Space::Global ? 1 : 0, number);
 }
 
 } // namespace
@@ -90,37 +115,50 @@ std::set<std::string> RaceWatch::notedBy(const Bytes &words) const {
   return noted;
 }
 
-RaceWatch withRaceWatch(const std::string &ptx) {
+RaceWatch withRaceWatch(const std::string &ptx, const Launch &launch) {
   const Tokens tokens(ptx, ptxLexer);
   const std::vector<ptx::Statement> statements = ptx::parse(tokens);
   const ptx::Registers registers(tokens, statements);
+  const auto isInEntry = [&](const ptx::Statement &statement) {
+    return statement.function >= 0 && ptx::isEntry(tokens, statements[statement.function]);
+  };
+  const bool countsAllBarriers = llvm::none_of(statements, [&](const ptx::Statement &statement) {
+    return synchronisesOtherwise(tokens, statement) ||
+           (isBlockBarrier(ptx::opcodeOf(tokens, statement)) && !isInEntry(statement));
+  });
+  const auto isWatched = [&](Space space) {
+    return space == Space::Shared ? countsAllBarriers : space == Space::Global && !launch.isOneThread();
+  };
   Edits edits = {insert(ptx::afterHeading(tokens, statements), "")};
   Words accesses;
   for (const ptx::Statement &statement : statements) {
-    const bool isInEntry = statement.function >= 0 && ptx::isEntry(tokens, statements[statement.function]);
-    const bool isBarrier = isBlockBarrier(ptx::opcodeOf(tokens, statement));
-    if (synchronisesOtherwise(tokens, statement) || (isBarrier && !isInEntry))
-      return {ptx};
+    const StringRef opcode = ptx::opcodeOf(tokens, statement);
     const Offset start = tokens.span(statement.range).begin;
     if (ptx::isEntry(tokens, statement))
       edits.push_back(insert(tokens.span(tokens.partner(statement.range.last)).end,
                              " .reg .b32 %cushrink_barriers; mov.u32 %cushrink_barriers, 1;"));
-    else if (isBarrier)
+    // What sets up a launch has ended before that begins.
+    if (!isInEntry(statement) || ptx::nameOf(tokens, statements[statement.function]) == setupKernel)
+      continue;
+    if (isBlockBarrier(opcode)) {
       edits.push_back(insert(start, ptx::guardOf(tokens, statement) +
                                         "add.u32 %cushrink_barriers, %cushrink_barriers, 1; "));
-    else if (std::string call = isInEntry ? meetingFor(tokens, statement, registers, accesses.size()) : "";
-             !call.empty()) {
+    } else if (std::string call = isWatched(spaceOf(opcode))
+                                      ? meetingFor(tokens, statement, registers, accesses.size())
+                                      : "";
+               !call.empty()) {
       edits.push_back(insert(start, std::move(call)));
-      accesses.push_back(formatted("{} {}", ptx::opcodeOf(tokens, statement),
-                                   tokens.textOf(tokens.span(addressOf(tokens, statement)))));
+      accesses.push_back(
+          formatted("{} {}", opcode, tokens.textOf(tokens.span(addressOf(tokens, statement)))));
     }
   }
   if (accesses.empty())
     return {ptx};
   // The threads of a warp that has barriers of its own count as one.
   constexpr int laneBits = 5;
-  edits.front().text = formatted(meetingCode, mostSharedBytes * sizeof(std::uint32_t), accesses.size(),
-                                 StringRef(ptx).contains("bar.warp") ? laneBits : 0, mostSharedBytes - 2);
+  edits.front().text = formatted(meetingCode, 2 * mostSharedBytes * sizeof(std::uint32_t), accesses.size(),
+                                 StringRef(ptx).contains("bar.warp") ? laneBits : 0, mostSharedBytes,
+                                 mostSharedBytes - 2, std::countr_zero(mostSharedBytes));
   return {applyEdits(ptx, edits), accesses};
 }
 

@@ -6,6 +6,8 @@
 #include "cushrink/language/ptx/ptx.h"
 #include "cushrink/system/regex.h"
 
+#include <numeric>
+
 namespace cushrink {
 namespace {
 
@@ -34,6 +36,45 @@ std::string loopThatFills(const ptx::Variable &variable, std::uint8_t filling) {
       "add.u32 %fill_at, %fill_at, %fill_step; @%fill_more bra CUSHRINK_FILL; }\n",
       variable.name, variable.bytes == 0 ? "%dynamic_smem_size" : std::to_string(variable.bytes),
       shared ? "%tid.x" : "0", shared ? "%ntid.x" : "1", variable.space, unsigned{filling});
+}
+
+std::string storesThatClear(const ptx::Variable &variable, const Launch &launch) {
+  constexpr std::size_t widestStore = 16;
+  const std::size_t bytes = variable.bytes == 0 ? launch.sharedBytes : variable.bytes;
+  const std::size_t width = std::gcd(std::gcd(bytes, variable.alignment), widestStore);
+  const std::size_t stride = width * launch.block[0];
+  std::string code =
+      formatted("\n{{ .reg .b32 %fill_at, %fill_thread; mov.u32 %fill_at, {}; mov.u32 %fill_thread, "
+                "%tid.x; mad.lo.u32 %fill_at, %fill_thread, {}, %fill_at;\n",
+                variable.name, width);
+  for (std::size_t at = 0; at < bytes; at += stride) {
+    if (bytes - at < stride)
+      code += formatted(".reg .pred %fill_more; setp.lt.u32 %fill_more, %fill_thread, {}; @%fill_more ",
+                        (bytes - at) / width);
+    code += width == widestStore ? formatted("st.shared.v4.b32 [%fill_at+{}], {{0, 0, 0, 0};\n", at)
+                                 : formatted("st.shared.b{} [%fill_at+{}], 0;\n", width * CHAR_BIT, at);
+  }
+  return code + "}\n";
+}
+
+/// Puts what `setting` gives for each shared variable at the start of the entry, and has all threads wait for
+/// it.
+Edits settingSharedMemory(const Tokens &tokens, const std::vector<ptx::Statement> &statements,
+                          llvm::function_ref<std::string(const ptx::Variable &)> setting) {
+  const Offset start = startOfEntry(tokens, statements);
+  std::string code;
+  for (const ptx::Variable &variable : ptx::variablesIn(tokens, statements))
+    if (const ptx::Statement &declaration = *variable.declaration;
+        variable.space == "shared" && tokens.span(declaration.range).end <= start &&
+        (declaration.function < 0 || ptx::isEntry(tokens, statements[declaration.function])))
+      code += setting(variable);
+  if (code.empty() || start == noOffset)
+    return {};
+  if (habitsOf(tokens.text()).readsByDescriptor)
+    code += "fence.proxy.async.shared::cta;\n";
+  return {insert(start, code + (StringRef(tokens.text()).contains("barrier.cluster")
+                                    ? "barrier.cluster.arrive; barrier.cluster.wait;\n"
+                                    : "bar.sync 0;\n"))};
 }
 
 } // namespace
@@ -70,24 +111,20 @@ std::string withFilling(const std::string &ptx, std::uint8_t filling) {
       edits.push_back(insert(end, formatted(" mov.b{} {}, {};", bits, tokens.textOf(tokens.span(name)),
                                             (UINT64_MAX / UINT8_MAX * filling) >> (64 - bits))));
   }
-  const Offset start = startOfEntry(tokens, statements);
-  std::string shared;
-  for (const ptx::Variable &variable : ptx::variablesIn(tokens, statements)) {
-    const ptx::Statement &declaration = *variable.declaration;
-    if (const Offset end = tokens.span(declaration.range).end;
-        variable.space == "local" && declaration.function >= 0)
-      edits.push_back(insert(end, loopThatFills(variable, filling)));
-    else if (variable.space == "shared" && end <= start &&
-             (declaration.function < 0 || ptx::isEntry(tokens, statements[declaration.function])))
-      shared += loopThatFills(variable, filling);
-  }
-  if (!shared.empty() && habitsOf(ptx).readsByDescriptor)
-    shared += "fence.proxy.async.shared::cta;\n";
-  if (!shared.empty() && start != noOffset)
-    edits.push_back(insert(start, shared + (StringRef(ptx).contains("barrier.cluster")
-                                                ? "barrier.cluster.arrive; barrier.cluster.wait;\n"
-                                                : "bar.sync 0;\n")));
+  for (const ptx::Variable &variable : ptx::variablesIn(tokens, statements))
+    if (variable.space == "local" && variable.declaration->function >= 0)
+      edits.push_back(insert(tokens.span(variable.declaration->range).end, loopThatFills(variable, filling)));
+  llvm::append_range(edits, settingSharedMemory(tokens, statements, [&](const ptx::Variable &variable) {
+                       return loopThatFills(variable, filling);
+                     }));
   return appliedInOrder(ptx, std::move(edits));
+}
+
+std::string withSharedMemoryCleared(const std::string &ptx, const Launch &launch) {
+  const Tokens tokens(ptx, ptxLexer);
+  return applyEdits(ptx, settingSharedMemory(tokens, ptx::parse(tokens), [&](const ptx::Variable &variable) {
+                      return storesThatClear(variable, launch);
+                    }));
 }
 
 Source withSpecialRegister(const Source &ptx, StringRef special,

@@ -2,13 +2,22 @@
 
 #include "cushrink/investigation/wrong_code/code/instrument.h"
 #include "cushrink/investigation/wrong_code/code/kernel.h"
+#include "cushrink/investigation/wrong_code/code/variants.h"
 #include "cushrink/investigation/wrong_code/ptx_repro/launch_file.h"
+#include "cushrink/language/ptx/hazards.h"
 #include "cushrink/language/ptx/running.h"
 #include "cushrink/reduction/answer.h"
 #include "cushrink/reduction/validity.h"
 #include "cushrink/system/log.h"
 
 namespace cushrink {
+namespace {
+
+bool lacksClearing(const std::string &text) {
+  return !StringRef(text).contains(fillingRegister) && habitsOf(text).readsByDescriptor;
+}
+
+} // namespace
 
 /// Until a text gives a wrong value, a fault will do if the original had one.
 class PtxTarget::RunOracle : public Oracle {
@@ -17,23 +26,25 @@ public:
       : target_(target), command_(std::move(command)), sanitises_(sanitises) {}
 
   Answer test(const std::string &text, const Runner &runner) override {
-    const PtxRun run = target_.tester_.run(command_, text, target_.launchFor(text), standingOf(text), runner);
-    const bool isFatal = run.trial && run.trial->builds.fate != Fate::Ends;
-    const std::scoped_lock lock(mutex_);
-    // A count would let one edit trade a harmless note, as of threads that store one value, for a race.
-    const bool addsRace = adopted_ && !std::ranges::includes(adopted_->races, run.races);
-    Answer answer =
-        answerOf(run.seen, text, run.trial && !addsRace && (!isFatal || !adopted_ || adopted_->isFatal));
+    Allowance needed{.hazards = ptx::hazardsIn(text)};
+    if (!allows(needed))
+      return {};
+    const PtxRun run = target_.run(command_, text, standingOf(text), runner);
+    needed.isFatal = run.trial && run.trial->builds.fate != Fate::Ends;
+    needed.hazards.insert(run.races.begin(), run.races.end());
+    Answer answer = answerOf(run.seen, text, run.trial && allows(needed));
     countOf(answer.flaws, Flaw::UndefinedBehaviour) = run.hasNoise ? 1 : 0;
-    if (answer.verdict == Verdict::Same)
-      accepted_[digestOf(text)] = {isFatal, run.races};
+    if (const std::scoped_lock lock(mutex_); answer.verdict == Verdict::Same)
+      accepted_[digestOf(text)] = std::move(needed);
     return answer;
   }
 
-  void adopt(const std::string &text, const Answer & /*answer*/, const Runner &runner) override {
-    target_.tester_.offerForClearing(text, target_.launchFor(text), runner);
+  void adopt(const std::string &text, const Answer & /*answer*/, const Runner & /*runner*/) override {
     const std::scoped_lock lock(mutex_);
     adopted_ = accepted_[digestOf(text)];
+    if (!adopted_->hazards.empty())
+      log::detail("    Its edits may keep: {}",
+                  shortened(llvm::join(adopted_->hazards, "; "), mostQuotedOutput));
   }
 
   std::vector<Check> furtherChecks() override {
@@ -55,16 +66,24 @@ public:
   std::vector<Check> promptChecks() override { return {}; }
 
 private:
+  /// What a text does that its edits may go on doing.
+  struct Allowance {
+    bool isFatal = false;
+    /// A count would let one edit trade a harmless one, as of threads that store one value, for a race.
+    std::set<std::string> hazards;
+  };
+
+  bool allows(const Allowance &needed) {
+    const std::scoped_lock lock(mutex_);
+    return !adopted_ || ((!needed.isFatal || adopted_->isFatal) &&
+                         std::ranges::includes(adopted_->hazards, needed.hazards));
+  }
+
   Standing standingOf(const std::string &text) {
     const std::scoped_lock lock(mutex_);
     return !adopted_ || accepted_.contains(digestOf(text)) ? Standing::HasGoneWrong : Standing::New;
   }
 
-  /// What a text does that its edits may go on doing.
-  struct Allowance {
-    bool isFatal = false;
-    std::set<std::string> races;
-  };
   const PtxTarget &target_;
   Command command_;
   bool sanitises_;
@@ -79,11 +98,25 @@ PtxTarget::PtxTarget(const Accusation &accusation, const Failure &failure, const
       narrowed_(narrowLaunch(accusation, {command_}, runner)),
       tester_(accusation, command_, narrowed_.ptx.text, launchOf(narrowed_.ptx.text, narrowed_.wrong.launch),
               runner) {
-  const Launch launch = launchFor(narrowed_.ptx.text);
+  const std::string &text = narrowed_.ptx.text;
+  const Launch launch = launchFor(text);
+  clears_ = lacksClearing(text);
+  clears_ = clears_ && trialOf(command_, text, runner);
   log::detail("The launch is now {} of {}{}",
               counted(std::size_t{launch.grid[0]} * launch.grid[1] * launch.grid[2], "block"),
               counted(std::size_t{launch.block[0]} * launch.block[1] * launch.block[2], "thread"),
               tester_.isGuarded() ? "" : ", without guards");
+}
+
+std::string PtxTarget::withClearing(const std::string &text) const {
+  return clears_ && lacksClearing(text)
+             ? ptxLanguage()->format(withSharedMemoryCleared(text, narrowed_.wrong.launch))
+             : text;
+}
+
+PtxRun PtxTarget::run(const Command &command, const std::string &text, Standing standing,
+                      const Runner &runner) const {
+  return tester_.run(command, text, launchFor(text), standing, runner, withClearing(text));
 }
 
 Launch PtxTarget::launchFor(const std::string &text) const {
@@ -94,7 +127,7 @@ Launch PtxTarget::launchFor(const std::string &text) const {
 
 std::optional<PtxTrial> PtxTarget::trialOf(const Command &command, const std::string &text,
                                            const Runner &runner) const {
-  return tester_.run(command, text, launchFor(text), Standing::HasGoneWrong, runner).trial;
+  return run(command, text, Standing::HasGoneWrong, runner).trial;
 }
 
 std::optional<Setup> PtxTarget::setup(const Approach &approach) const {
@@ -124,8 +157,7 @@ std::optional<Setup> PtxTarget::setup(const Approach &approach) const {
 }
 
 bool PtxTarget::survives(const Repro &repro, bool /*quickly*/, const Runner &runner) const {
-  return tester_.run(repro.command, repro.text, launchFor(repro.text), Standing::New, runner)
-      .trial.has_value();
+  return run(repro.command, repro.text, Standing::New, runner).trial.has_value();
 }
 
 std::optional<PtxTrial> PtxTarget::shrunk(const Command &command, const std::string &text,
@@ -164,7 +196,7 @@ std::optional<PtxTrial> PtxTarget::trialOf(const std::string &text, const Launch
 }
 
 std::string PtxTarget::completed(const Repro &repro) const {
-  const std::string text = tester_.withClearing(repro.text);
+  const std::string text = withClearing(repro.text);
   if (const std::optional<PtxTrial> trial =
           shrunk(repro.command, text, launchFor(text), /*keepsBlock=*/false)) {
     const std::scoped_lock lock(mutex_);

@@ -4,7 +4,6 @@
 #include "cushrink/investigation/wrong_code/code/kernel.h"
 #include "cushrink/investigation/wrong_code/code/races.h"
 #include "cushrink/investigation/wrong_code/code/variants.h"
-#include "cushrink/language/ptx/ptx.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/log.h"
 
@@ -13,8 +12,6 @@ namespace {
 
 /// Each may cost a fault, and so a context.
 constexpr int chancesOfAKnownText = 4;
-
-std::string cleared(const std::string &text) { return ptxLanguage()->format(withFilling(text, 0)); }
 
 /// The replays of one test.
 struct Replays {
@@ -61,19 +58,15 @@ struct Replays {
 
 } // namespace
 
-bool lacksClearing(const std::string &text) {
-  return !StringRef(text).contains(fillingRegister) && habitsOf(text).readsByDescriptor;
-}
-
-PtxTester::PtxTester(const Accusation &accusation, Command command, const std::string &original,
+PtxTester::PtxTester(const Accusation &accusation, const Command &command, const std::string &original,
                      const Launch &launch, const Runner &runner)
-    : accusation_(accusation), command_(std::move(command)) {
+    : accusation_(accusation) {
   // Other contexts take turns on the GPU while a guarded thread's clock runs.
   constexpr double leastSeconds = 0.05, margin = 5;
   Replayer &replayer = *accusation.builds.replayer;
-  const Assembler::Built guarded = Assembler{command_}.build(
-      withRaceWatch(withGuards(withFilling(original, fillings[0]), launch, replayer.seconds)).ptx, false,
-      runner);
+  const Assembler::Built guarded = Assembler{command}.build(
+      withRaceWatch(withGuards(withFilling(original, fillings[0]), launch, replayer.seconds), launch).ptx,
+      false, runner);
   const Stopwatch stopwatch;
   isGuarded_ = guarded.module && replayer.run(*guarded.module, ownKernelName, launch);
   if (!isGuarded_)
@@ -81,53 +74,26 @@ PtxTester::PtxTester(const Accusation &accusation, Command command, const std::s
                 guarded.module ? "end" : "assemble: " + shortened(guarded.seen.output, mostQuotedOutput));
   guardSeconds_ = leastSeconds + margin * stopwatch.seconds();
   replayer.seconds = 2 * (leastSeconds + guardSeconds_) + 1;
-  PtxRun first = run(command_, original, launch, Standing::HasGoneWrong, runner);
+  PtxRun first = run(command, original, launch, Standing::HasGoneWrong, runner);
   if (first.strays) {
     isGuarded_ = false;
-    first = run(command_, original, launch, Standing::HasGoneWrong, runner);
+    first = run(command, original, launch, Standing::HasGoneWrong, runner);
   }
   if (!first.trial)
     throw Error("the launch's PTX cannot be reduced: under the checks that a repro must pass, {}",
                 first.obstacle);
 }
 
-void PtxTester::offerForClearing(const std::string &text, const Launch &launch, const Runner &runner) const {
-  // Clearing mostly does to a text what it did to one that was nearly the same.
-  constexpr std::size_t shareToLose = 4;
-  std::unique_lock lock(mutex_);
-  if (clears_ || !lacksClearing(text))
-    return;
-  if (text.size() <= lastTriedBytes_ - lastTriedBytes_ / shareToLose) {
-    lastTriedBytes_ = text.size();
-    lock.unlock();
-    const bool survives = run(command_, text, cleared(text), launch, Standing::New, runner).trial.has_value();
-    log::detail("With its shared memory cleared it {}", survives ? "still goes wrong" : "does not show it");
-    lock.lock();
-    clears_ = survives;
-  }
-  if (!clears_)
-    uncleared_.insert(digestOf(text));
-}
-
-std::string PtxTester::withClearing(const std::string &text) const {
-  if (const std::scoped_lock lock(mutex_); !clears_ || uncleared_.contains(digestOf(text)))
-    return text;
-  return lacksClearing(text) ? cleared(text) : text;
-}
-
 PtxRun PtxTester::run(const Command &command, const std::string &text, const Launch &launch,
-                      Standing standing, const Runner &runner) const {
-  return run(command, text, withClearing(text), launch, standing, runner);
-}
-
-PtxRun PtxTester::run(const Command &command, const std::string &text, const std::string &whole,
-                      const Launch &launch, Standing standing, const Runner &runner) const {
+                      Standing standing, const Runner &runner,
+                      const std::optional<std::string> &whole) const {
   const Assembler assembler{command};
   const Builds &original = accusation_.builds;
   Replays replays{original, launch, runner};
   // The guarded build runs first, so that a candidate that is not valid costs no context.
   const std::string filled = withFilling(text, fillings[0]);
-  const RaceWatch watch = withRaceWatch(isGuarded_ ? withGuards(filled, launch, guardSeconds_) : filled);
+  const RaceWatch watch =
+      withRaceWatch(isGuarded_ ? withGuards(filled, launch, guardSeconds_) : filled, launch);
   const Assembler::Built first = assembler.build(watch.ptx, false, runner);
   PtxRun result{first.seen};
   result.seen.messages.clear();
@@ -145,7 +111,8 @@ PtxRun PtxTester::run(const Command &command, const std::string &text, const std
   careful.memory.resize(launch.regions.size());
   replays.expected.push_back(std::move(careful.memory));
 
-  const std::optional<Module> optimised = assembler.build(whole, /*optimises=*/true, runner).module;
+  const std::optional<Module> optimised =
+      assembler.build(whole.value_or(text), /*optimises=*/true, runner).module;
   if (!optimised)
     return stoppedBy("it does not assemble with optimisation");
   bool isWrong = false;
@@ -160,7 +127,8 @@ PtxRun PtxTester::run(const Command &command, const std::string &text, const std
   runner.forEach(2, [&](std::size_t job) {
     (job == 0 ? reference : reordered) =
         assembler
-            .build(job == 0 ? whole : inAnotherOrder(withFilling(text, fillings[1]), launch), false, runner)
+            .build(job == 0 ? whole.value_or(text) : inAnotherOrder(withFilling(text, fillings[1]), launch),
+                   false, runner)
             .module;
   });
   if (!reference || !replays.addExpected(reordered, fillings[1]) || !replays.addExpected(reference, 0))

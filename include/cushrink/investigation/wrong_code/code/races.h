@@ -19,10 +19,11 @@ struct RaceWatch {
   std::set<std::string> notedBy(const Bytes &words) const;
 };
 
-/// Notes each instruction that reaches a place in shared memory which another thread of the first block has
-/// reached since the last barrier, where one of the two writes; and each that reads a place which none has
-/// written. That costs a replay milliseconds, and compute-sanitizer seconds. Nothing is watched in a kernel
-/// whose threads agree by other means than barriers of the whole block or warp.
-RaceWatch withRaceWatch(const std::string &ptx);
+/// Notes each instruction that reaches a place in shared or global memory which another thread has reached
+/// since the last barrier, where one of the two writes; and each that reads a place in shared memory which
+/// none has written. That costs a replay milliseconds, and compute-sanitizer seconds. Shared memory is
+/// watched only in the first block, and not if the threads agree by other means than barriers of the whole
+/// block or warp.
+RaceWatch withRaceWatch(const std::string &ptx, const Launch &launch);
 
 } // namespace cushrink

@@ -13,7 +13,10 @@ Source withExactArithmetic(const Source &ptx);
 constexpr std::array<std::uint8_t, 2> fillings = {0xA5, 0x5A};
 /// Every byte of the registers, the local memory and the shared memory starts as this.
 std::string withFilling(const std::string &ptx, std::uint8_t filling);
-/// Holds the address in the stores that `withFilling` adds.
+/// Shared memory starts as 0, for this launch's block. There is no loop, since a branch that threads may take
+/// apart changes how ptxas compiles all that follows.
+std::string withSharedMemoryCleared(const std::string &ptx, const Launch &launch);
+/// Holds the address in the stores that those two add.
 constexpr StringRef fillingRegister = "%fill_at";
 
 /// Blocks, warps and threads do their work in another order, as far as the kernel allows that.

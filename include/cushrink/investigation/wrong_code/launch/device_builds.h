@@ -38,14 +38,17 @@ public:
                    const Difference *only = nullptr) const;
 
   /// From now on a program is first run with guards, if this one passes them. One that strays from its memory
-  /// or never ends is then rejected without the loss of a context.
+  /// or never ends is then rejected without the loss of a context, and so is one that has more races.
   void guardFrom(const std::string &program, const Runner &runner) const;
 
 private:
+  /// Empty if a guard stops it.
+  std::optional<std::size_t> racesUnderGuards(const Built &built, const Runner &runner) const;
   bool passesGuards(const Built &built, const Runner &runner) const;
 
   fs::path ptxas_;
   mutable std::atomic<bool> guards_ = false;
+  mutable std::atomic<std::size_t> mostRaces_ = 0;
   std::vector<DeviceCompiler> compilers_;
   Conditions conditions_;
   Replayer &replayer_;

@@ -40,6 +40,9 @@ public:
 
 private:
   class RunOracle;
+  PtxRun run(const Command &command, const std::string &text, Standing standing, const Runner &runner) const;
+  /// As its reader will have it.
+  std::string withClearing(const std::string &text) const;
   Launch launchFor(const std::string &text) const;
   std::optional<PtxTrial> shrunk(const Command &command, const std::string &text, const Launch &launch,
                                  bool keepsBlock) const;
@@ -49,6 +52,8 @@ private:
   Runner runner_;
   Narrowed narrowed_;
   PtxTester tester_;
+  /// No test sees whether what tensor cores read was set, so such a kernel first clears its shared memory.
+  bool clears_ = false;
   mutable std::mutex mutex_;
   /// By the text that it is for.
   mutable std::map<std::string, Launch> trimmed_;

@@ -37,38 +37,20 @@ class PtxTester {
 public:
   /// Sets the guards by the text as it is before any edit, and throws an `Error` if that does not pass. The
   /// accusation must outlive this.
-  PtxTester(const Accusation &accusation, Command command, const std::string &original, const Launch &launch,
-            const Runner &runner);
+  PtxTester(const Accusation &accusation, const Command &command, const std::string &original,
+            const Launch &launch, const Runner &runner);
 
+  /// `whole` is the text as its reader will have it, if that is another.
   PtxRun run(const Command &command, const std::string &text, const Launch &launch, Standing standing,
-             const Runner &runner) const;
+             const Runner &runner, const std::optional<std::string> &whole = std::nullopt) const;
 
   /// False if the original is one that the guards would stop.
   bool isGuarded() const { return isGuarded_; }
 
-  /// No test sees whether what tensor cores read was set, so such a kernel first clears its shared memory.
-  /// That begins with the first text of those offered here that still goes wrong with it.
-  void offerForClearing(const std::string &text, const Launch &launch, const Runner &runner) const;
-  /// As its reader will have it.
-  std::string withClearing(const std::string &text) const;
-
 private:
-  /// `whole` is the text as its reader will have it.
-  PtxRun run(const Command &command, const std::string &text, const std::string &whole, const Launch &launch,
-             Standing standing, const Runner &runner) const;
-
   const Accusation &accusation_;
-  Command command_;
   bool isGuarded_ = true;
   double guardSeconds_ = 0;
-  mutable std::mutex mutex_;
-  mutable bool clears_ = false;
-  /// The digests of the texts that were offered before that.
-  mutable std::set<std::string> uncleared_;
-  mutable std::size_t lastTriedBytes_ = SIZE_MAX;
 };
-
-/// Whether it reads shared memory through descriptors, and does not first clear that.
-bool lacksClearing(const std::string &text);
 
 } // namespace cushrink
