@@ -1,6 +1,6 @@
+#include "cushrink/investigation/wrong_code/code/access_watch.h"
 #include "cushrink/investigation/wrong_code/code/instrument.h"
 #include "cushrink/investigation/wrong_code/code/kernel.h"
-#include "cushrink/investigation/wrong_code/code/races.h"
 #include "cushrink/investigation/wrong_code/code/variants.h"
 #include "cushrink/investigation/wrong_code/gpu/difference.h"
 #include "cushrink/investigation/wrong_code/launch/program.h"
@@ -91,7 +91,7 @@ TEST(Flow, AResultIsOverwrittenOnlyIfNothingCanReadIt) {
 
 TEST(Races, AreWatchedInSharedMemoryOnlyWhereBarriersAloneOrderTheThreads) {
   const auto watchedWith = [](const std::string &barrier) {
-    return withRaceWatch(
+    return withAccessWatch(
         entryWith("st.shared.v2.u32 [%r1+8], {%r2, %r3}; " + barrier + " @%p1 ld.shared.u16 %r2, [tile];",
                   ".shared .b8 tile[64];\n"),
         {.block = {64, 1, 1}});
@@ -106,12 +106,27 @@ TEST(Races, AreWatchedInSharedMemoryOnlyWhereBarriersAloneOrderTheThreads) {
 
 TEST(Races, AreWatchedInGlobalMemoryWhereThereAreSeveralThreads) {
   const std::string text =
-      entryWith("ld.param.u64 %rd1, [k_param_0]; ld.global.nc.u32 %r1, [%rd1]; ld.u32 %r2, [%rd1+4]; "
+      entryWith("ld.param.u64 %rd1, [k_param_0]; ld.global.nc.u16 %r1, [%rd1]; ld.u16 %r2, [%rd1+4]; "
                 "bar.sync 1, 64; st.volatile.global.u32 [%rd1], %r1; st.global.u32 [out], %r2;",
                 ".global .b32 out;\n.entry cushrink_setup() { st.global.u32 [out+0], 1; }\n");
   for (const Launch &launch : {Launch{.block = {64, 1, 1}}, Launch{.grid = {2, 1, 1}}})
-    EXPECT_THAT(withRaceWatch(text, launch).accesses, ElementsAre("ld.u32 [%rd1+4]", "st.global.u32 [out]"));
-  EXPECT_EQ(withRaceWatch(text, {}).ptx, text);
+    EXPECT_THAT(withAccessWatch(text, launch).accesses,
+                ElementsAre("ld.u16 [%rd1+4]", "st.global.u32 [out]"));
+  EXPECT_EQ(withAccessWatch(text, {}).ptx, text);
+}
+
+TEST(UnsetMemory, IsNotedByTheLoadThatFindsItsFilling) {
+  const AccessWatch watch =
+      withAccessWatch(entryWith("@%p1 ld.local.v2.f32 {%f1, %f2}, [%rd1+8]; ld.local.u8 %r1, [%rd1]; "
+                                "st.local.u32 [%rd1], %r1; ld.global.nc.u64 %rd1, [%rd1];"),
+                      {});
+  EXPECT_THAT(watch.accesses, ElementsAre("ld.local.v2.f32 [%rd1+8]", "ld.global.nc.u64 [%rd1]"));
+  for (const char *check :
+       {"@%p1 setp.eq.b32 %cushrink_unset, %f1, 2779096485; @%cushrink_unset st.global.u32 [cushrink_met+0]",
+        "@%p1 setp.eq.b32 %cushrink_unset, %f2, 2779096485;",
+        "%rd1, 11936128518282651045; @%cushrink_unset st.global.u32 [cushrink_met+4]"})
+    EXPECT_THAT(watch.ptx, HasSubstr(check));
+  EXPECT_THAT(watch.ptx, Not(HasSubstr("cushrink_meet")));
 }
 
 TEST(AMovedLaunch, TakesItsPointersAlongAndNothingElse) {

@@ -109,7 +109,7 @@ std::string withFilling(const std::string &ptx, std::uint8_t filling) {
           insert(end, formatted(" mov.pred {}, {};", tokens.textOf(tokens.span(name)), filling & 1U)));
     else if (bits > CHAR_BIT && bits <= 64)
       edits.push_back(insert(end, formatted(" mov.b{} {}, {};", bits, tokens.textOf(tokens.span(name)),
-                                            (UINT64_MAX / UINT8_MAX * filling) >> (64 - bits))));
+                                            filledWord(filling, bits))));
   }
   for (const ptx::Variable &variable : ptx::variablesIn(tokens, statements))
     if (variable.space == "local" && variable.declaration->function >= 0)

@@ -1,9 +1,9 @@
 #include "cushrink/investigation/wrong_code/launch/device_builds.h"
 
+#include "cushrink/investigation/wrong_code/code/access_watch.h"
 #include "cushrink/investigation/wrong_code/code/assembler.h"
 #include "cushrink/investigation/wrong_code/code/instrument.h"
 #include "cushrink/investigation/wrong_code/code/kernel.h"
-#include "cushrink/investigation/wrong_code/code/races.h"
 #include "cushrink/investigation/wrong_code/launch/program.h"
 #include "cushrink/system/log.h"
 
@@ -65,14 +65,14 @@ std::optional<Memory> DeviceBuilds::run(const Built &built, const Built &like) c
   return built.module ? replayer_.run(*built.module, built.launch.kernel, like.launch) : std::nullopt;
 }
 
-std::optional<std::size_t> DeviceBuilds::racesUnderGuards(const Built &built, const Runner &runner) const {
+std::optional<std::size_t> DeviceBuilds::notesUnderGuards(const Built &built, const Runner &runner) const {
   // Other contexts take turns on the GPU while a guarded thread's clock runs.
   constexpr double seconds = 0.2;
   const std::string &ptx = built.code.ptx;
-  const RaceWatch watch = withRaceWatch(withGuards(ptx, built.launch, seconds), built.launch);
+  const AccessWatch watch = withAccessWatch(withGuards(ptx, built.launch, seconds), built.launch);
   const auto module = assemblerOf(ptxas_, targetOf(ptx)).build(watch.ptx, /*optimises=*/false, runner).module;
   Launch watched = built.launch;
-  watched.regions.insert(watched.regions.end(), {{racesVariable}, {strayedVariable}});
+  watched.regions.insert(watched.regions.end(), {{notesVariable}, {strayedVariable}});
   const std::optional<Memory> memory =
       module ? replayer_.run(*module, watched.kernel, watched) : std::nullopt;
   if (!memory || valueAt<int>(memory->back(), 0) != 0)
@@ -82,17 +82,16 @@ std::optional<std::size_t> DeviceBuilds::racesUnderGuards(const Built &built, co
 
 bool DeviceBuilds::passesGuards(const Built &built, const Runner &runner) const {
   // Each compile names the registers anew, so the accesses can only be counted.
-  const std::optional<std::size_t> races = racesUnderGuards(built, runner);
-  return races && *races <= mostRaces_;
+  const std::optional<std::size_t> notes = notesUnderGuards(built, runner);
+  return notes && *notes <= mostNotes_;
 }
 
 void DeviceBuilds::guardFrom(const std::string &program, const Runner &runner) const {
   const Built built = build(0, program, nullptr, runner);
-  const std::optional<std::size_t> races = built.module ? racesUnderGuards(built, runner) : std::nullopt;
-  mostRaces_ = races.value_or(0);
-  guards_ = races.has_value();
-  log::detail("Candidates run {} guards, and may have {}", guards_ ? "with" : "without",
-              counted(mostRaces_.load(), "race"));
+  const std::optional<std::size_t> notes = built.module ? notesUnderGuards(built, runner) : std::nullopt;
+  mostNotes_ = notes.value_or(0);
+  guards_ = notes.has_value();
+  log::detail("Candidates run {} guards", guards_ ? "with" : "without");
 }
 
 DeviceBuilds::Compared DeviceBuilds::compare(const std::string &text, const Launch *saved, bool thorough,

@@ -31,7 +31,7 @@ public:
       return {};
     const PtxRun run = target_.run(command_, text, standingOf(text), runner);
     needed.isFatal = run.trial && run.trial->builds.fate != Fate::Ends;
-    needed.hazards.insert(run.races.begin(), run.races.end());
+    needed.hazards.insert(run.noted.begin(), run.noted.end());
     Answer answer = answerOf(run.seen, text, run.trial && allows(needed));
     countOf(answer.flaws, Flaw::UndefinedBehaviour) = run.hasNoise ? 1 : 0;
     if (const std::scoped_lock lock(mutex_); answer.verdict == Verdict::Same)
@@ -48,16 +48,17 @@ public:
   }
 
   std::vector<Check> furtherChecks() override {
-    if (!sanitises_)
+    // How threads diverge can make a text go wrong for a while only, and then no edit of it would pass.
+    if (!sanitises_ && target_.narrowed_.wrong.launch.isOneThread())
       return {};
     return {[this](const std::string &text, const Runner &runner) {
       const std::optional<PtxTrial> trial = target_.trialOf(command_, text, runner);
-      const std::string objection =
-          trial ? sanitiseLaunch(trial->builds.replayer->requestFor(trial->builds.reference, ownKernelName,
-                                                                    trial->wrong.launch),
-                                 {command_}, runner)
-                      .objection
-                : "It does not go wrong again";
+      std::string objection = trial ? "" : "It does not go wrong again";
+      if (trial && sanitises_)
+        objection = sanitiseLaunch(trial->builds.replayer->requestFor(trial->builds.reference, ownKernelName,
+                                                                      trial->wrong.launch),
+                                   {command_}, runner)
+                        .objection;
       if (!objection.empty() && !runner.isCancelled())
         log::detail("    {}", shortened(objection, mostQuotedOutput));
       return Answer{objection.empty() ? Verdict::Same : Verdict::Different};

@@ -1,8 +1,8 @@
 #include "cushrink/investigation/wrong_code/ptx_repro/tester.h"
 
+#include "cushrink/investigation/wrong_code/code/access_watch.h"
 #include "cushrink/investigation/wrong_code/code/instrument.h"
 #include "cushrink/investigation/wrong_code/code/kernel.h"
-#include "cushrink/investigation/wrong_code/code/races.h"
 #include "cushrink/investigation/wrong_code/code/variants.h"
 #include "cushrink/system/error.h"
 #include "cushrink/system/log.h"
@@ -65,7 +65,7 @@ PtxTester::PtxTester(const Accusation &accusation, const Command &command, const
   constexpr double leastSeconds = 0.05, margin = 5;
   Replayer &replayer = *accusation.builds.replayer;
   const Assembler::Built guarded = Assembler{command}.build(
-      withRaceWatch(withGuards(withFilling(original, fillings[0]), launch, replayer.seconds), launch).ptx,
+      withAccessWatch(withGuards(withFilling(original, fillings[0]), launch, replayer.seconds), launch).ptx,
       false, runner);
   const Stopwatch stopwatch;
   isGuarded_ = guarded.module && replayer.run(*guarded.module, ownKernelName, launch);
@@ -92,8 +92,8 @@ PtxRun PtxTester::run(const Command &command, const std::string &text, const Lau
   Replays replays{original, launch, runner};
   // The guarded build runs first, so that a candidate that is not valid costs no context.
   const std::string filled = withFilling(text, fillings[0]);
-  const RaceWatch watch =
-      withRaceWatch(isGuarded_ ? withGuards(filled, launch, guardSeconds_) : filled, launch);
+  const AccessWatch watch =
+      withAccessWatch(isGuarded_ ? withGuards(filled, launch, guardSeconds_) : filled, launch);
   const Assembler::Built first = assembler.build(watch.ptx, false, runner);
   PtxRun result{first.seen};
   result.seen.messages.clear();
@@ -102,12 +102,12 @@ PtxRun PtxTester::run(const Command &command, const std::string &text, const Lau
     return result;
   };
   Launch watched = launch;
-  watched.regions.insert(watched.regions.end(), {{racesVariable}, {strayedVariable}});
+  watched.regions.insert(watched.regions.end(), {{notesVariable}, {strayedVariable}});
   Replayed careful = replays.of(first.module, watched, fillings[0]);
   result.strays = careful.fate == Fate::Ends && valueAt<int>(careful.memory.back(), 0) != 0;
   if (careful.fate != Fate::Ends || result.strays)
     return stoppedBy("the build that checks it does not run to its end");
-  result.races = watch.notedBy(careful.memory.end()[-2]);
+  result.noted = watch.notedBy(careful.memory.end()[-2]);
   careful.memory.resize(launch.regions.size());
   replays.expected.push_back(std::move(careful.memory));
 

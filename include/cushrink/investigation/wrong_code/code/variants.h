@@ -11,6 +11,9 @@ Source withExactArithmetic(const Source &ptx);
 
 /// The two bytes that unset memory is filled with. As floating-point numbers they are finite.
 constexpr std::array<std::uint8_t, 2> fillings = {0xA5, 0x5A};
+constexpr std::uint64_t filledWord(std::uint8_t filling, unsigned bits) {
+  return (UINT64_MAX / UINT8_MAX * filling) >> (64 - bits);
+}
 /// Every byte of the registers, the local memory and the shared memory starts as this.
 std::string withFilling(const std::string &ptx, std::uint8_t filling);
 /// Shared memory starts as 0, for this launch's block. There is no loop, since a branch that threads may take

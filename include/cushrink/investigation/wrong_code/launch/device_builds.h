@@ -43,12 +43,12 @@ public:
 
 private:
   /// Empty if a guard stops it.
-  std::optional<std::size_t> racesUnderGuards(const Built &built, const Runner &runner) const;
+  std::optional<std::size_t> notesUnderGuards(const Built &built, const Runner &runner) const;
   bool passesGuards(const Built &built, const Runner &runner) const;
 
   fs::path ptxas_;
   mutable std::atomic<bool> guards_ = false;
-  mutable std::atomic<std::size_t> mostRaces_ = 0;
+  mutable std::atomic<std::size_t> mostNotes_ = 0;
   std::vector<DeviceCompiler> compilers_;
   Conditions conditions_;
   Replayer &replayer_;

@@ -23,8 +23,8 @@ struct PtxRun {
   StringRef obstacle;
   /// They disagree on another word.
   bool hasNoise = false;
-  /// The accesses that `withRaceWatch` has noted.
-  std::set<std::string> races;
+  /// The accesses that `withAccessWatch` has noted.
+  std::set<std::string> noted;
 };
 
 /// A wrong build may read a register that it has not set, so that what earlier launches have left there

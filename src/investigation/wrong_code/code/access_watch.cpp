@@ -1,9 +1,10 @@
-#include "cushrink/investigation/wrong_code/code/races.h"
+#include "cushrink/investigation/wrong_code/code/access_watch.h"
 
 #include "cushrink/investigation/wrong_code/code/instrument.h"
 #include "cushrink/investigation/wrong_code/code/variants.h"
 #include "cushrink/investigation/wrong_code/gpu/replayer.h"
 #include "cushrink/language/ptx/declarations.h"
+#include "cushrink/language/ptx/flow.h"
 #include "cushrink/language/ptx/ptx.h"
 
 #include <bit>
@@ -20,7 +21,6 @@ constexpr std::size_t mostSharedBytes = 256 << 10;
 // is mixed into the count. Its threads are named with their blocks, and it may be read before it is written.
 constexpr const char *meetingCode = R"(
 .global .align 8 .b8 cushrink_cells[{0}];
-.global .align 4 .b32 cushrink_met[{1}];
 .func cushrink_meet(.reg .b64 %address, .reg .b32 %bytes, .reg .b32 %writes, .reg .b32 %global, .reg .b32 %barriers, .reg .b32 %number)
 {{
 .reg .pred %p, %stores, %shared; .reg .b32 %at, %block, %mark, %writer, %reader, %end, %n, %m; .reg .b64 %cell, %hash;
@@ -47,7 +47,7 @@ min.u32 %n, %writer, %reader; setp.lt.u32 %p, %n, 1023; @%p bra MET;
 add.u32 %at, %at, 2; setp.lt.u32 %p, %at, %end; @%p bra NEXT;
 bra DONE;
 MET:
-mov.u64 %cell, cushrink_met; mad.wide.u32 %cell, %number, 4, %cell; atom.global.exch.b32 %n, [%cell], 1;
+mov.u64 %cell, {1}; mad.wide.u32 %cell, %number, 4, %cell; atom.global.exch.b32 %n, [%cell], 1;
 DONE:
 ret;
 }
@@ -105,9 +105,28 @@ std::string meetingFor(const Tokens &tokens, const ptx::Statement &statement, co
                    opcode.starts_with("st") ? 1 : 0, spaceOf(opcode) == Space::Global ? 1 : 0, number);
 }
 
+/// What goes after a load, to note that it has got the filling; empty for any other statement. Real data is
+/// too often like the filling in fewer than 32 bits.
+std::string fillingCheckFor(const Tokens &tokens, const ptx::Statement &statement,
+                            const ptx::Registers &registers, std::size_t number) {
+  const StringRef opcode = ptx::opcodeOf(tokens, statement);
+  const unsigned bits = ptx::bitsOf(opcode.rsplit('.').second);
+  if (!opcode.starts_with("ld.") || containsAny(opcode, {".param", ".const"}) || (bits != 32 && bits != 64))
+    return "";
+  std::string code;
+  for (const TokenRange result : ptx::resultsOf(statement))
+    if (registers.at(result.last).bits == bits)
+      code += formatted(" {{ .reg .pred %cushrink_unset; mov.pred %cushrink_unset, 0; {}setp.eq.b{} "
+                        "%cushrink_unset, {}, {}; "
+                        "@%cushrink_unset st.global.u32 [{}+{}], 1; }",
+                        ptx::guardOf(tokens, statement), bits, tokens.textOf(tokens.span(result)),
+                        filledWord(fillings[0], bits), notesVariable, number * sizeof(std::uint32_t));
+  return code;
+}
+
 } // namespace
 
-std::set<std::string> RaceWatch::notedBy(const Bytes &words) const {
+std::set<std::string> AccessWatch::notedBy(const Bytes &words) const {
   std::set<std::string> noted;
   for (const auto [index, access] : llvm::enumerate(accesses))
     if (valueAt<std::uint32_t>(words, index * sizeof(std::uint32_t)) != 0)
@@ -115,7 +134,7 @@ std::set<std::string> RaceWatch::notedBy(const Bytes &words) const {
   return noted;
 }
 
-RaceWatch withRaceWatch(const std::string &ptx, const Launch &launch) {
+AccessWatch withAccessWatch(const std::string &ptx, const Launch &launch) {
   const Tokens tokens(ptx, ptxLexer);
   const std::vector<ptx::Statement> statements = ptx::parse(tokens);
   const ptx::Registers registers(tokens, statements);
@@ -131,34 +150,38 @@ RaceWatch withRaceWatch(const std::string &ptx, const Launch &launch) {
   };
   Edits edits = {insert(ptx::afterHeading(tokens, statements), "")};
   Words accesses;
+  bool hasMeetings = false;
   for (const ptx::Statement &statement : statements) {
     const StringRef opcode = ptx::opcodeOf(tokens, statement);
-    const Offset start = tokens.span(statement.range).begin;
+    const Span span = tokens.span(statement.range);
+    // What sets up a launch has ended before that begins.
+    const bool mayMeet =
+        isInEntry(statement) && ptx::nameOf(tokens, statements[statement.function]) != setupKernel;
     if (ptx::isEntry(tokens, statement))
       edits.push_back(insert(tokens.span(tokens.partner(statement.range.last)).end,
                              " .reg .b32 %cushrink_barriers; mov.u32 %cushrink_barriers, 1;"));
-    // What sets up a launch has ended before that begins.
-    if (!isInEntry(statement) || ptx::nameOf(tokens, statements[statement.function]) == setupKernel)
+    else if (mayMeet && isBlockBarrier(opcode))
+      edits.push_back(insert(span.begin, ptx::guardOf(tokens, statement) +
+                                             "add.u32 %cushrink_barriers, %cushrink_barriers, 1; "));
+    const std::string before = mayMeet && isWatched(spaceOf(opcode))
+                                   ? meetingFor(tokens, statement, registers, accesses.size())
+                                   : "";
+    const std::string after = fillingCheckFor(tokens, statement, registers, accesses.size());
+    if (before.empty() && after.empty())
       continue;
-    if (isBlockBarrier(opcode)) {
-      edits.push_back(insert(start, ptx::guardOf(tokens, statement) +
-                                        "add.u32 %cushrink_barriers, %cushrink_barriers, 1; "));
-    } else if (std::string call = isWatched(spaceOf(opcode))
-                                      ? meetingFor(tokens, statement, registers, accesses.size())
-                                      : "";
-               !call.empty()) {
-      edits.push_back(insert(start, std::move(call)));
-      accesses.push_back(
-          formatted("{} {}", opcode, tokens.textOf(tokens.span(addressOf(tokens, statement)))));
-    }
+    hasMeetings = hasMeetings || !before.empty();
+    edits.push_back({span, before + tokens.textOf(span).str() + after});
+    accesses.push_back(formatted("{} {}", opcode, tokens.textOf(tokens.span(addressOf(tokens, statement)))));
   }
   if (accesses.empty())
     return {ptx};
   // The threads of a warp that has barriers of its own count as one.
   constexpr int laneBits = 5;
-  edits.front().text = formatted(meetingCode, 2 * mostSharedBytes * sizeof(std::uint32_t), accesses.size(),
-                                 StringRef(ptx).contains("bar.warp") ? laneBits : 0, mostSharedBytes,
-                                 mostSharedBytes - 2, std::countr_zero(mostSharedBytes));
+  edits.front().text = formatted("\n.global .align 4 .b32 {}[{}];\n", notesVariable, accesses.size());
+  if (hasMeetings)
+    edits.front().text += formatted(meetingCode, 2 * mostSharedBytes * sizeof(std::uint32_t), notesVariable,
+                                    StringRef(ptx).contains("bar.warp") ? laneBits : 0, mostSharedBytes,
+                                    mostSharedBytes - 2, std::countr_zero(mostSharedBytes));
   return {applyEdits(ptx, edits), accesses};
 }
 
