@@ -2,7 +2,6 @@
 
 #include "cushrink/investigation/wrong_code/code/instrument.h"
 #include "cushrink/investigation/wrong_code/code/variants.h"
-#include "cushrink/investigation/wrong_code/gpu/replayer.h"
 #include "cushrink/language/ptx/declarations.h"
 #include "cushrink/language/ptx/flow.h"
 #include "cushrink/language/ptx/ptx.h"
@@ -132,6 +131,19 @@ std::set<std::string> AccessWatch::notedBy(const Bytes &words) const {
     if (valueAt<std::uint32_t>(words, index * sizeof(std::uint32_t)) != 0)
       noted.insert(access);
   return noted;
+}
+
+std::optional<std::set<std::string>> AccessWatch::takeNotesFrom(Memory &memory) const {
+  const bool strays = valueAt<int>(memory.back(), 0) != 0;
+  memory.pop_back();
+  std::set<std::string> noted = notedBy(memory.back());
+  memory.pop_back();
+  return strays ? std::nullopt : std::optional(std::move(noted));
+}
+
+Launch readingNotes(Launch launch) {
+  launch.regions.insert(launch.regions.end(), {{notesVariable}, {strayedVariable}});
+  return launch;
 }
 
 AccessWatch withAccessWatch(const std::string &ptx, const Launch &launch) {

@@ -71,13 +71,10 @@ std::optional<std::size_t> DeviceBuilds::notesUnderGuards(const Built &built, co
   const std::string &ptx = built.code.ptx;
   const AccessWatch watch = withAccessWatch(withGuards(ptx, built.launch, seconds), built.launch);
   const auto module = assemblerOf(ptxas_, targetOf(ptx)).build(watch.ptx, /*optimises=*/false, runner).module;
-  Launch watched = built.launch;
-  watched.regions.insert(watched.regions.end(), {{notesVariable}, {strayedVariable}});
-  const std::optional<Memory> memory =
-      module ? replayer_.run(*module, watched.kernel, watched) : std::nullopt;
-  if (!memory || valueAt<int>(memory->back(), 0) != 0)
-    return std::nullopt;
-  return watch.notedBy(memory->end()[-2]).size();
+  std::optional<Memory> memory =
+      module ? replayer_.run(*module, built.launch.kernel, readingNotes(built.launch)) : std::nullopt;
+  const auto noted = memory ? watch.takeNotesFrom(*memory) : std::nullopt;
+  return noted ? std::optional(noted->size()) : std::nullopt;
 }
 
 bool DeviceBuilds::passesGuards(const Built &built, const Runner &runner) const {

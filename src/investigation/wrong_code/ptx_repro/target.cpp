@@ -117,7 +117,8 @@ std::string PtxTarget::withClearing(const std::string &text) const {
 
 PtxRun PtxTarget::run(const Command &command, const std::string &text, Standing standing,
                       const Runner &runner) const {
-  return tester_.run(command, text, launchFor(text), standing, runner, withClearing(text));
+  return tester_.run(command, text, launchFor(text), standing, runner,
+                     [this](const std::string &each) { return withClearing(each); });
 }
 
 Launch PtxTarget::launchFor(const std::string &text) const {

@@ -85,8 +85,7 @@ PtxTester::PtxTester(const Accusation &accusation, const Command &command, const
 }
 
 PtxRun PtxTester::run(const Command &command, const std::string &text, const Launch &launch,
-                      Standing standing, const Runner &runner,
-                      const std::optional<std::string> &whole) const {
+                      Standing standing, const Runner &runner, Completion complete) const {
   const Assembler assembler{command};
   const Builds &original = accusation_.builds;
   Replays replays{original, launch, runner};
@@ -101,18 +100,16 @@ PtxRun PtxTester::run(const Command &command, const std::string &text, const Lau
     result.obstacle = obstacle;
     return result;
   };
-  Launch watched = launch;
-  watched.regions.insert(watched.regions.end(), {{notesVariable}, {strayedVariable}});
-  Replayed careful = replays.of(first.module, watched, fillings[0]);
-  result.strays = careful.fate == Fate::Ends && valueAt<int>(careful.memory.back(), 0) != 0;
-  if (careful.fate != Fate::Ends || result.strays)
+  Replayed careful = replays.of(first.module, readingNotes(launch), fillings[0]);
+  auto noted = careful.fate == Fate::Ends ? watch.takeNotesFrom(careful.memory) : std::nullopt;
+  result.strays = careful.fate == Fate::Ends && !noted;
+  if (!noted)
     return stoppedBy("the build that checks it does not run to its end");
-  result.noted = watch.notedBy(careful.memory.end()[-2]);
-  careful.memory.resize(launch.regions.size());
+  result.noted = std::move(*noted);
   replays.expected.push_back(std::move(careful.memory));
 
-  const std::optional<Module> optimised =
-      assembler.build(whole.value_or(text), /*optimises=*/true, runner).module;
+  const std::string whole = complete ? complete(text) : text;
+  const std::optional<Module> optimised = assembler.build(whole, /*optimises=*/true, runner).module;
   if (!optimised)
     return stoppedBy("it does not assemble with optimisation");
   bool isWrong = false;
@@ -127,8 +124,7 @@ PtxRun PtxTester::run(const Command &command, const std::string &text, const Lau
   runner.forEach(2, [&](std::size_t job) {
     (job == 0 ? reference : reordered) =
         assembler
-            .build(job == 0 ? whole.value_or(text) : inAnotherOrder(withFilling(text, fillings[1]), launch),
-                   false, runner)
+            .build(job == 0 ? whole : inAnotherOrder(withFilling(text, fillings[1]), launch), false, runner)
             .module;
   });
   if (!reference || !replays.addExpected(reordered, fillings[1]) || !replays.addExpected(reference, 0))

@@ -3,6 +3,7 @@
 #include "cushrink/system/regex.h"
 
 #include <map>
+#include <mutex>
 
 namespace cushrink {
 namespace {
@@ -81,29 +82,34 @@ Sanitised sanitiseLaunch(ReplayRequest request, const Assembler &assembler, cons
   constexpr double seconds = 30;
   request.seconds = seconds;
   const fs::path sanitizer = findSanitizer(assembler.ptxas ? assembler.ptxas->program : fs::path());
-  const auto runOn = [&](const ReplayRequest &served, const std::string &tool) {
-    const ScratchFolder folder;
-    writeFile(folder / "request", encodeMessage(served));
-    return runTool(sanitizer, tool,
-                   {.words = {fs::read_symlink("/proc/self/exe"), replayFlag, folder / "request"},
-                    .limits = {seconds, UINT64_MAX}},
-                   runner);
+  if (sanitizer.empty())
+    return {};
+  const ScratchFolder folder;
+  const auto programFor = [&](const char *name) {
+    writeFile(folder / name, encodeMessage(request));
+    return Invocation{.words = {fs::read_symlink("/proc/self/exe"), replayFlag, folder / name},
+                      .limits = {seconds, UINT64_MAX}};
   };
+  const Invocation inPlace = programFor("request");
+  Invocation moved;
+  std::once_flag moving;
   const auto run = [&](const std::string &tool) {
-    Outcome outcome = runOn(request, tool);
+    Outcome outcome = runTool(sanitizer, tool, inPlace, runner);
     if (!StringRef(outcome.output).contains(clashMessage))
       return outcome;
     // compute-sanitizer keeps for itself the addresses that memory pools and JAX use, and any others by
     // chance.
-    ReplayRequest moved = request;
-    moved.launch = movedElsewhere(request.launch);
-    const Outcome elsewhere = runOn(moved, tool);
+    std::call_once(moving, [&] {
+      request.launch = movedElsewhere(std::move(request.launch));
+      moved = programFor("moved");
+    });
+    const Outcome elsewhere = runTool(sanitizer, tool, moved, runner);
     // A bad access may now come of a pointer that was not seen to be one.
     const bool mayBeOurs = tool == "memcheck" && !reportOfATool().search(elsewhere.output).empty();
     return mayBeOurs || !elsewhere.succeeded() ? outcome : elsewhere;
   };
   // All that the launch can reach has been set, so initcheck has nothing to find.
-  return sanitizer.empty() ? Sanitised() : sanitiseWith({"memcheck", "racecheck", "synccheck"}, run, runner);
+  return sanitiseWith({"memcheck", "racecheck", "synccheck"}, run, runner);
 }
 
 } // namespace cushrink

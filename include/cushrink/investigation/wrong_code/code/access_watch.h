@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cushrink/investigation/wrong_code/gpu/launch.h"
+#include "cushrink/investigation/wrong_code/gpu/replayer.h"
 #include "cushrink/system/text.h"
 
 #include <set>
@@ -17,7 +17,13 @@ struct AccessWatch {
 
   /// Given what a run has left in `notesVariable`.
   std::set<std::string> notedBy(const Bytes &words) const;
+  /// The same, taken out of what a launch of `readingNotes` has left. Nothing if a guard has stopped a
+  /// thread.
+  std::optional<std::set<std::string>> takeNotesFrom(Memory &memory) const;
 };
+
+/// The launch, reading back as well what the watch and the guards have found.
+Launch readingNotes(Launch launch);
 
 /// Notes each instruction that reaches a place in shared or global memory which another thread has reached
 /// since the last barrier, where one of the two writes; each that reads a place in shared memory which none

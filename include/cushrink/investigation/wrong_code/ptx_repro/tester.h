@@ -40,9 +40,10 @@ public:
   PtxTester(const Accusation &accusation, const Command &command, const std::string &original,
             const Launch &launch, const Runner &runner);
 
-  /// `whole` is the text as its reader will have it, if that is another.
+  /// Gives a text as its reader will have it. It is asked only once the guards are passed.
+  using Completion = llvm::function_ref<std::string(const std::string &)>;
   PtxRun run(const Command &command, const std::string &text, const Launch &launch, Standing standing,
-             const Runner &runner, const std::optional<std::string> &whole = std::nullopt) const;
+             const Runner &runner, Completion complete = nullptr) const;
 
   /// False if the original is one that the guards would stop.
   bool isGuarded() const { return isGuarded_; }
