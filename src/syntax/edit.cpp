@@ -130,6 +130,11 @@ std::string applyEdits(StringRef text, const Edits &edits) {
   return result += text.drop_front(copied);
 }
 
+std::string appliedInOrder(StringRef text, Edits edits) {
+  std::ranges::stable_sort(edits, {}, &Edit::span);
+  return applyEdits(text, edits);
+}
+
 std::string applyCandidate(StringRef text, const Edits &edits) {
   EditSet set;
   set.add(edits);

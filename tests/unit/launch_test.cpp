@@ -64,6 +64,7 @@ TEST(Flow, ARegisterMustBeSetOnEveryPath) {
 TEST(Flow, InlineAssemblyHasRegistersOfItsOwn) {
   const std::string reading = "{ .reg .b32 r<2>; st.global.u32 [%rd1], r1; }";
   EXPECT_EQ(ptx::countUnsetReads(entryWith("mov.u32 %r1, 1; " + reading)), 1U);
+  EXPECT_EQ(ptx::countUnsetReads(entryWith(reading + reading)), 2U);
   EXPECT_EQ(ptx::countUnsetReads(entryWith("{ .reg .b32 r1; mov.u32 r1, 1; } " + reading)), 1U);
   EXPECT_EQ(ptx::countUnsetReads(entryWith("{ .reg .b32 r<2>; mov.u32 r1, 1; st.global.u32 [%rd1], r1; }")),
             0U);
@@ -116,10 +117,10 @@ TEST(Races, AreWatchedInGlobalMemoryWhereThereAreSeveralThreads) {
 }
 
 TEST(UnsetMemory, IsNotedByTheLoadThatFindsItsFilling) {
-  const AccessWatch watch =
-      withAccessWatch(entryWith("@%p1 ld.local.v2.f32 {%f1, %f2}, [%rd1+8]; ld.local.u8 %r1, [%rd1]; "
-                                "st.local.u32 [%rd1], %r1; ld.global.nc.u64 %rd1, [%rd1];"),
-                      {});
+  const AccessWatch watch = withAccessWatch(
+      entryWith("mov.pred %p1, 1; @%p1 ld.local.v2.f32 {%f1, %f2}, [%rd1+8]; ld.local.u8 %r1, [%rd1]; "
+                "st.local.u32 [%rd1], %r1; ld.global.nc.u64 %rd1, [%rd1];"),
+      {});
   EXPECT_THAT(watch.accesses, ElementsAre("ld.local.v2.f32 [%rd1+8]", "ld.global.nc.u64 [%rd1]"));
   for (const char *check :
        {"@%p1 setp.eq.b32 %cushrink_unset, %f1, 2779096485; @%cushrink_unset st.global.u32 [cushrink_met+0]",
@@ -127,6 +128,28 @@ TEST(UnsetMemory, IsNotedByTheLoadThatFindsItsFilling) {
         "%rd1, 11936128518282651045; @%cushrink_unset st.global.u32 [cushrink_met+4]"})
     EXPECT_THAT(watch.ptx, HasSubstr(check));
   EXPECT_THAT(watch.ptx, Not(HasSubstr("cushrink_meet")));
+}
+
+TEST(AnUnsetRegister, IsNotedOnThePathThatIsTaken) {
+  const AccessWatch watch =
+      withAccessWatch(entryWith("mov.u32 %r1, %tid.x; setp.eq.u32 %p1, %r1, 0; @%p1 bra L; mov.u32 %r2, 2;\n"
+                                "L: mov.u32 %r3, %r2; @%p1 setp.le.u32 %p2, %r1, %r3;"),
+                      {});
+  EXPECT_THAT(watch.accesses, ElementsAre("mov.u32 %r2", "setp.le.u32 %r3"));
+  for (const char *code :
+       {"%r<4>; mov.pred %cushrink_lacks0, 1;", "mov.pred %cushrink_lacks0, 0; mov.u32 %r2, 2;",
+        "mov.pred %cushrink_lacks1, %cushrink_lacks0; mov.u32 %r3, %r2;",
+        "@%p1 mov.pred %cushrink_unset, %cushrink_lacks1; @%cushrink_unset st.global.u32 [cushrink_met+4]"})
+    EXPECT_THAT(watch.ptx, HasSubstr(code));
+}
+
+TEST(AnUnsetRegister, MayBeAGuardOrTheCarryButIsNoParameter) {
+  const std::string function = ".func f(.reg .b32 %given) { .reg .b32 %sum; add.u32 %sum, %given, 1; }\n";
+  const AccessWatch watch =
+      withAccessWatch(entryWith("@%p1 add.cc.u32 %r1, 1, 1; addc.u32 %r2, 1, 1;", function), {});
+  EXPECT_THAT(watch.accesses, ElementsAre("add.cc.u32 %p1", "addc.u32 carry"));
+  EXPECT_THAT(watch.ptx, HasSubstr(", 0; mov.pred %cushrink_unset, %cushrink_lacks0;"));
+  EXPECT_THAT(watch.ptx, HasSubstr("@%p1 mov.pred %cushrink_lacks1, 0; @%p1 add.cc.u32"));
 }
 
 TEST(AMovedLaunch, TakesItsPointersAlongAndNothingElse) {

@@ -75,6 +75,8 @@ private:
 
 /// Applies edits that are in order and do not overlap.
 std::string applyEdits(StringRef text, const Edits &edits);
+/// The same for edits in any order. Insertions at one place keep theirs, before an edit that starts there.
+std::string appliedInOrder(StringRef text, Edits edits);
 
 /// The text after one candidate.
 std::string applyCandidate(StringRef text, const Edits &edits);

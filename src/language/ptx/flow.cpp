@@ -9,7 +9,7 @@ namespace cushrink::ptx {
 namespace {
 
 /// No register can have these names.
-constexpr StringRef carryFlag = ".cc", reachedMark = ".reached";
+constexpr StringRef carryFlag = ";", reachedMark = ".reached";
 
 bool takesCarry(StringRef opcode) { return startsWithAny(opcode, {"addc.", "subc.", "madc."}); }
 
@@ -52,31 +52,25 @@ private:
     llvm::BitVector unset(numbers_.size(), true);
     llvm::BitVector reported(numbers_.size());
     bool again = false;
-    const auto read = [&](StringRef name, TokenRange place) {
-      if (const unsigned number = numbers_.at(name); unset[number] && !reported[number]) {
-        reported.set(number);
-        flow.unsetReads.push_back(place);
-      }
-    };
     for (const auto [index, statement] : llvm::enumerate(body_)) {
       unset |= atLabel_[index];
       const StringRef opcode = opcodeOf(tokens_, statement);
       if (statement.kind == StatementKind::Declaration && tokens_[statement.range.first + 1] == "reg")
-        declare(statement.range, unset);
+        declare(statement.range, unset, reported);
       if (opcode.empty())
         continue;
       if (!unset[numbers_.at(reachedMark)])
         flow.unreachable.push_back(statement.range);
-      for (const TokenRange name : statement.registers)
-        if (!isResult(statement, name) || accumulates(tokens_, statement))
-          read(spellingOf(tokens_, name), name);
-      if (takesCarry(opcode))
-        read(carryFlag, {statement.range.first, statement.range.first});
+      for (const TokenRange name : readsOf(tokens_, statement)) {
+        if (const unsigned number = numberOf(name); unset[number] && !reported[number]) {
+          reported.set(number);
+          flow.unsetReads.push_back(name);
+        }
+      }
       const bool always = statement.guard.size() == 0;
-      for (const TokenRange name : always || trustsGuards_ ? resultsOf(statement) : std::vector<TokenRange>())
-        unset.reset(numbers_.at(spellingOf(tokens_, name)));
-      if (hasModifier(opcode, "cc"))
-        unset.reset(numbers_.at(carryFlag));
+      for (const TokenRange name :
+           always || trustsGuards_ ? writesOf(tokens_, statement) : std::vector<TokenRange>())
+        unset.reset(numberOf(name));
       for (const std::size_t target : targetsOf(index, opcode)) {
         again = again || (target < index && unset.test(atLabel_[target]));
         atLabel_[target] |= unset;
@@ -87,8 +81,10 @@ private:
     return again;
   }
 
+  unsigned numberOf(TokenRange name) const { return numbers_.lookup(spellingOf(tokens_, name)); }
+
   /// Each piece of inline assembly declares its registers anew.
-  void declare(TokenRange declaration, llvm::BitVector &unset) const {
+  void declare(TokenRange declaration, llvm::BitVector &unset, llvm::BitVector &reported) const {
     for (int at = declaration.first; at < declaration.last && unset[numbers_.at(reachedMark)]; ++at) {
       const StringRef name = spellingOf(tokens_, {at, at});
       unsigned count = 0;
@@ -96,8 +92,10 @@ private:
         tokens_[at + 2].getAsInteger(10, count);
       for (unsigned number = 0; number < std::max(count, 1U); ++number)
         if (const auto found = numbers_.find(count == 0 ? name.str() : name.str() + std::to_string(number));
-            found != numbers_.end())
+            found != numbers_.end()) {
           unset.set(found->second);
+          reported.reset(found->second);
+        }
     }
   }
 
@@ -128,6 +126,24 @@ std::vector<TokenRange> resultsOf(const Statement &statement) {
   return statement.writes ? registersIn(statement, statement.operands.front()) : std::vector<TokenRange>();
 }
 
+std::vector<TokenRange> writesOf(const Tokens &tokens, const Statement &statement) {
+  std::vector<TokenRange> names = resultsOf(statement);
+  if (hasModifier(opcodeOf(tokens, statement), "cc"))
+    names.push_back({statement.range.last, statement.range.last});
+  return names;
+}
+
+std::vector<TokenRange> readsOf(const Tokens &tokens, const Statement &statement) {
+  std::vector<TokenRange> names = statement.registers;
+  if (!accumulates(tokens, statement))
+    std::erase_if(names, [&](TokenRange name) { return isResult(statement, name); });
+  if (takesCarry(opcodeOf(tokens, statement)))
+    names.push_back({statement.range.last, statement.range.last});
+  return names;
+}
+
+bool isCarry(const Tokens &tokens, TokenRange name) { return tokens[name.last] == carryFlag; }
+
 bool isPure(const Tokens &tokens, const Statement &statement) {
   return !resultsOf(statement).empty() &&
          !startsWithAny(opcodeOf(tokens, statement), {"atom", "mbarrier", "wgmma", "tcgen05", "alloca"});
@@ -143,12 +159,8 @@ std::optional<TokenRange> scaleOf(const Tokens &tokens, const Statement &stateme
 
 Flow flowOf(const Tokens &tokens, const std::vector<Statement> &statements, bool trustsGuards) {
   Flow flow;
-  for (llvm::ArrayRef rest = statements; !rest.empty();) {
-    const auto body = rest.drop_front().take_while([](const Statement &each) { return each.function >= 0; });
-    if (!body.empty())
-      Walker(tokens, body, trustsGuards).addTo(flow);
-    rest = rest.drop_front(body.size() + 1);
-  }
+  for (const llvm::ArrayRef body : bodiesIn(statements))
+    Walker(tokens, body, trustsGuards).addTo(flow);
   return flow;
 }
 
@@ -166,9 +178,8 @@ std::vector<TokenRange> overwrittenIn(const Tokens &tokens, const std::vector<St
       overwritten.push_back(statement.range);
     for (const TokenRange name : statement.guard.size() == 0 ? results : std::vector<TokenRange>())
       dead.insert(spellingOf(tokens, name));
-    for (const TokenRange name : statement.registers)
-      if (!isResult(statement, name) || accumulates(tokens, statement))
-        dead.erase(spellingOf(tokens, name));
+    for (const TokenRange name : readsOf(tokens, statement))
+      dead.erase(spellingOf(tokens, name));
   }
   return overwritten;
 }

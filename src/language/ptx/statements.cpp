@@ -115,6 +115,18 @@ std::vector<Statement> parse(const Tokens &tokens) {
   return parser.statements;
 }
 
+std::vector<llvm::ArrayRef<Statement>> bodiesIn(llvm::ArrayRef<Statement> statements) {
+  std::vector<llvm::ArrayRef<Statement>> bodies;
+  while (!statements.empty()) {
+    const auto body =
+        statements.drop_front().take_while([](const Statement &each) { return each.function >= 0; });
+    if (!body.empty())
+      bodies.push_back(body);
+    statements = statements.drop_front(body.size() + 1);
+  }
+  return bodies;
+}
+
 StringRef opcodeOf(const Tokens &tokens, const Statement &statement) {
   if (statement.kind != StatementKind::Instruction)
     return "";

@@ -8,6 +8,11 @@ namespace cushrink::ptx {
 
 /// The registers that an instruction sets.
 std::vector<TokenRange> resultsOf(const Statement &statement);
+/// With the carry flag, which the instruction's semicolon stands for.
+std::vector<TokenRange> writesOf(const Tokens &tokens, const Statement &statement);
+/// The registers that an instruction reads, and likewise the carry flag.
+std::vector<TokenRange> readsOf(const Tokens &tokens, const Statement &statement);
+bool isCarry(const Tokens &tokens, TokenRange name);
 /// Whether an instruction does nothing but set registers.
 bool isPure(const Tokens &tokens, const Statement &statement);
 
@@ -15,8 +20,7 @@ bool isPure(const Tokens &tokens, const Statement &statement);
 std::optional<TokenRange> scaleOf(const Tokens &tokens, const Statement &statement);
 
 struct Flow {
-  /// The first read of each register that some path reaches before it is set. The carry flag counts as one,
-  /// with the instruction's first token.
+  /// The first of the `readsOf` each register that some path reaches before it is set.
   std::vector<TokenRange> unsetReads;
   /// The instructions that no path reaches.
   std::vector<TokenRange> unreachable;

@@ -36,6 +36,8 @@ struct Statement {
 
 /// Every statement, in order, each function and scope before what it holds.
 std::vector<Statement> parse(const Tokens &tokens);
+/// The statements inside each function that has any.
+std::vector<llvm::ArrayRef<Statement>> bodiesIn(llvm::ArrayRef<Statement> statements);
 
 /// Of an instruction, with its modifiers: "ld.global.u32".
 StringRef opcodeOf(const Tokens &tokens, const Statement &statement);

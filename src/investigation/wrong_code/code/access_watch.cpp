@@ -1,6 +1,7 @@
 #include "cushrink/investigation/wrong_code/code/access_watch.h"
 
 #include "cushrink/investigation/wrong_code/code/instrument.h"
+#include "cushrink/investigation/wrong_code/code/register_watch.h"
 #include "cushrink/investigation/wrong_code/code/variants.h"
 #include "cushrink/language/ptx/declarations.h"
 #include "cushrink/language/ptx/flow.h"
@@ -104,6 +105,13 @@ std::string meetingFor(const Tokens &tokens, const ptx::Statement &statement, co
                    opcode.starts_with("st") ? 1 : 0, spaceOf(opcode) == Space::Global ? 1 : 0, number);
 }
 
+/// Sets a note if `test`, an instruction with the given guard, sets `%cushrink_unset`.
+std::string noteIf(StringRef guard, StringRef test, std::size_t number) {
+  return formatted(" {{ .reg .pred %cushrink_unset; mov.pred %cushrink_unset, 0; {}{}; "
+                   "@%cushrink_unset st.global.u32 [{}+{}], 1; }",
+                   guard, test, notesVariable, number * sizeof(std::uint32_t));
+}
+
 /// What goes after a load, to note that it has got the filling; empty for any other statement. Real data is
 /// too often like the filling in fewer than 32 bits.
 std::string fillingCheckFor(const Tokens &tokens, const ptx::Statement &statement,
@@ -115,11 +123,10 @@ std::string fillingCheckFor(const Tokens &tokens, const ptx::Statement &statemen
   std::string code;
   for (const TokenRange result : ptx::resultsOf(statement))
     if (registers.at(result.last).bits == bits)
-      code += formatted(" {{ .reg .pred %cushrink_unset; mov.pred %cushrink_unset, 0; {}setp.eq.b{} "
-                        "%cushrink_unset, {}, {}; "
-                        "@%cushrink_unset st.global.u32 [{}+{}], 1; }",
-                        ptx::guardOf(tokens, statement), bits, tokens.textOf(tokens.span(result)),
-                        filledWord(fillings[0], bits), notesVariable, number * sizeof(std::uint32_t));
+      code += noteIf(ptx::guardOf(tokens, statement),
+                     formatted("setp.eq.b{} %cushrink_unset, {}, {}", bits,
+                               tokens.textOf(tokens.span(result)), filledWord(fillings[0], bits)),
+                     number);
   return code;
 }
 
@@ -185,6 +192,12 @@ AccessWatch withAccessWatch(const std::string &ptx, const Launch &launch) {
     edits.push_back({span, before + tokens.textOf(span).str() + after});
     accesses.push_back(formatted("{} {}", opcode, tokens.textOf(tokens.span(addressOf(tokens, statement)))));
   }
+  const auto noteRead = [&](const ptx::Statement &statement, StringRef name, StringRef guard,
+                            StringRef isUnset) {
+    accesses.push_back(formatted("{} {}", ptx::opcodeOf(tokens, statement), name));
+    return noteIf(guard, formatted("mov.pred %cushrink_unset, {}", isUnset), accesses.size() - 1);
+  };
+  llvm::append_range(edits, watchingRegisters(tokens, statements, registers, noteRead));
   if (accesses.empty())
     return {ptx};
   // The threads of a warp that has barriers of its own count as one.
@@ -194,7 +207,7 @@ AccessWatch withAccessWatch(const std::string &ptx, const Launch &launch) {
     edits.front().text += formatted(meetingCode, 2 * mostSharedBytes * sizeof(std::uint32_t), notesVariable,
                                     StringRef(ptx).contains("bar.warp") ? laneBits : 0, mostSharedBytes,
                                     mostSharedBytes - 2, std::countr_zero(mostSharedBytes));
-  return {applyEdits(ptx, edits), accesses};
+  return {appliedInOrder(ptx, std::move(edits)), accesses};
 }
 
 } // namespace cushrink

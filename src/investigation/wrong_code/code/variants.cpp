@@ -11,11 +11,6 @@
 namespace cushrink {
 namespace {
 
-std::string appliedInOrder(const std::string &text, Edits edits) {
-  llvm::stable_sort(edits, [](const Edit &a, const Edit &b) { return a.span.begin < b.span.begin; });
-  return applyEdits(text, edits);
-}
-
 /// Where the entry's declarations end.
 Offset startOfEntry(const Tokens &tokens, const std::vector<ptx::Statement> &statements) {
   for (const ptx::Statement &statement : statements)
@@ -97,7 +92,7 @@ Source withExactArithmetic(const Source &ptx) {
   return ptx.after(edits);
 }
 
-std::string withFilling(const std::string &ptx, std::uint8_t filling) {
+std::string withRegistersFilled(const std::string &ptx, std::uint8_t filling) {
   const Tokens tokens(ptx, ptxLexer);
   const std::vector<ptx::Statement> statements = ptx::parse(tokens);
   const ptx::Registers registers(tokens, statements);
@@ -111,6 +106,13 @@ std::string withFilling(const std::string &ptx, std::uint8_t filling) {
       edits.push_back(insert(end, formatted(" mov.b{} {}, {};", bits, tokens.textOf(tokens.span(name)),
                                             filledWord(filling, bits))));
   }
+  return appliedInOrder(ptx, std::move(edits));
+}
+
+std::string withMemoryFilled(const std::string &ptx, std::uint8_t filling) {
+  const Tokens tokens(ptx, ptxLexer);
+  const std::vector<ptx::Statement> statements = ptx::parse(tokens);
+  Edits edits;
   for (const ptx::Variable &variable : ptx::variablesIn(tokens, statements))
     if (variable.space == "local" && variable.declaration->function >= 0)
       edits.push_back(insert(tokens.span(variable.declaration->range).end, loopThatFills(variable, filling)));
@@ -118,6 +120,10 @@ std::string withFilling(const std::string &ptx, std::uint8_t filling) {
                        return loopThatFills(variable, filling);
                      }));
   return appliedInOrder(ptx, std::move(edits));
+}
+
+std::string withFilling(const std::string &ptx, std::uint8_t filling) {
+  return withRegistersFilled(withMemoryFilled(ptx, filling), filling);
 }
 
 std::string withSharedMemoryCleared(const std::string &ptx, const Launch &launch) {

@@ -13,6 +13,15 @@ namespace {
 /// Each may cost a fault, and so a context.
 constexpr int chancesOfAKnownText = 4;
 
+/// The build that checks a text, with guards that allow it so many seconds if any are given.
+AccessWatch checking(const std::string &text, const Launch &launch, std::optional<double> seconds) {
+  const std::string filled = withMemoryFilled(text, fillings[0]);
+  AccessWatch watch = withAccessWatch(seconds ? withGuards(filled, launch, *seconds) : filled, launch);
+  // Last, or the watch would take them to be set.
+  watch.ptx = withRegistersFilled(watch.ptx, fillings[0]);
+  return watch;
+}
+
 /// The replays of one test.
 struct Replays {
   const Builds &original;
@@ -64,9 +73,8 @@ PtxTester::PtxTester(const Accusation &accusation, const Command &command, const
   // Other contexts take turns on the GPU while a guarded thread's clock runs.
   constexpr double leastSeconds = 0.05, margin = 5;
   Replayer &replayer = *accusation.builds.replayer;
-  const Assembler::Built guarded = Assembler{command}.build(
-      withAccessWatch(withGuards(withFilling(original, fillings[0]), launch, replayer.seconds), launch).ptx,
-      false, runner);
+  const Assembler::Built guarded =
+      Assembler{command}.build(checking(original, launch, replayer.seconds).ptx, false, runner);
   const Stopwatch stopwatch;
   isGuarded_ = guarded.module && replayer.run(*guarded.module, ownKernelName, launch);
   if (!isGuarded_)
@@ -90,9 +98,7 @@ PtxRun PtxTester::run(const Command &command, const std::string &text, const Lau
   const Builds &original = accusation_.builds;
   Replays replays{original, launch, runner};
   // The guarded build runs first, so that a candidate that is not valid costs no context.
-  const std::string filled = withFilling(text, fillings[0]);
-  const AccessWatch watch =
-      withAccessWatch(isGuarded_ ? withGuards(filled, launch, guardSeconds_) : filled, launch);
+  const AccessWatch watch = checking(text, launch, isGuarded_ ? std::optional(guardSeconds_) : std::nullopt);
   const Assembler::Built first = assembler.build(watch.ptx, false, runner);
   PtxRun result{first.seen};
   result.seen.messages.clear();

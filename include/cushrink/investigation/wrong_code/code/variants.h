@@ -14,7 +14,9 @@ constexpr std::array<std::uint8_t, 2> fillings = {0xA5, 0x5A};
 constexpr std::uint64_t filledWord(std::uint8_t filling, unsigned bits) {
   return (UINT64_MAX / UINT8_MAX * filling) >> (64 - bits);
 }
-/// Every byte of the registers, the local memory and the shared memory starts as this.
+/// Every byte of the registers, of the local and the shared memory, or of all three starts as this.
+std::string withRegistersFilled(const std::string &ptx, std::uint8_t filling);
+std::string withMemoryFilled(const std::string &ptx, std::uint8_t filling);
 std::string withFilling(const std::string &ptx, std::uint8_t filling);
 /// Shared memory starts as 0, for this launch's block. There is no loop, since a branch that threads may take
 /// apart changes how ptxas compiles all that follows.
