@@ -175,7 +175,7 @@ void WrongLaunchFinder::accuse() {
                          doubt_,
                          accusation.isFlaky()};
   report_.findings.push_back(
-      formatted("{} The reference gives the same result with unset memory filled in two ways, and with its "
+      formatted("{} The reference gives the same result with unset memory filled in three ways, and with its "
                 "threads in another order. compute-sanitizer: {}.",
                 blamesPtxas ? "The fault is in ptxas: the same PTX gives the right result at `-O0`."
                             : formatted("The launch is right with `{}`.", reference),

@@ -103,12 +103,12 @@ private:
                                              {expected_, run.memory}, reference_->hasFloats);
       return habits_.takesTurns || fate_ != Fate::Ends ? seen.hasNoise : seen.differsInNoise;
     };
-    for (const std::optional<Module> &variant : {reference_, reference_, variants[2]})
+    for (const std::optional<Module> &variant : {reference_, reference_, variants.back()})
       if (upsets(variant))
         return habits_.takesTurns
                    ? "it uses what atomic operations return, and its results depend on their order"
                    : "it has a race: its results depend on the order in which its threads run";
-    if (upsets(variants[0]) || upsets(variants[1]))
+    if (llvm::any_of(llvm::drop_end(variants), upsets))
       return "it reads a variable, or local or shared memory, that it has not set, and its results depend on "
              "what is there";
     return "";
@@ -183,9 +183,9 @@ private:
 
 } // namespace
 
-std::array<std::optional<Module>, 3> variantsOf(const std::string &ptx, const Launch &launch,
-                                                const Assembler &assembler, const Runner &runner) {
-  std::array<std::optional<Module>, 3> variants;
+std::vector<std::optional<Module>> variantsOf(const std::string &ptx, const Launch &launch,
+                                              const Assembler &assembler, const Runner &runner) {
+  std::vector<std::optional<Module>> variants(fillings.size() + 1);
   runner.forEach(variants.size(), [&](std::size_t at) {
     const Assembler::Built built = assembler.build(at < fillings.size() ? withFilling(ptx, fillings.at(at))
                                                                         : inAnotherOrder(ptx, launch),

@@ -9,8 +9,9 @@ namespace cushrink {
 /// No multiply and add may be fused, and no division or root approximated, so each build rounds alike.
 Source withExactArithmetic(const Source &ptx);
 
-/// The two bytes that unset memory is filled with. As floating-point numbers they are finite.
-constexpr std::array<std::uint8_t, 2> fillings = {0xA5, 0x5A};
+/// The bytes that unset memory is filled with. As floating-point numbers they are finite. Only the last fails
+/// a test of whether a value is true.
+constexpr std::array<std::uint8_t, 3> fillings = {0xA5, 0x5A, 0};
 constexpr std::uint64_t filledWord(std::uint8_t filling, unsigned bits) {
   return (UINT64_MAX / UINT8_MAX * filling) >> (64 - bits);
 }

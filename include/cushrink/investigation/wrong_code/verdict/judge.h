@@ -33,10 +33,10 @@ struct Judgement {
   bool blamesProgram = false;
 };
 
-/// The same kernel with unset memory filled in two ways, and in another order. Those that do not assemble are
+/// The same kernel with each of the fillings, and last in another order. Those that do not assemble are
 /// left out, as a module that is empty.
-std::array<std::optional<Module>, 3> variantsOf(const std::string &ptx, const Launch &launch,
-                                                const Assembler &assembler, const Runner &runner);
+std::vector<std::optional<Module>> variantsOf(const std::string &ptx, const Launch &launch,
+                                              const Assembler &assembler, const Runner &runner);
 
 /// Replays a launch that has differed in the program, or has had this `fate` there.
 Judgement judgeLaunch(const Launch &launch, Fate fate, const fs::path &image, KernelCode code,
