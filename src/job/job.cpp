@@ -173,11 +173,17 @@ private:
   bool reduceNext() {
     // An unfinished one is worth having only if it can be read.
     constexpr std::size_t mostTokens = 1000;
+    const auto cutShort = [&, stopwatch = Stopwatch()] {
+      report_.findings.push_back(formatted(
+          "The last {:F0} s went on reducing the source as well, which was stopped before it gave a repro.",
+          stopwatch.seconds()));
+      return false;
+    };
     try {
       std::optional<Reduction> next =
           inquiry_->reduceNext({.runner = runner(), .secrets = secrets_, .mostSalvagedTokens = mostTokens});
       if (!next || (!next->complete && next->tokens > mostTokens))
-        return !next;
+        return !next || cutShort();
       const Repro &first = report_.stepReduction.emplace(*report_.reduction).repro;
       report_.attachments = inquiry_->scriptFiles(first.command, first.text);
       report_.attachments.back().first = formatted("repro_{}.sh", first.language->traits.name);
@@ -185,7 +191,7 @@ private:
       publish(/*saves=*/true);
       return report_.reduction->complete;
     } catch (const Stopped &) {
-      return false;
+      return cutShort();
     } catch (const Error &error) {
       report_.findings.push_back(formatted("The source could not be reduced as well: {}.", error.what()));
       return true;

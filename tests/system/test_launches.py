@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import signal
+import subprocess
 from pathlib import Path
 
-from harness import Test, main
+from harness import CUSHRINK, Test, main
 
 KERNELS = """extern "C" __global__ void sound(int **p) { p[0][1] = 1; }
 extern "C" __global__ void faulty(int **p) {
@@ -119,6 +121,17 @@ class Launches(Test):
         shown = self.call("sh", self.out / "repro.sh", env={**self.env, "NVCC": self.nvcc("13.0")}, cwd="/")
         self.assertEqual(shown.returncode, 1)
         self.assertIn("expected -40, actual -3", shown.stdout)
+
+    def test_a_stop_in_the_source_keeps_the_ptx_and_says_so(self):
+        words = ["reduce", "--wrong-code", "--json", "--no-sweep", "-o", self.out, "--", "sh", "-c"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        line = [CUSHRINK, *words, f"{self.build} && ./app faulty"]
+        with subprocess.Popen(line, cwd=self.folder, env={**os.environ, **self.env}, **pipes) as running:
+            next(said for said in running.stderr if "going on to the source" in said)
+            running.send_signal(signal.SIGINT)
+            report = json.loads(running.communicate()[0])
+        self.assertEqual((report["repro"]["file"], report["finished"]), ("repro.ptx", False))
+        self.assertIn("stopped before it gave a repro", " ".join(report["findings"]))
 
     def test_the_source_is_reduced_to_a_program_that_checks_its_result(self):
         runtime = Path(__file__).with_name("stand_in_cudart.c")
