@@ -182,8 +182,10 @@ private:
     try {
       std::optional<Reduction> next =
           inquiry_->reduceNext({.runner = runner(), .secrets = secrets_, .mostSalvagedTokens = mostTokens});
-      if (!next || (!next->complete && next->tokens > mostTokens))
-        return !next || cutShort();
+      if (!next)
+        return true;
+      if (!next->complete && next->tokens > mostTokens)
+        return cutShort();
       const Repro &first = report_.stepReduction.emplace(*report_.reduction).repro;
       report_.attachments = inquiry_->scriptFiles(first.command, first.text);
       report_.attachments.back().first = formatted("repro_{}.sh", first.language->traits.name);

@@ -114,8 +114,7 @@ std::string withMarkedKnobAt(const Tokens &tokens, std::uint64_t value, unsigned
                         : insert(tokens.span(loop).begin, opening + "\n#pragma unroll\n"));
     edits.push_back(insert(tokens.span(lastTokenOfStatement(tokens, loop)).end, std::string(doublings, ')')));
   }
-  llvm::stable_sort(edits, [](const Edit &a, const Edit &b) { return a.span.begin < b.span.begin; });
-  std::string text = applyEdits(tokens.text(), edits);
+  std::string text = appliedInOrder(tokens.text(), std::move(edits));
   if (doublings == 0 || loops.empty())
     return text;
   return "#define TWICE(...) __VA_ARGS__ __VA_ARGS__\n\n" +

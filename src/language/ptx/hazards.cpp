@@ -104,9 +104,8 @@ void noteProductsRegisters(const std::vector<Statement> &statements, Notes &note
     }
     for (const TokenRange name : statement.registers)
       notes.addIf(products.isUnderWay() && accumulators.contains(spellingOf(tokens, name)), "wait", name);
-    if (statement.writes)
-      for (const TokenRange result : resultsOf(statement))
-        setSinceFence.insert(spellingOf(tokens, result));
+    for (const TokenRange result : resultsOf(statement))
+      setSinceFence.insert(spellingOf(tokens, result));
     if (opcode.starts_with("wgmma.fence"))
       setSinceFence.clear();
     isFenced = opcode.starts_with("wgmma.fence") || (isFenced && !opcode.starts_with(products.wait));

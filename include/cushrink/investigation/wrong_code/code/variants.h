@@ -22,7 +22,7 @@ std::string withFilling(const std::string &ptx, std::uint8_t filling);
 /// Shared memory starts as 0, for this launch's block. There is no loop, since a branch that threads may take
 /// apart changes how ptxas compiles all that follows.
 std::string withSharedMemoryCleared(const std::string &ptx, const Launch &launch);
-/// Holds the address in the stores that those two add.
+/// Holds the address in the stores that fill or clear memory.
 constexpr StringRef fillingRegister = "%fill_at";
 
 /// Blocks, warps and threads do their work in another order, as far as the kernel allows that.

@@ -38,7 +38,8 @@ public:
                    const Difference *only = nullptr) const;
 
   /// From now on a program is first run with guards, if this one passes them. One that strays from its memory
-  /// or never ends is then rejected without the loss of a context, and so is one that has more races.
+  /// or never ends is then rejected without the loss of a context, and so is one that has more races or unset
+  /// reads.
   void guardFrom(const std::string &program, const Runner &runner) const;
 
 private:
